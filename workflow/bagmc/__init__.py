@@ -1,0 +1,31 @@
+"""Bagging and Monte Carlo ensemble classification, compared exactly."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from bagmc.analysis.results import load
+    from bagmc.errors import InputError
+    from bagmc.learners.estimators import AmpMCClassifier, BaggedTreesClassifier
+    from bagmc.theory.matrix import MonteCarloMatrix
+
+__all__ = ["AmpMCClassifier", "BaggedTreesClassifier", "InputError", "MonteCarloMatrix", "load"]
+
+# Loaded on first use, because every job of the workflow pays for what this package imports.
+_HOMES = {
+    "AmpMCClassifier": "bagmc.learners.estimators",
+    "BaggedTreesClassifier": "bagmc.learners.estimators",
+    "InputError": "bagmc.errors",
+    "MonteCarloMatrix": "bagmc.theory.matrix",
+    "load": "bagmc.analysis.results",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'bagmc' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

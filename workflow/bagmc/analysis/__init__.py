@@ -1,0 +1,1 @@
+"""Result tables, and the tests and answers drawn from them."""

@@ -1,0 +1,1 @@
+"""Learners, and the pools of members that they train."""

@@ -1,0 +1,116 @@
+"""Stored pools: members' votes on the test rows, in blocks that are only ever added to.
+
+A block holds the members of a range of repetitions and positions, on a range of splits.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from bagmc.archive import Archive, ArchiveWriter
+from bagmc.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+class SplitVotes(NamedTuple):
+    """What a block holds for one split. Votes and labels are class numbers."""
+
+    votes: np.ndarray
+    """[member, test row], repetition by repetition."""
+    labels: np.ndarray
+    rows: np.ndarray
+    """Each test row's index in the table."""
+    single: np.ndarray | None = None
+    """The votes of one model trained on all training rows, kept in the block of member (0, 0)."""
+
+
+def vote_type(classes: int) -> np.dtype:
+    return np.min_scalar_type(classes - 1)
+
+
+def write_block(
+    path: Path | str,
+    splits: range,
+    repetitions: range,
+    positions: range,
+    classes: int,
+    contents: Iterable[SplitVotes],
+) -> None:
+    planes = range(max(1, (classes - 1).bit_length()))
+    with ArchiveWriter(path) as archive:
+        for split, content in zip(splits, contents, strict=True):
+            archive[f"{split}/votes"] = np.stack(
+                [np.packbits(content.votes & (1 << bit), axis=1) for bit in planes]
+            )
+            archive[f"{split}/labels"] = content.labels
+            archive[f"{split}/rows"] = content.rows
+            if content.single is not None:
+                archive[f"{split}/single"] = content.single
+        spans = {"splits": splits, "repetitions": repetitions, "positions": positions}
+        archive.write_meta(
+            {"format_version": FORMAT_VERSION, "classes": classes}
+            | {name: [span.start, span.stop] for name, span in spans.items()}
+        )
+
+
+@dataclass
+class Pool:
+    """The first `members` of a grid of repetitions × positions, gathered from block files."""
+
+    files: list[str]
+    splits: int
+    repetitions: int
+    positions: int
+    members: int
+    full: bool
+    """Whether every repetition of bagging has members of its own."""
+
+    @cached_property
+    def _blocks(self) -> dict[str, dict]:
+        blocks = {}
+        for path in self.files:
+            with Archive(path) as archive:
+                blocks[path] = archive.meta
+            if (version := blocks[path]["format_version"]) > FORMAT_VERSION:
+                raise InputError(
+                    f"{path}: this pool has format version {version}, and this bagmc reads up to "
+                    f"{FORMAT_VERSION}. Upgrade bagmc."
+                )
+        return blocks
+
+    @property
+    def classes(self) -> int:
+        return self._blocks[self.files[0]]["classes"]
+
+    def split(self, split: int) -> SplitVotes:
+        """Return the votes of all members on one split."""
+        grid = single = None
+        for path, block in self._blocks.items():
+            if split not in range(*block["splits"]):
+                continue
+            with Archive(path) as archive:
+                if grid is None:
+                    labels, rows = archive[f"{split}/labels"], archive[f"{split}/rows"]
+                    shape = (self.repetitions, self.positions, len(rows))
+                    grid = np.empty(shape, vote_type(self.classes))
+                if f"{split}/single" in archive:
+                    single = archive[f"{split}/single"]
+                _unpack(archive[f"{split}/votes"], block, grid)
+        if grid is None:
+            raise InputError(f"There is no split {split}: choose from 0 to {self.splits - 1}.")
+        return SplitVotes(grid.reshape(-1, len(rows))[: self.members], labels, rows, single)
+
+
+def _unpack(planes: np.ndarray, block: dict, grid: np.ndarray) -> None:
+    """Copy the part of a block that lies inside `grid`."""
+    place = grid[slice(*block["repetitions"]), slice(*block["positions"])]
+    planes = planes.reshape(len(planes), len(range(*block["repetitions"])), -1, planes.shape[-1])
+    place[:] = 0
+    for plane in planes[::-1, : place.shape[0], : place.shape[1]]:
+        place <<= 1
+        place |= np.unpackbits(plane, axis=2, count=grid.shape[2])

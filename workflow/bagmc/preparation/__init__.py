@@ -1,0 +1,1 @@
+"""Encoding, scaling and feature selection, all fitted on training rows only."""

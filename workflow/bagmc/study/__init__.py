@@ -1,0 +1,1 @@
+"""From a study file to the plan of jobs that answers it."""
