@@ -1,0 +1,227 @@
+"""The learners that a recipe can name. To add one, add an entry to `LEARNERS`.
+
+The planner resolves a learner into plain settings here, so this module imports nothing heavy and
+no job imports it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from itertools import pairwise
+from typing import Any
+
+from bagmc.errors import InputError, suggestion
+
+TREES = "bagmc.learners.trees.trainer"
+SCIKIT = "bagmc.learners.scikit"
+
+
+@dataclass(frozen=True)
+class Learner:
+    description: str
+    estimator: str
+    """The import path of the scikit-learn classifier that it is, or that it is equivalent to."""
+    members: int | None
+    """The default size of a pool. None is a full pool."""
+    seconds: Callable[[int, int, int, dict], float]
+    """Rough CPU time of a member, from training rows, columns, classes and parameters."""
+    parameters: str = ""
+    """The names that it accepts, between spaces."""
+    defaults: dict[str, Any] = field(default_factory=dict)
+    backend: str = SCIKIT
+
+
+def _tree_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
+    levels = min(rows.bit_length(), parameters.get("max_depth") or rows)
+    return 1e-5 + rows * (1e-8 + 1e-9 * columns * levels)
+
+
+def _logistic_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
+    outputs = 1 if classes == 2 else classes
+    return 3e-3 + rows * (1e-6 * outputs + 4e-8 * columns * outputs**0.5)
+
+
+def _linear_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
+    return 1.5e-3 + rows * columns * (1e-8 + 4e-11 * min(rows, columns))
+
+
+def _naive_bayes_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
+    return 1e-3 + rows * columns * (1e-8 + 2e-9 * classes)
+
+
+def _knn_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
+    return 2e-3 + rows * rows * (1e-9 + 2e-11 * columns)
+
+
+def _mlp_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
+    hidden, batch = parameters["hidden_layer_sizes"], parameters["batch_size"]
+    layers = [columns, *(hidden if isinstance(hidden, list) else [hidden]), classes]
+    weights = sum(inputs * outputs for inputs, outputs in pairwise(layers))
+    batch = min(rows, 200 if batch == "auto" else batch)
+    return parameters["max_iter"] * -(-rows // batch) * (1.5e-4 + weights * (8e-9 + 1e-10 * batch))
+
+
+def _unknown_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
+    return 5e-3 + 1e-6 * rows * columns
+
+
+_TREE = "sklearn.tree.DecisionTreeClassifier"
+_TREE_PARAMETERS = "max_depth min_samples_split min_samples_leaf max_features"
+
+LEARNERS = {
+    "tree": Learner(
+        "a fully grown CART tree",
+        _TREE,
+        members=None,
+        seconds=_tree_seconds,
+        parameters=_TREE_PARAMETERS,
+        backend=TREES,
+    ),
+    "stump": Learner(
+        "a tree of one split",
+        _TREE,
+        members=None,
+        seconds=_tree_seconds,
+        parameters=_TREE_PARAMETERS,
+        defaults={"max_depth": 1},
+        backend=TREES,
+    ),
+    "logistic": Learner(
+        "logistic regression, softmax for more than two classes",
+        "sklearn.linear_model.LogisticRegression",
+        members=303,
+        seconds=_logistic_seconds,
+        parameters="C l1_ratio solver max_iter tol fit_intercept intercept_scaling class_weight",
+        defaults={"max_iter": 1000},
+    ),
+    "linear": Learner(
+        "least squares on class indicators",
+        "sklearn.linear_model.RidgeClassifier",
+        members=303,
+        seconds=_linear_seconds,
+        parameters="alpha solver max_iter tol fit_intercept class_weight",
+        # One-hot columns are collinear, and a trace of ridge picks the solution of least norm.
+        defaults={"alpha": 1e-6},
+    ),
+    "naive_bayes": Learner(
+        "Gaussian naive Bayes",
+        "sklearn.naive_bayes.GaussianNB",
+        members=303,
+        seconds=_naive_bayes_seconds,
+        parameters="var_smoothing",
+    ),
+    "knn": Learner(
+        "the vote of the five nearest neighbours",
+        "sklearn.neighbors.KNeighborsClassifier",
+        members=101,
+        seconds=_knn_seconds,
+        parameters="n_neighbors weights metric p algorithm leaf_size",
+    ),
+    "mlp": Learner(
+        "a network of 32 and 12 ReLU units, trained by Adam",
+        "sklearn.neural_network.MLPClassifier",
+        members=15,
+        seconds=_mlp_seconds,
+        parameters="hidden_layer_sizes activation solver alpha batch_size learning_rate "
+        "learning_rate_init max_iter tol momentum early_stopping validation_fraction "
+        "n_iter_no_change beta_1 beta_2 epsilon",
+        defaults={
+            "hidden_layer_sizes": [32, 12],
+            "learning_rate_init": 0.001,
+            "batch_size": 100,
+            "max_iter": 100,
+            "n_iter_no_change": 100,
+        },
+    ),
+}
+
+
+def resolve(learner: dict) -> dict:
+    """Return the `backend` that trains a learner, its `settings`, and the `modules` it loads."""
+    entry, parameters = _look_up(learner)
+    if entry.backend == TREES:
+        return {"backend": TREES, "settings": parameters, "modules": []}
+    return {
+        "backend": entry.backend,
+        "settings": {"estimator": entry.estimator, "parameters": parameters},
+        "modules": [entry.estimator.rpartition(".")[0]],
+    }
+
+
+def default_members(learner: dict) -> int | None:
+    """Return the size of a learner's pool where the recipe gives none. None is a full pool."""
+    return _look_up(learner)[0].members
+
+
+def seconds_per_member(learner: dict, rows: int, columns: int, classes: int) -> float:
+    """Return the rough CPU time to train a member on `rows` and score it on half as many."""
+    entry, parameters = _look_up(learner)
+    return entry.seconds(max(1, int(rows)), columns, classes, parameters)
+
+
+def python_source(learner: dict) -> tuple[str, str]:
+    """Return an import line and an expression that construct a learner as a scikit-learn model."""
+    entry, parameters = _look_up(learner)
+    module, _, name = entry.estimator.rpartition(".")
+    arguments = ", ".join(f"{key}={_literal(value)}" for key, value in parameters.items())
+    return f"from {module} import {name}", f"{name}({arguments})"
+
+
+def _literal(value: Any) -> str:
+    return 'float("inf")' if value == float("inf") else repr(value)
+
+
+def _look_up(learner: dict) -> tuple[Learner, dict]:
+    """Return a learner's entry and its checked parameters, defaults included."""
+    name = learner["name"]
+    given = {key: value for key, value in learner.items() if key != "name"}
+    if "." in name:
+        return _imported(name), given
+    if name not in LEARNERS:
+        raise InputError(
+            f"There is no learner {name!r}. {suggestion(name, LEARNERS)} Any other classifier "
+            "goes by its import path, such as sklearn.svm.SVC."
+        )
+    entry = LEARNERS[name]
+    for key, value in given.items():
+        if key not in (known := entry.parameters.split()):
+            raise InputError(f"Learner {name!r} has no parameter {key!r}. {suggestion(key, known)}")
+        if key in _VALUES and not _VALUES[key][1](value):
+            raise InputError(f"Learner {name!r}: {key} must be {_VALUES[key][0]}, not {value!r}.")
+    return entry, entry.defaults | given
+
+
+def _imported(path: str) -> Learner:
+    parts = path.split(".")
+    if not all(part.isidentifier() for part in parts) or find_spec(parts[0]) is None:
+        raise InputError(
+            f"Learner {path!r}: there is no module {parts[0]!r}. Install it, or put it beside the "
+            "study file."
+        )
+    return Learner(path, path, members=51, seconds=_unknown_seconds)
+
+
+def _whole(value: Any, least: int = 1) -> bool:
+    return type(value) is int and value >= least
+
+
+def _share(value: Any) -> bool:
+    return type(value) is float and 0 < value <= 1
+
+
+# scikit-learn checks its own values. These are the ones that the tree builder or a cost reads.
+_VALUES: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "max_depth": ("a whole number from 1, or null", lambda v: v is None or _whole(v)),
+    "min_samples_split": ("a whole number from 2", lambda v: _whole(v, 2)),
+    "min_samples_leaf": ("a whole number from 1", _whole),
+    "max_features": (
+        "a count, a share up to 1.0, sqrt, log2 or null",
+        lambda v: v in (None, "sqrt", "log2") or _whole(v) or _share(v),
+    ),
+    "max_iter": ("a whole number from 1", _whole),
+    "batch_size": ("a whole number from 1, or auto", lambda v: v == "auto" or _whole(v)),
+    "hidden_layer_sizes": (
+        "a list of whole numbers, such as [32, 12]",
+        lambda v: all(map(_whole, v if isinstance(v, list) else [v])),
+    ),
+}

@@ -1,0 +1,1 @@
+"""Encoders of text, each a module with a function `embed`."""

@@ -1,0 +1,1 @@
+"""Methods of feature selection, each a module with a function `select`."""

@@ -1,0 +1,37 @@
+"""The file of text vectors, which holds one vector for each distinct text of each text column."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bagmc.archive import Archive, ArchiveWriter
+from bagmc.data.table import Column
+from bagmc.preparation.encoding import Encoded
+from bagmc.preparation.matrices import pack_json, read_matrix, unpack_json, write_matrix
+
+
+def distinct_texts(column: Column) -> list[str]:
+    """Return the texts that a column's codes index. Code -1, a missing text, is the empty one."""
+    return [*column.categories, ""]
+
+
+def write_vectors(
+    archive: ArchiveWriter, column: int, split: int | None, vectors: np.ndarray, names: list[str]
+) -> None:
+    """Store a column's vectors for one split, or with `split` None for all of them."""
+    write_matrix(archive, f"{column}/{split}/vectors", vectors)
+    archive[f"{column}/{split}/names"] = pack_json(names)
+
+
+def read_vectors(path: Path | str, index: int, column: Column, split: int) -> Encoded:
+    with Archive(path) as archive:
+        key = f"{index}/{split if archive.meta['per_split'] else None}"
+        vectors, names = (
+            read_matrix(archive, f"{key}/vectors"),
+            unpack_json(archive[f"{key}/names"]),
+        )
+
+    def fill(rows: np.ndarray, block: np.ndarray) -> None:
+        block[:] = vectors[column.values[rows]]
+
+    return Encoded([f"{column.name}[{name}]" for name in names], fill)
