@@ -36,10 +36,7 @@ def run(
 
     def train(index: int) -> SplitVotes:
         split = source.split(index)
-        if shuffle_labels:
-            vote = partial(_shuffled_votes, learner, split, source.classes)
-        else:
-            vote = _voter(learner, split, source.classes)
+        vote = (_shuffled_voter if shuffle_labels else _voter)(learner, split, source.classes)
         seeds = member_seeds(derive_seed(seed, dataset, index, "members"), *grid)
         votes = _in_batches(vote, seeds, threads, progress)
         single = None
@@ -57,16 +54,12 @@ def _voter(learner: dict, split: Split, classes: int) -> Callable[..., np.ndarra
     return partial(trainer.votes, split.test_x)
 
 
-def _shuffled_votes(
-    learner: dict,
-    split: Split,
-    classes: int,
-    seeds: np.ndarray,
-    threads: int,
-    bootstrap: bool = True,
-) -> np.ndarray:
-    member = partial(_shuffled_member, learner, split, classes, bootstrap)
-    return np.concatenate(parallel_map(member, seeds.tolist(), threads))
+def _shuffled_voter(learner: dict, split: Split, classes: int) -> Callable[..., np.ndarray]:
+    def vote(seeds: np.ndarray, threads: int, bootstrap: bool = True) -> np.ndarray:
+        member = partial(_shuffled_member, learner, split, classes, bootstrap)
+        return np.concatenate(parallel_map(member, seeds.tolist(), threads))
+
+    return vote
 
 
 def _shuffled_member(

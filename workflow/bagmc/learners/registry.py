@@ -6,7 +6,6 @@ no job imports it.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from itertools import pairwise
 from typing import Any
 
@@ -192,11 +191,10 @@ def _look_up(learner: dict) -> tuple[Learner, dict]:
 
 
 def _imported(path: str) -> Learner:
-    parts = path.split(".")
-    if not all(part.isidentifier() for part in parts) or find_spec(parts[0]) is None:
+    if not all(part.isidentifier() for part in path.split(".")) or path.endswith(".py"):
         raise InputError(
-            f"Learner {path!r}: there is no module {parts[0]!r}. Install it, or put it beside the "
-            "study file."
+            f"Learner {path!r} is not an import path. For the class Model in mine.py, beside the "
+            "study file, write mine.Model."
         )
     return Learner(path, path, members=51, seconds=_unknown_seconds)
 

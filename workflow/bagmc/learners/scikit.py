@@ -52,7 +52,7 @@ class Trainer:
 
 
 def _is_sparse(x: np.ndarray) -> bool:
-    return (
+    return bool(
         x.shape[1] >= _SPARSE_FROM_COLUMNS
         and np.count_nonzero(x != 0) < _SPARSE_UNDER_DENSITY * x.size
     )
@@ -92,6 +92,8 @@ class _Blueprint:
         return example
 
     def build(self, seed: int) -> Any:
+        # For a classifier that takes no random state, and draws from NumPy's global one.
+        np.random.seed(seed % 2**32)
         model = self._construct(**self._parameters)
         states = {key: (seed + index) % 2**32 for index, key in enumerate(self._seeded)}
         return model.set_params(**states, **self._serial)

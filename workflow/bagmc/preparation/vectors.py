@@ -1,6 +1,7 @@
 """The file of text vectors, which holds one vector for each distinct text of each text column."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from bagmc.data.table import Column
 from bagmc.preparation.encoding import Encoded
 from bagmc.preparation.matrices import pack_json, read_matrix, unpack_json, write_matrix
 
+if TYPE_CHECKING:
+    from bagmc.preparation.corpus import Embedding
+
 
 def distinct_texts(column: Column) -> list[str]:
     """Return the texts that a column's codes index. Code -1, a missing text, is the empty one."""
@@ -16,10 +20,11 @@ def distinct_texts(column: Column) -> list[str]:
 
 
 def write_vectors(
-    archive: ArchiveWriter, column: int, split: int | None, vectors: np.ndarray, names: list[str]
+    archive: ArchiveWriter, column: int, split: int | None, embedding: "Embedding"
 ) -> None:
     """Store a column's vectors for one split, or with `split` None for all of them."""
-    write_matrix(archive, f"{column}/{split}/vectors", vectors)
+    names = embedding.names or [str(index + 1) for index in range(embedding.vectors.shape[1])]
+    write_matrix(archive, f"{column}/{split}/vectors", embedding.vectors)
     archive[f"{column}/{split}/names"] = pack_json(names)
 
 
