@@ -1,0 +1,5 @@
+import sys
+
+from bagmc.launch.cli import main
+
+sys.exit(main())

@@ -1,0 +1,128 @@
+"""What each job will cost, judged from the shape of its input.
+
+Estimates decide how pools are cut and what is asked of a cluster. They never affect a result.
+"""
+
+from dataclasses import dataclass, replace
+from math import ceil
+from pathlib import Path
+from typing import Any, Self
+
+from bagmc.learners import registry
+from bagmc.preparation import costs
+from bagmc.study.tasks import Cost
+
+_START_SECONDS = 0.5
+_MOST_THREADS = 4
+_BLOCK_SECONDS = 120
+_BLOCK_VOTES = 2**24
+_MEGABYTE = 1e6
+
+SMALL = Cost(_START_SECONDS, 400)
+COMPILING = Cost(5, 800)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The size of a dataset, and of one of its splits."""
+
+    rows: int
+    columns: int
+    width: int
+    """The number of columns after encoding."""
+    classes: int
+    test_rows: int = 0
+    splits: int = 1
+
+    @classmethod
+    def guess(cls, paths: list[Path]) -> Self:
+        """Guess at files not yet read, taking them for delimited text."""
+        if not paths:
+            return cls(10_000, 50, 50, 2)
+        with paths[0].open("rb") as file:
+            lines = file.read(2**18).splitlines()[:20] or [b""]
+        fields = max(line.count(mark) for line in lines for mark in (b",", b";", b"\t"))
+        columns = fields or 20
+        cells = sum(path.stat().st_size for path in paths) // 6
+        return cls(max(10, cells // columns), columns, columns, 2)
+
+    @classmethod
+    def of_table(cls, path: Path) -> Self:
+        from bagmc.archive import Archive
+
+        with Archive(path) as table:
+            columns = table.meta["columns"]
+            width = sum(len(names) if kind == "categorical" else 1 for _, kind, names in columns)
+            test_rows = int(table["is_test"].sum()) if "is_test" in table else 0
+            rows, classes = len(table["labels"]), len(table.meta["classes"])
+        return cls(rows, len(columns), min(width, 100 * len(columns)), classes, test_rows)
+
+    def under(self, split: dict[str, Any], splits: int) -> Self:
+        share = 1 / split["folds"] if "folds" in split else split["test_fraction"]
+        return replace(self, splits=splits, test_rows=self.test_rows or ceil(self.rows * share))
+
+    @property
+    def train_rows(self) -> int:
+        return max(1, self.rows - self.test_rows)
+
+    @property
+    def megabytes(self) -> float:
+        return 8 * self.rows * self.width / _MEGABYTE
+
+
+def _parallel(seconds: float, megabytes: float, per_thread: float = 0) -> Cost:
+    threads = min(_MOST_THREADS, max(1, int(seconds / 2)))
+    return Cost(_START_SECONDS + seconds, megabytes + threads * per_thread, threads)
+
+
+def reading(shape: Shape) -> Cost:
+    cells = shape.rows * shape.columns
+    return Cost(_START_SECONDS + 4e-7 * cells, 400 + 60 * cells / _MEGABYTE)
+
+
+def embedding(encoder: dict[str, Any], shape: Shape) -> Cost:
+    vectors = 8 * shape.rows * costs.embedding_width(encoder) / _MEGABYTE
+    return _parallel(costs.embedding_seconds(encoder, shape.rows), 900 + 3 * vectors)
+
+
+def scaling(shape: Shape) -> Cost:
+    return Cost(_START_SECONDS + 0.005 * shape.megabytes * shape.splits, 350 + 4 * shape.megabytes)
+
+
+def selection(steps: list[dict[str, Any]], learner: dict[str, Any], shape: Shape) -> Cost:
+    size = (shape.train_rows, shape.width, shape.classes, shape.columns)
+    seconds = shape.splits * sum(costs.selection_seconds(step, learner, *size) for step in steps)
+    correlations = 16 * shape.width**2 / _MEGABYTE
+    return _parallel(seconds, 450 + 4 * shape.megabytes + correlations, 2 * shape.megabytes)
+
+
+def member_seconds(learner: dict[str, Any], shape: Shape) -> float:
+    return registry.seconds_per_member(learner, shape.train_rows, shape.width, shape.classes)
+
+
+def block_limits(learner: dict[str, Any], shape: Shape) -> tuple[int, int]:
+    """Return the most members of one block in all, and on any one split."""
+    by_time = int(_BLOCK_SECONDS / member_seconds(learner, shape))
+    return max(_MOST_THREADS, by_time), max(_MOST_THREADS, _BLOCK_VOTES // shape.test_rows)
+
+
+def training(learner: dict[str, Any], shape: Shape, members: int) -> Cost:
+    votes = 3 * min(_BLOCK_VOTES, members * shape.test_rows) / _MEGABYTE
+    seconds = members * member_seconds(learner, shape)
+    return _parallel(seconds, 300 + 3 * shape.megabytes + votes, 200 + 1.5 * shape.megabytes)
+
+
+def voting(shape: Shape, members: list[int], study: dict[str, Any]) -> Cost:
+    """Estimate one of the bagging, AmpMC and theory jobs, for pools of these sizes."""
+    votes = shape.test_rows * study["repetitions"] * study["max_size"]
+    seconds = 2e-8 * votes * shape.splits * len(members) * shape.classes
+    return _parallel(seconds, 450 + 6 * shape.test_rows * max(members) / _MEGABYTE, 150)
+
+
+def summarising(shapes: list[Shape], members: int, study: dict[str, Any]) -> Cost:
+    """Estimate one of the aggregate, figures and report jobs."""
+    pools = len(study["recipes"]) * sum(shape.splits for shape in shapes)
+    runs = pools * study["repetitions"] * study["max_size"]
+    largest = max(3 * s.megabytes + 6 * s.test_rows * members / _MEGABYTE for s in shapes)
+    seconds = 2 + 0.3 * len(shapes) + 2e-6 * runs + 0.01 * largest
+    return _parallel(seconds, 500 + 400 * runs / _MEGABYTE + largest, 200)

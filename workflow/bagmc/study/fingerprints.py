@@ -1,0 +1,132 @@
+"""What a job's result depends on besides its settings and inputs: source code and libraries.
+
+Source counts by its syntax tree, so comments, docstrings and layout make no difference. An
+installed library counts by its version. Nothing is imported to find out.
+"""
+
+import ast
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from importlib import metadata
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+
+from bagmc.errors import InputError
+from bagmc.study.digests import FileMemo, digest, sha256
+
+_INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+
+
+class Fingerprints:
+    def __init__(self, memo: FileMemo, python_path: list[str]) -> None:
+        self._memo = memo
+        self._python_path = python_path
+        self._known: dict[str, tuple[dict[str, str], list[str]]] = {}
+
+    def of(self, modules: Iterable[str]) -> dict[str, str]:
+        """Return the digest or version of these modules, and of all that they import."""
+        found: dict[str, str] = {}
+        seen, waiting = set(), list(modules)
+        while waiting:
+            if (name := waiting.pop()) not in seen:
+                seen.add(name)
+                if name not in self._known:
+                    self._known[name] = self._examine(name)
+                own, imports = self._known[name]
+                found |= own
+                waiting += imports
+        return dict(sorted(found.items()))
+
+    def exists(self, module: str) -> bool:
+        return self._find(module.partition(".")[0]) is not None
+
+    def libraries(self) -> set[str]:
+        return {name for names in self._distributions.values() for name in names}
+
+    def _find(self, package: str) -> ModuleSpec | None:
+        if package == "__main__":
+            return None
+        return find_spec(package) or PathFinder.find_spec(package, self._python_path)
+
+    def _examine(self, name: str) -> tuple[dict[str, str], list[str]]:
+        package, *parts = name.split(".")
+        if package in sys.stdlib_module_names:
+            return {}, []
+        if package != "bagmc" and package in self._distributions:
+            if parts:
+                return {}, [package]
+            return {dist: metadata.version(dist) for dist in self._distributions[package]}, []
+        if (spec := self._find(package)) is None or (file := _source_file(spec, parts)) is None:
+            return {}, []
+        if file.suffix != ".py":
+            return {name: self._memo.get(sha256, file)}, []
+        syntax, imports = self._memo.get(read_syntax, file)
+        home = name if file.name == "__init__.py" else name.rpartition(".")[0]
+        imported = [resolve_name(i, home) for i in imports if home or not i.startswith(".")]
+        return {name: syntax}, [*imported, name.rpartition(".")[0] or name]
+
+    @cached_property
+    def _distributions(self) -> dict[str, list[str]]:
+        """The installed distributions that provide each top-level package."""
+        folders = [Path(entry) for entry in sys.path if Path(entry).name in _INSTALL_FOLDERS]
+        providers: dict[str, list[str]] = {}
+        for folder in filter(Path.is_dir, folders):
+            providers = self._memo.get(installed_packages, folder) | providers
+        return providers
+
+
+def installed_packages(folder: Path) -> dict[str, list[str]]:
+    """List the packages whose files lie in this folder. An editable install's lie elsewhere."""
+    providers: dict[str, list[str]] = {}
+    for distribution in metadata.distributions(path=[str(folder)]):
+        paths = (distribution.read_text("RECORD") or "").splitlines()
+        name = distribution.name
+        for package in {path.partition("/")[0].partition(".")[0] for path in paths}:
+            if package.isidentifier():
+                providers.setdefault(package, []).append(name)
+    return providers
+
+
+def _source_file(spec: ModuleSpec, parts: list[str]) -> Path | None:
+    if not parts:
+        return Path(spec.origin) if spec.origin else None
+    for folder in spec.submodule_search_locations or []:
+        stem = Path(folder, *parts)
+        for file in (stem / "__init__.py", stem.with_suffix(".py")):
+            if file.is_file():
+                return file
+    return None
+
+
+def read_syntax(file: Path) -> tuple[str, list[str]]:
+    """Return the digest of a module's syntax tree, and all that its imports may name."""
+    try:
+        tree = ast.parse(file.read_bytes())
+    except SyntaxError as error:
+        raise InputError(f"{file}, line {error.lineno}: {error.msg}. Correct it.") from None
+    imports = sorted(set(_strip_and_list_imports(tree)))
+    return digest(ast.dump(tree)), imports
+
+
+def _strip_and_list_imports(node: ast.AST) -> Iterator[str]:
+    """Remove docstrings and blocks for type checkers from the tree, and yield its imports."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        module = "." * node.level + (node.module or "")
+        yield module
+        yield from (f"{module}{'.' if node.module else ''}{alias.name}" for alias in node.names)
+    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+        if isinstance(block := getattr(node, field, None), list):
+            block[:] = [statement for statement in block if not _is_inert(statement)]
+            for statement in block:
+                yield from _strip_and_list_imports(statement)
+
+
+def _is_inert(statement: ast.AST) -> bool:
+    match statement:
+        case ast.Expr(value=ast.Constant()) | ast.If(test=ast.Name(id="TYPE_CHECKING"), orelse=[]):
+            return True
+    return False

@@ -1,0 +1,87 @@
+"""Checking a study against its schema, in words that say what to change."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, ValidationError, validators
+
+from bagmc.errors import suggestion
+from bagmc.locations import ROOT
+
+Place = Sequence[str | int]
+
+_TYPES = {
+    "array": "a list",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "null": "nothing",
+    "number": "a number",
+    "object": "a mapping of keys to values",
+    "string": "text",
+}
+_BOUNDS = {
+    "minimum": "Use at least {}.",
+    "maximum": "Use at most {}.",
+    "exclusiveMinimum": "Use more than {}.",
+    "exclusiveMaximum": "Use less than {}.",
+    "minItems": "List at least {} entry.",
+    "minLength": "Use at least {} character.",
+    "maxLength": "Use at most {} characters.",
+}
+
+
+class Fault(Exception):
+    """Something wrong at one place of a study."""
+
+    def __init__(self, place: Place, problem: str) -> None:
+        super().__init__(problem)
+        self.place = place
+
+
+@cache
+def study_schema() -> dict[str, Any]:
+    text = (ROOT / "workflow/schemas/study.schema.yaml").read_bytes()
+    return yaml.load(text, yaml.CSafeLoader)
+
+
+def defaults(part: str | None = None) -> dict[str, Any]:
+    """Return the defaults of the study's own keys, or of those of one of its parts."""
+    keys = (study_schema()["$defs"][part] if part else study_schema())["properties"]
+    return {key: rule["default"] for key, rule in keys.items() if "default" in rule}
+
+
+def validate(study: Any) -> None:
+    # JSON Schema would take 60.0 for a whole number, but nothing can count to it.
+    types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, x: type(x) is int)
+    validator = validators.extend(Draft202012Validator, type_checker=types)
+    errors = list(validator(study_schema()).iter_errors(study))
+    if errors:
+        # A misspelt key is also a missing one, and a value of the wrong type breaks other rules.
+        order = {"additionalProperties": 0, "type": 1}
+        raise _explain(min(errors, key=lambda error: order.get(str(error.validator), 2)))
+
+
+def _explain(error: ValidationError) -> Fault:
+    place, keyword, value = list(error.absolute_path), error.validator, error.instance
+    rule: Any = error.schema
+    wanted: Any = error.validator_value
+    shown = json.dumps(value, ensure_ascii=False)[:60]
+    if keyword == "additionalProperties":
+        key = next(key for key in value if key not in rule["properties"])  # type: ignore[attr-defined]
+        return Fault([*place, key], f"unknown key. {suggestion(key, rule['properties'])}")
+    if keyword == "enum":
+        return Fault(place, f"{shown} is not known. {suggestion(str(value), wanted)}")
+    if keyword == "type":
+        types = [wanted] if isinstance(wanted, str) else wanted
+        cure = "Put it in quotes." if types == ["string"] and value is not None else ""
+        expected = " or ".join(_TYPES[name] for name in types)
+        return Fault(place, f"expected {expected}, found {shown}. {cure}".strip())
+    if keyword in _BOUNDS:
+        return Fault(place, f"{shown} is out of range. {_BOUNDS[str(keyword)].format(wanted)}")
+    if keyword in ("required", "dependentRequired"):
+        missing = error.message.split()[0]
+        return Fault(place, f"the key {missing} is missing. Add it.")
+    return Fault(place, f"{shown} is not allowed. {rule['cure']}")
