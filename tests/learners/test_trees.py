@@ -1,0 +1,306 @@
+"""The tree builder against enumeration and against scikit-learn's tree."""
+
+import tracemalloc
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.datasets import load_breast_cancer, load_digits, make_classification
+from sklearn.tree import DecisionTreeClassifier
+
+from bagmc.errors import InputError
+from bagmc.learners.bootstrap import bootstrap_rows, member_seeds
+from bagmc.learners.trees.layout import LEAF, MAX_ROWS
+from bagmc.learners.trees.trainer import Trainer
+
+
+def seeds(count):
+    return member_seeds(7, range(1), range(count))
+
+
+def mixed_table(seed, rows, columns, classes):
+    """Columns of every kind that the builder treats apart, and labels that partly follow them."""
+    rng = np.random.default_rng(seed)
+    kinds = [
+        lambda: rng.normal(size=rows),
+        lambda: rng.integers(5, size=rows),
+        lambda: rng.random(rows) < 0.2,
+        lambda: rng.exponential(size=rows) * (rng.random(rows) < 0.3),
+        lambda: np.minimum(rng.normal(size=rows).round(1), 0),
+        lambda: np.full(rows, 3),
+    ]
+    x = np.column_stack([kinds[kind]() for kind in rng.integers(len(kinds), size=columns)])
+    x = x.astype(np.float32).astype(float)  # scikit-learn's precision
+    scores = (x - x.mean(axis=0)) @ rng.normal(size=(columns, classes)) + rng.normal(size=(rows, classes))
+    return x, scores.argmax(axis=1)
+
+
+def one_tree(x, y, seed, bootstrap=True, **options):
+    (forest,), _ = Trainer(options, x, y, y.max() + 1).grow(np.uint64([seed]), bootstrap=bootstrap)
+    return forest.nodes
+
+
+def walk(tree, x, sample):
+    """Yield each node with its depth, its rows of the sample, and which of them go left."""
+    waiting = [(0, 0, sample)]
+    while waiting:
+        index, depth, rows = waiting.pop()
+        node = tree[index]
+        if node["column"] == LEAF:
+            yield node, depth, rows, None
+        else:
+            left = x[rows, node["column"]] <= node["threshold"]
+            yield node, depth, rows, left
+            waiting += [(node["child"], depth + 1, rows[left])]
+            waiting += [(node["child"] + 1, depth + 1, rows[~left])]
+
+
+def purity(y, left):
+    sides = y[left], y[~left]
+    return sum(Fraction(int((np.bincount(side) ** 2).sum()), len(side)) for side in sides)
+
+
+def all_splits(x, min_leaf):
+    splits = (column <= value for column in x.T for value in np.unique(column))
+    return [left for left in splits if min_leaf <= left.sum() <= len(left) - min_leaf]
+
+
+@settings(max_examples=150)
+@given(
+    seed=st.integers(0, 2**32),
+    rows=st.integers(1, 70),
+    columns=st.sampled_from([1, 2, 5, 17]),
+    classes=st.sampled_from([2, 2, 3, 9]),
+    depth=st.sampled_from([None, None, 1, 3]),
+    min_split=st.sampled_from([2, 2, 9]),
+    min_leaf=st.sampled_from([1, 1, 4]),
+)
+def test_every_node_agrees_with_enumeration(
+    seed, rows, columns, classes, depth, min_split, min_leaf
+):
+    x, y = mixed_table(seed, rows, columns, classes)
+    tree = one_tree(
+        x, y, seed, max_depth=depth, min_samples_split=min_split, min_samples_leaf=min_leaf
+    )
+    for node, level, held, left in walk(tree, x, bootstrap_rows(seed, rows)):
+        counts, splits = np.bincount(y[held]), all_splits(x[held], min_leaf)
+        must_stop = (
+            level == depth or len(held) < min_split or counts.max() == len(held) or not splits
+        )
+        assert (left is None) == must_stop
+        if left is None:
+            assert counts[node["child"]] == counts.max()
+        else:
+            assert purity(y[held], left) == max(purity(y[held], other) for other in splits)
+            assert min_leaf <= left.sum() <= len(left) - min_leaf
+            values = x[held, node["column"]]
+            assert node["threshold"] == (values[left].max() + values[~left].min()) / 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "classes", "min_leaf"),
+    [
+        (1500, 7, 2, 1),
+        (900, 40, 2, 1),
+        (900, 20, 5, 1),
+        (400, 6, 150, 1),
+        (3000, 9, 2, 20),
+        (2000, 9, 4, 20),
+        (80_000, 5, 2, 1),
+    ],
+)
+def test_every_node_gains_as_much_as_scikit_learn(rows, columns, classes, min_leaf):
+    x, y = mixed_table(rows, rows, columns, classes)
+    tree = one_tree(x, y, 1, min_samples_leaf=min_leaf, max_depth=5 if rows > 10_000 else None)
+    stump = DecisionTreeClassifier(max_depth=1, min_samples_leaf=min_leaf, random_state=0)
+    inner = [step for step in walk(tree, x, bootstrap_rows(1, rows)) if step[-1] is not None]
+    assert len(inner) > 20
+    for _, _, held, left in inner:
+        theirs = stump.fit(x[held], y[held]).apply(x[held]) == 1
+        assert purity(y[held], left) == purity(y[held], theirs)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_predictions_equal_scikit_learn_where_no_splits_tie(classes):
+    x, y = make_classification(
+        3000, 8, n_informative=5, n_redundant=0, n_classes=classes, random_state=0
+    )
+    x = x.astype(np.float32).astype(float)
+    options = {"max_depth": 4, "min_samples_split": 200, "min_samples_leaf": 30}
+    votes = Trainer(options, x[:2000], y[:2000], classes).votes(x[2000:], seeds(12))
+    compared = 0
+    for seed, ours in zip(seeds(12), votes, strict=True):
+        sample = bootstrap_rows(seed, 2000)
+        trees = [
+            DecisionTreeClassifier(random_state=state, **options).fit(x[sample], y[sample])
+            for state in range(4)
+        ]
+        shares = np.sort(trees[0].predict_proba(x[2000:]))
+        theirs = np.array([tree.predict(x[2000:]) for tree in trees])
+        if (theirs == theirs[0]).all():
+            untied = shares[:, -1] > shares[:, -2]
+            np.testing.assert_array_equal(ours[untied], theirs[0, untied])
+            compared += 1
+    assert compared >= 8
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"max_features": "sqrt"}, {"max_features": 1, "max_depth": 4}]
+)
+@pytest.mark.parametrize("load", [load_breast_cancer, load_digits])
+def test_errors_over_bootstraps_are_distributed_as_scikit_learn(load, options):
+    x, y = load(return_X_y=True)
+    train, test = np.split(np.random.default_rng(0).permutation(len(y))[:560], [260])
+    votes = Trainer(options, x[train], y[train], y.max() + 1).votes(x[test], seeds(200))
+    ours, theirs = (votes != y[test]).mean(axis=1), []
+    for state, seed in enumerate(seeds(200)):
+        sample = train[bootstrap_rows(seed, len(train))]
+        tree = DecisionTreeClassifier(random_state=state, **options).fit(x[sample], y[sample])
+        theirs.append((tree.predict(x[test]) != y[test]).mean())
+    assert stats.ttest_rel(ours, theirs).pvalue > 0.001
+    assert stats.ks_2samp(ours, theirs, method="asymp").pvalue > 0.001
+
+
+@pytest.mark.parametrize("classes", [2, 6])
+def test_votes_depend_on_neither_threads_nor_batches(classes):
+    x, y = mixed_table(0, 4000, 30, classes)
+    serial = Trainer({}, x, y, classes).votes(x[:300], seeds(31))
+    trainer = Trainer({}, x, y, classes, threads=3)
+    np.testing.assert_array_equal(trainer.votes(x[:300], seeds(31), threads=3), serial)
+    np.testing.assert_array_equal(trainer.votes(x[:300], seeds(31)[::-3]), serial[::-3])
+
+
+@given(
+    seed=st.integers(0, 2**32), names=st.permutations(range(5)), depth=st.sampled_from([1, None])
+)
+def test_renaming_classes_renames_the_votes(seed, names, depth):
+    x, y = mixed_table(seed, 40, 3, 4)
+    names, x = np.array(names), x.round()
+    votes = Trainer({"max_depth": depth}, x, y, 5).votes(x, seeds(9))
+    renamed = Trainer({"max_depth": depth}, x, names[y], 5).votes(x, seeds(9))
+    np.testing.assert_array_equal(renamed, names[votes])
+
+
+@given(
+    seed=st.integers(0, 2**32),
+    columns=st.lists(st.integers(0, 19), unique=True),
+    bootstrap=st.booleans(),
+)
+def test_choosing_columns_equals_dropping_the_others(seed, columns, bootstrap):
+    x, y = mixed_table(seed, 150, 20, 2)
+    options = {"max_features": 0.7} if seed % 2 else {}
+    chosen = Trainer(options, x[:99], y[:99], 2).votes(
+        x[99:], seeds(3), columns=columns, bootstrap=bootstrap
+    )
+    dropped = Trainer(options, x[:99, columns], y[:99], 2).votes(
+        x[99:, columns], seeds(3), bootstrap=bootstrap
+    )
+    np.testing.assert_array_equal(chosen, dropped)
+
+
+def test_a_bootstrap_of_one_class_votes_for_that_class():
+    x, y = np.arange(4.0)[:, None], np.array([299, 299, 299, 1])
+    votes = Trainer({}, x, y, 300).votes(x, seeds(100))
+    lacks_last = np.array([3 not in bootstrap_rows(seed, 4) for seed in seeds(100)])
+    assert lacks_last.any()
+    assert (votes[lacks_last] == 299).all()
+    assert (votes[~lacks_last, 3] == 1).all()
+
+
+def is_even(draws, choices):
+    counts = np.unique(draws, return_counts=True)[1]
+    return len(counts) == choices and stats.chisquare(counts).pvalue > 0.001
+
+
+def roots(x, y, **options):
+    forests, _ = Trainer(options, x, y, y.max() + 1).grow(seeds(1500), bootstrap=False)
+    return np.array([forest.tree(i)[0] for forest in forests for i in range(len(forest.ends))])
+
+
+@pytest.mark.parametrize(("rows", "classes"), [(6, 2), (600, 2), (600, 3)])
+def test_equally_good_columns_are_drawn_evenly(rows, classes):
+    values = np.arange(float(rows))
+    x = np.column_stack([sign * values + shift for sign in (1, -1) for shift in range(10)])
+    assert is_even(roots(x, np.arange(rows) * classes // rows)["column"], 20)
+
+
+@pytest.mark.parametrize("rows", [6, 900])
+def test_equally_good_thresholds_are_drawn_evenly(rows):
+    x, y = np.arange(float(rows))[:, None], np.repeat([0, 1, 0], rows // 3)
+    assert is_even(roots(x, y)["threshold"], 2)
+
+
+def test_tied_classes_in_a_leaf_are_drawn_evenly():
+    x, y = np.zeros((7, 1)), np.array([0, 0, 1, 2, 2, 3, 3])
+    votes = Trainer({}, x, y, 4).votes(x[:1], seeds(1500), bootstrap=False)
+    assert 1 not in votes
+    assert is_even(votes, 3)
+
+
+@pytest.mark.parametrize("rows", [8, 800])
+def test_max_features_draws_evenly_among_columns_that_vary(rows):
+    x = np.random.default_rng(0).normal(size=(rows, 21)) * (np.arange(21) % 3 == 0)
+    assert is_even(roots(x, np.arange(rows) % 2, max_features=1, max_depth=2)["column"], 7)
+
+
+def test_a_split_of_no_gain_is_taken_when_there_is_no_other():
+    x, y = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]] * 100), np.array([0, 1, 1, 0] * 100)
+    assert (Trainer({}, x, y, 2).votes(x, seeds(5), bootstrap=False) == y).all()
+
+
+def test_neighbouring_and_extreme_values_are_told_apart():
+    top = np.finfo(float).max
+    values = [-np.inf, -top, -5e-324, 0, 5e-324, 1, np.nextafter(1, 2), top / 2, top, np.inf]
+    x, y = np.array(values)[:, None], np.arange(10) % 2
+    assert (Trainer({}, x, y, 2).votes(x, seeds(5), bootstrap=False) == y).all()
+
+
+def test_a_tree_may_be_as_deep_as_the_table_is_long():
+    x, y = np.arange(3000.0)[:, None], np.arange(3000) % 2
+    assert (Trainer({}, x, y, 2).votes(x, seeds(1), bootstrap=False) == y).all()
+
+
+def test_memory_does_not_grow_with_the_pool():
+    x, y = mixed_table(0, 500, 5, 2)
+    peaks = []
+    for members in (1, 300, 3000):
+        tracemalloc.start()
+        Trainer({}, x, y, 2).votes(x[:1], seeds(members))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.2 * peaks[1]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_dept": 3}, "Did you mean 'max_depth'"),
+        ({"max_depth": 0}, "max_depth is 0"),
+        ({"max_depth": 0.5}, "max_depth is 0.5"),
+        ({"min_samples_split": 1}, "whole number from 2"),
+        ({"min_samples_leaf": True}, "min_samples_leaf is True"),
+        ({"max_features": "half"}, "max_features is 'half'"),
+    ],
+)
+def test_bad_settings_are_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        Trainer(options, np.eye(2), np.arange(2), 2)
+
+
+def test_bad_tables_are_refused():
+    x, y = np.eye(2), np.arange(2)
+    with pytest.raises(InputError, match="missing values"):
+        Trainer({}, x * np.nan, y, 2)
+    with pytest.raises(InputError, match="one label"):
+        Trainer({}, x, y[:1], 2)
+    with pytest.raises(InputError, match="class numbers"):
+        Trainer({}, x, y + 1, 2)
+    with pytest.raises(InputError, match="at most 8,388,608 rows"):
+        Trainer({}, np.empty((MAX_ROWS + 1, 1)), np.empty(MAX_ROWS + 1, np.uint8), 2)
+    with pytest.raises(InputError, match="2 columns"):
+        Trainer({}, x, y, 2).votes(x[:, :1], seeds(1))
+    with pytest.raises(InputError, match="twice"):
+        Trainer({}, x, y, 2).votes(x, seeds(1), columns=[1, 1])

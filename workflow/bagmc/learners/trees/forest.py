@@ -1,0 +1,101 @@
+"""Prediction: grown trees, and their votes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bagmc.compiled import compiled, inlined
+from bagmc.learners.trees.lanes import pointer
+from bagmc.learners.trees.layout import LEAF
+from bagmc.learners.trees.table import frozen
+
+
+class Forest(NamedTuple):
+    nodes: np.ndarray
+    """The trees' nodes, tree after tree. A node's `child` counts from its tree's root."""
+    ends: np.ndarray
+    """Where each tree ends."""
+
+    def tree(self, member: int) -> np.ndarray:
+        return self.nodes[self.ends[member - 1] if member else 0 : self.ends[member]]
+
+    def vote(self, by_column: np.ndarray, votes: np.ndarray) -> None:
+        """Fill `votes[member, row]`, given the rows as `transposed` returns them."""
+        rows = by_column.shape[1]
+        orders, waiting = np.empty((2, rows), np.uint32), np.empty((rows + 1, 3), np.int64)
+        _vote(
+            frozen(self.nodes, self.nodes.dtype),
+            frozen(self.ends, np.int64),
+            by_column,
+            votes,
+            orders,
+            waiting,
+        )
+
+
+def transposed(x: np.ndarray) -> np.ndarray:
+    return frozen(x.T, np.float64)
+
+
+@compiled
+def _vote(
+    nodes: np.ndarray,
+    ends: np.ndarray,
+    by_column: np.ndarray,
+    votes: np.ndarray,
+    orders: np.ndarray,
+    waiting: np.ndarray,
+) -> None:
+    for member in range(len(ends)):
+        root = ends[member - 1] if member else 0
+        _descend(nodes[root:], by_column, votes[member], orders, waiting)
+
+
+@inlined
+def _descend(
+    tree: np.ndarray,
+    by_column: np.ndarray,
+    votes: np.ndarray,
+    orders: np.ndarray,
+    waiting: np.ndarray,
+) -> None:
+    """Send all rows down a tree together, which needs no branch that depends on a row.
+
+    A node's rows are a stretch of one half of `orders`, and its children's are in the other half.
+    """
+    rows = len(votes)
+    values, order, stack, out = (
+        pointer(by_column),
+        pointer(orders),
+        pointer(waiting),
+        pointer(votes),
+    )
+    for row in range(rows):
+        order[row] = row
+    node, begin, end, top = 0, 0, rows, 0
+    while True:
+        record = tree[node]
+        if record.column == LEAF:
+            vote = record.child
+            for index in range(begin, end):
+                out[order[index]] = vote
+            if not top:
+                return
+            top -= 3
+            node, begin, end = stack[top], stack[top + 1], stack[top + 2]
+            continue
+        origin, threshold = record.column * rows, record.threshold
+        shift = rows if begin < rows else -rows
+        low, high = begin + shift, end + shift - 1
+        for index in range(begin, end):
+            row = order[index]
+            order[low] = order[high] = row
+            is_low = values[origin + row] <= threshold
+            low, high = low + is_low, high + is_low - 1
+        begin, end = begin + shift, end + shift
+        if low == begin:
+            node = record.child + 1
+        else:
+            stack[top], stack[top + 1], stack[top + 2] = record.child + 1, low, end
+            top += 3 * (low < end)
+            node, end = np.int64(record.child), low

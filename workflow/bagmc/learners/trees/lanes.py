@@ -1,0 +1,221 @@
+"""Short vectors and plain pointers for the kernels.
+
+LLVM does not find by itself the vector code that a split search needs. `Lanes` are its portable
+vectors, with Python's operators; it turns them into whatever instructions the CPU has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+_INDEX = ir.IntType(32)
+
+
+class Lanes(types.Type):
+    """The Numba type of `width` numbers, or truth values, that are worked on at once."""
+
+    def __init__(self, dtype: types.Type, width: int) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Lanes({dtype}, {width})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.width))
+
+
+def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(order))(order))
+
+
+def _spread(context: Any, builder: Any, value: Any, given: types.Type, kind: Lanes) -> Any:
+    """Return lanes as they are, and a number repeated in every lane."""
+    if isinstance(given, Lanes):
+        return value
+    empty = context.get_value_type(kind)(None)
+    first = builder.insert_element(
+        empty, context.cast(builder, value, given, kind.dtype), _INDEX(0)
+    )
+    return _shuffle(builder, first, empty, [0] * kind.width)
+
+
+def _define(operation: Callable, integer: str, real: str = "") -> None:
+    """Give lanes an operator, from LLVM's instructions or comparisons for it."""
+    compares = not integer[0].isalpha()
+
+    @type_callable(operation)
+    def result_type(context: Any) -> Callable:
+        def typer(left: Any, right: Any) -> Lanes | None:
+            kind = left if isinstance(left, Lanes) else right
+            if not isinstance(kind, Lanes):
+                return None
+            return Lanes(types.boolean, kind.width) if compares else kind
+
+        return typer
+
+    @lower_builtin(operation, Lanes, Lanes)
+    @lower_builtin(operation, Lanes, types.Number)
+    @lower_builtin(operation, types.Number, Lanes)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = next(given for given in signature.args if isinstance(given, Lanes))
+        pairs = zip(values, signature.args, strict=True)
+        operands = [_spread(context, builder, value, given, kind) for value, given in pairs]
+        is_real = isinstance(kind.dtype, types.Float)
+        if compares:
+            return (builder.fcmp_ordered if is_real else builder.icmp_signed)(integer, *operands)
+        return getattr(builder, real if is_real else integer)(*operands)
+
+
+_define(operator.add, "add", "fadd")
+_define(operator.iadd, "add", "fadd")
+_define(operator.sub, "sub", "fsub")
+_define(operator.mul, "mul", "fmul")
+_define(operator.truediv, "sdiv", "fdiv")
+_define(operator.and_, "and_")
+_define(operator.xor, "xor")
+_define(operator.rshift, "lshr")
+_define(operator.lt, "<")
+_define(operator.gt, ">")
+_define(operator.ge, ">=")
+_define(operator.ne, "!=")
+
+
+@intrinsic
+def pointer(typing: Any, array: Any) -> Any:
+    """Point at a contiguous array's first item. Indexing a pointer makes no test of the sign."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return types.CPointer(array.dtype)(array), generate
+
+
+@intrinsic(prefer_literal=True)
+def load(typing: Any, source: Any, index: Any, width: Any) -> Any:
+    """Return `source[index : index + width]` as lanes."""
+    kind = Lanes(source.dtype, width.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = context.get_value_type(kind)
+        place = builder.bitcast(builder.gep(values[0], [values[1]]), vector.as_pointer())
+        return builder.load(place, align=1, typ=vector)
+
+    return kind(source, types.intp, width), generate
+
+
+@intrinsic
+def store(typing: Any, target: Any, index: Any, lanes: Any) -> Any:
+    """Write lanes to `target`, from `index` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        place = builder.bitcast(builder.gep(values[0], [values[1]]), values[2].type.as_pointer())
+        builder.store(values[2], place, align=1)
+
+    return types.void(target, types.intp, lanes), generate
+
+
+@intrinsic(prefer_literal=True)
+def repeat(typing: Any, value: Any, width: Any) -> Any:
+    """Return lanes that all hold `value`."""
+    kind = Lanes(types.unliteral(value), width.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _spread(context, builder, values[0], value, kind)
+
+    return kind(value, width), generate
+
+
+@intrinsic
+def convert(typing: Any, lanes: Any, dtype: Any) -> Any:
+    """Return integer lanes as floats, or as narrower integers."""
+    kind = Lanes(dtype.instance_type, lanes.width)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        cast = builder.sitofp if isinstance(kind.dtype, types.Float) else builder.trunc
+        return cast(values[0], context.get_value_type(kind))
+
+    return kind(lanes, dtype), generate
+
+
+@intrinsic
+def where(typing: Any, mask: Any, lanes: Any, otherwise: Any) -> Any:
+    """Choose lane by lane, as `numpy.where` does."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(*values[:2], _spread(context, builder, values[2], otherwise, lanes))
+
+    return lanes(mask, lanes, otherwise), generate
+
+
+@intrinsic
+def running_sum(typing: Any, lanes: Any) -> Any:
+    """Return the cumulative sums of integer lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        sums, step = values[0], 1
+        while step < lanes.width:
+            # Each lane in the upper half of a group adds the last lane of the lower half.
+            order = [i // step * step - 1 if i & step else lanes.width for i in range(lanes.width)]
+            sums = builder.add(sums, _shuffle(builder, sums, sums.type(None), order))
+            step *= 2
+        return sums
+
+    return lanes(lanes), generate
+
+
+def _reduction(combine: Callable) -> Any:
+    def reduce(typing: Any, lanes: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            rest, half = values[0], lanes.width // 2
+            while half:
+                lower = _shuffle(builder, rest, rest, list(range(half)))
+                upper = _shuffle(builder, rest, rest, list(range(half, 2 * half)))
+                rest, half = combine(builder, lower, upper), half // 2
+            return builder.extract_element(rest, _INDEX(0))
+
+        return lanes.dtype(lanes), generate
+
+    return intrinsic(reduce)
+
+
+total = _reduction(lambda builder, a, b: builder.add(a, b))
+"""The sum of integer lanes."""
+largest = _reduction(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+"""The maximum of float lanes."""
+
+
+@intrinsic
+def last(typing: Any, lanes: Any) -> Any:
+    """Return the number in the last lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_element(values[0], _INDEX(lanes.width - 1))
+
+    return lanes.dtype(lanes), generate
+
+
+@intrinsic
+def bits(typing: Any, mask: Any) -> Any:
+    """Return an integer whose bit i is the truth of lane i."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(mask.width)), cgutils.intp_t)
+
+    return types.intp(mask), generate
+
+
+@intrinsic
+def lowest_bit(typing: Any, number: Any) -> Any:
+    """Return the position of the lowest bit that is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return number(number), generate

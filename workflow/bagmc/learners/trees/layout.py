@@ -1,0 +1,165 @@
+"""The data that the kernels share: packed entries, the work space and a tree's nodes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bagmc.compiled import inlined
+from bagmc.learners.trees.lanes import pointer
+
+# A row of the bootstrap sample is one 64-bit integer, in either of two forms.
+#   In a column's sorted list:   row (23 bits) | rank (24) | weight if of class 1 (8) | weight (8)
+#   Among a node's rows:         row (23 bits) | class (20) | line of the grid (12)   | weight (8)
+# The weight, a row's multiplicity, is under 32 but for a chance of 1e-35, so eight entries can be
+# added without one byte spilling into the next.
+ROW_SHIFT = 40
+RANK_SHIFT = 16
+CLASS_SHIFT = 20
+BYTE = 8
+RANK_BITS = ((1 << 24) - 1) << RANK_SHIFT
+MAX_ROWS = 1 << 23
+MAX_CLASSES = 1 << 20
+
+GRID_WIDTH = 16
+"""Columns in one block of the grid."""
+GRID_WEIGHT = 4096
+"""The heaviest node that a grid can hold: the square of its weight must be exact in float32."""
+GRID_PIVOTS = 128
+"""The most rows of a node that are tried as cuts on the grid."""
+STACK_DEPTH = 26
+"""Growing the smaller child first leaves at most log2(rows) nodes waiting."""
+PADDING = 40
+"""Entries that a vector may read past the end of the last list."""
+LEAF = -1
+
+NODE = np.dtype([("threshold", np.float64), ("column", np.int32), ("child", np.int32)])
+"""Values up to `threshold` go to node `child` and others to the next. A LEAF's child is its vote."""
+
+SPAN = np.dtype([(name, np.int64) for name in ("column", "begin", "end")])
+"""The part of a column's list that belongs to one node."""
+
+STRETCH = np.dtype(
+    [("peak", np.float64)] + [(name, np.int64) for name in ("begin", "end", "weight", "ones")]
+)
+"""Where in a span its best cut must lie, the rough gain there, and the weights that precede it."""
+
+TASK = np.dtype(
+    [(name, np.int64) for name in ("node", "depth", "begin", "end", "columns", "entries", "lines")]
+)
+"""A node to be grown: its rows, its columns that vary, their entries, its grid's lines (or 0)."""
+
+
+class Rules(NamedTuple):
+    """When a node may be split. Sizes count a row as often as it was drawn."""
+
+    max_depth: int
+    min_split: int
+    min_leaf: int
+    max_features: int
+
+
+class Node(NamedTuple):
+    """The node that is being split."""
+
+    begin: int
+    end: int
+    classes: int
+    """How many classes it holds."""
+    commonest: int
+    """Which of those has the most rows."""
+    weight: int
+    squares: int
+    """The sum of its classes' squared weights."""
+    seed: np.uint64
+
+
+class Scratch(NamedTuple):
+    """One thread's flat memory: arrays in Python, pointers in the kernels."""
+
+    lists: Any
+    """Each column's sorted list, cut down to the sample; a node owns one span of each."""
+    rows: Any
+    """The sample, class by class; a node owns one stretch."""
+    spare: Any
+    tags: Any
+    """For each row of the table, the two weight bytes of its entries."""
+    moves: Any
+    """For each row of the table, whether it goes to the smaller child."""
+    labels: Any
+    class_ends: Any
+    """Where each class that the node holds ends among its rows."""
+    class_weights: Any
+    """The node's weight in each class of the table that it holds."""
+    near_weights: Any
+    """The same for the rows before a cut."""
+    drawn: Any
+    """For each of the node's columns, whether it may be searched."""
+    grid: Any
+    """Ranks within a small subtree: [block of columns, line, column]."""
+    line_of: Any
+    trials: Any
+    """What the cuts tried on one block of the grid came to."""
+
+
+def new_scratch(labels: np.ndarray, classes: int, columns: int, entries: int) -> Scratch:
+    rows = len(labels)
+    padded_columns = columns + GRID_WIDTH
+    return Scratch(
+        lists=np.empty(entries + PADDING, np.int64),
+        rows=np.empty(rows + PADDING, np.int64),
+        spare=np.empty(rows + PADDING, np.int64),
+        tags=np.empty(rows, np.uint16),
+        moves=np.empty(rows, np.uint8),
+        labels=labels,
+        class_ends=np.empty(classes + 1, np.int64),
+        class_weights=np.empty(classes, np.int64),
+        near_weights=np.empty(classes, np.int64),
+        drawn=np.empty(padded_columns, np.int8),
+        grid=np.empty(min(rows, GRID_WEIGHT) * padded_columns, np.int16),
+        line_of=np.empty(rows, np.uint16),
+        trials=np.empty(GRID_PIVOTS * 2 * 4 * GRID_WIDTH, np.float32),
+    )
+
+
+@inlined
+def pointers_to(arrays: Scratch) -> Scratch:
+    return Scratch(
+        pointer(arrays.lists),
+        pointer(arrays.rows),
+        pointer(arrays.spare),
+        pointer(arrays.tags),
+        pointer(arrays.moves),
+        pointer(arrays.labels),
+        pointer(arrays.class_ends),
+        pointer(arrays.class_weights),
+        pointer(arrays.near_weights),
+        pointer(arrays.drawn),
+        pointer(arrays.grid),
+        pointer(arrays.line_of),
+        pointer(arrays.trials),
+    )
+
+
+@inlined
+def row_of(entry: int) -> int:
+    return entry >> ROW_SHIFT
+
+
+@inlined
+def weight_of(entry: int) -> int:
+    return entry & 0xFF
+
+
+@inlined
+def class_of(entry: int) -> int:
+    return (entry >> CLASS_SHIFT) & (MAX_CLASSES - 1)
+
+
+@inlined
+def line_of(entry: int) -> int:
+    return (entry >> BYTE) & (GRID_WEIGHT - 1)
+
+
+@inlined
+def same_rank(entry: int, other: int) -> bool:
+    return (entry ^ other) & RANK_BITS == 0

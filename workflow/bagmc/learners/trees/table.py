@@ -1,0 +1,97 @@
+"""Preparation: each column is sorted once, for all the trees of a pool.
+
+A column's list runs from one extreme of its values towards the other, its *base*, and leaves out
+the rows at the base. The base is the commoner extreme, so the zeros of a one-hot or mostly zero
+column cost nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bagmc.compiled import compiled
+from bagmc.learners.trees.layout import RANK_SHIFT, ROW_SHIFT
+from bagmc.learners.trees.threads import share_out
+
+
+class SortedTable(NamedTuple):
+    x: np.ndarray
+    entries: np.ndarray
+    """All columns' lists, end to end, as yet without weights."""
+    offsets: np.ndarray
+    """Where each column's list begins, and where the last one ends."""
+    bases: np.ndarray
+    by_class: np.ndarray
+    """The rows in order of class."""
+
+
+def sort_table(x: np.ndarray, labels: np.ndarray, threads: int) -> SortedTable:
+    rows, columns = x.shape
+    x = frozen(x, np.float64)
+    bases, signs, lengths = np.empty(columns), np.empty(columns), np.empty(columns, np.int64)
+    _find_bases(x, bases, signs, lengths, np.empty((4, columns)))
+    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    entries = np.empty(offsets[-1], np.int64)
+
+    def sort_columns(share: range) -> None:
+        keys, listed = np.empty(rows + 1), np.empty(rows + 1, np.int64)
+        for column in share:
+            count = _gather(x, column, bases[column], signs[column], keys, listed)
+            _pack(keys, listed, keys[:count].argsort(), entries[offsets[column] :])
+
+    share_out(sort_columns, columns, threads if x.size > 100_000 else 1)
+    return SortedTable(x, entries, offsets, bases, np.argsort(labels, kind="stable"))
+
+
+def frozen(array: np.ndarray, dtype: type) -> np.ndarray:
+    """Return an array as the one type that kernels take, so that each is compiled only once."""
+    view = np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"]).view()
+    view.flags.writeable = False
+    return view
+
+
+@compiled
+def _find_bases(
+    x: np.ndarray, bases: np.ndarray, signs: np.ndarray, lengths: np.ndarray, extremes: np.ndarray
+) -> None:
+    rows, columns = x.shape
+    low, high, at_low, at_high = extremes[0], extremes[1], extremes[2], extremes[3]
+    for column in range(columns):
+        low[column] = high[column] = x[0, column]
+        at_low[column] = at_high[column] = 0
+    for row in range(rows):
+        for column in range(columns):
+            value = x[row, column]
+            low[column] = value if value < low[column] else low[column]
+            high[column] = value if value > high[column] else high[column]
+    for row in range(rows):
+        for column in range(columns):
+            at_low[column] += x[row, column] == low[column]
+            at_high[column] += x[row, column] == high[column]
+    for column in range(columns):
+        rising = at_high[column] >= at_low[column]
+        bases[column] = high[column] if rising else low[column]
+        signs[column] = 1 if rising else -1
+        lengths[column] = rows - (at_high[column] if rising else at_low[column])
+
+
+@compiled
+def _gather(
+    x: np.ndarray, column: int, base: float, sign: float, keys: np.ndarray, listed: np.ndarray
+) -> int:
+    """Collect the rows that are not at the base, with keys that rise towards it."""
+    count = 0
+    for row in range(len(x)):
+        keys[count] = sign * x[row, column]
+        listed[count] = row
+        count += x[row, column] != base
+    return count
+
+
+@compiled
+def _pack(keys: np.ndarray, listed: np.ndarray, order: np.ndarray, entries: np.ndarray) -> None:
+    rank, previous = 0, np.nan
+    for place in range(len(order)):
+        rank += keys[order[place]] != previous
+        previous = keys[order[place]]
+        entries[place] = listed[order[place]] << ROW_SHIFT | rank << RANK_SHIFT

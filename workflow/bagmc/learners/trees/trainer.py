@@ -1,0 +1,185 @@
+"""The pool backend for trees and stumps."""
+
+import math
+from collections.abc import Iterator, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from bagmc.errors import InputError, suggestion
+from bagmc.learners.pool import vote_type
+from bagmc.learners.trees.forest import Forest, transposed
+from bagmc.learners.trees.growth import Job, Stack, grow_trees
+from bagmc.learners.trees.layout import (
+    MAX_CLASSES,
+    MAX_ROWS,
+    NODE,
+    SPAN,
+    STACK_DEPTH,
+    STRETCH,
+    TASK,
+    Rules,
+    Scratch,
+    new_scratch,
+)
+from bagmc.learners.trees.table import frozen, sort_table
+from bagmc.learners.trees.threads import share_out
+
+DEFAULTS = {"max_depth": None, "min_samples_split": 2, "min_samples_leaf": 1, "max_features": None}
+_BATCH_NODES = 1 << 14
+_BATCH_CELLS = 1 << 24
+"""A call into the builder returns after about this much work, so that Ctrl-C is heard."""
+
+
+class Trainer:
+    """A table that is sorted once, and the trees that can be grown on it.
+
+    `settings` are those of DEFAULTS, with the meanings that scikit-learn gives them.
+    """
+
+    def __init__(
+        self, settings: dict, x: np.ndarray, y: np.ndarray, classes: int, threads: int = 1
+    ) -> None:
+        _check_table(x, y, classes)
+        for name in settings.keys() - DEFAULTS.keys():
+            raise InputError(f"A tree has no setting {name!r}. {suggestion(name, DEFAULTS)}")
+        self._settings = DEFAULTS | settings
+        self._classes = classes
+        self._names, self._labels = _number_by_first_row(y)
+        self._rules = {x.shape[1]: _rules(self._settings, *x.shape)}
+        self._table = sort_table(x, self._labels, threads)
+        self._idle: list[tuple[Scratch, Stack, np.ndarray]] = []
+
+    def votes(
+        self,
+        test_x: np.ndarray,
+        seeds: np.ndarray,
+        *,
+        threads: int = 1,
+        bootstrap: bool = True,
+        columns: Sequence[int] | np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Return the votes [member, test row] of one tree for each seed, and keep no tree."""
+        if test_x.shape[1:] != self._table.x.shape[1:]:
+            raise InputError(
+                f"The test rows have shape {test_x.shape}: give them the "
+                f"{self._table.x.shape[1]} columns of the training rows."
+            )
+        job = self._job(columns, bootstrap)
+        by_column = transposed(test_x if columns is None else test_x[:, job.columns])
+        votes = np.empty((len(seeds), len(test_x)), vote_type(self._classes))
+
+        def vote(members: range) -> None:
+            for batch, forest in self._batches(job, seeds, members, None):
+                forest.vote(by_column, votes[batch])
+
+        share_out(vote, len(seeds), threads)
+        return votes
+
+    def grow(
+        self, seeds: np.ndarray, *, threads: int = 1, bootstrap: bool = True
+    ) -> tuple[list[Forest], np.ndarray]:
+        """Return one tree for each seed, in batches, and the Gini gains [member, column]."""
+        job = self._job(None, bootstrap)
+        gains = np.zeros((len(seeds), len(job.columns)))
+
+        def keep(members: range) -> list[Forest]:
+            batches = self._batches(job, seeds, members, gains)
+            return [Forest(forest.nodes.copy(), forest.ends) for _, forest in batches]
+
+        return [forest for share in share_out(keep, len(seeds), threads) for forest in share], gains
+
+    def _job(self, columns: Sequence[int] | np.ndarray | None, bootstrap: bool) -> Job:
+        rows, width = self._table.x.shape
+        chosen = np.arange(width)
+        if columns is not None:
+            chosen = chosen[columns]
+            if len(set(chosen.tolist())) < len(chosen):
+                raise InputError("A column is chosen twice: name each once.")
+        if len(chosen) not in self._rules:
+            self._rules[len(chosen)] = _rules(self._settings, rows, len(chosen))
+        return Job(chosen, self._names, self._rules[len(chosen)], bool(bootstrap))
+
+    def _batches(
+        self, job: Job, seeds: np.ndarray, members: range, gains: np.ndarray | None
+    ) -> Iterator[tuple[slice, Forest]]:
+        """Grow some members. Each batch of trees is overwritten by the next."""
+        try:
+            memory = self._idle.pop()
+        except IndexError:
+            memory = self._new_memory()
+        seeds = frozen(seeds, np.uint64)
+        most = 1 + _BATCH_CELLS // (len(self._labels) + len(self._table.entries))
+        first = members.start
+        while first < members.stop:
+            batch = seeds[first : min(first + most, members.stop)]
+            ends = np.empty(len(batch), np.int64)
+            batch_gains = np.zeros((1, len(job.columns))) if gains is None else gains[first:]
+            grown = grow_trees(self._table, job, batch, *memory, ends, batch_gains)
+            yield slice(first, first + grown), Forest(memory[-1][: ends[grown - 1]], ends[:grown])
+            first += grown
+        self._idle.append(memory)
+
+    def _new_memory(self) -> tuple[Scratch, Stack, np.ndarray]:
+        rows, columns = self._table.x.shape
+        scratch = new_scratch(self._labels, len(self._names), columns, len(self._table.entries))
+        spans = np.empty((STACK_DEPTH, columns + 1), SPAN)
+        stack = Stack(np.empty(STACK_DEPTH, TASK), spans, np.empty(columns, STRETCH))
+        return scratch, stack, np.empty(2 * rows + _BATCH_NODES, NODE)
+
+
+def warm_up() -> None:
+    """Compile and cache all that pools use."""
+    x, seeds = np.eye(2), np.zeros(1, np.uint64)
+    for classes in (2, 257):  # Votes take one byte or two.
+        Trainer({}, x, np.arange(2), classes).votes(x, seeds)
+
+
+def _check_table(x: np.ndarray, y: np.ndarray, classes: int) -> None:
+    if x.ndim != 2 or y.shape != x.shape[:1] or not len(y):
+        raise InputError(f"Rows of shape {x.shape} have {y.shape} labels: give each row one label.")
+    if len(y) > MAX_ROWS or classes > MAX_CLASSES:
+        raise InputError(
+            f"Trees take at most {MAX_ROWS:,} rows and {MAX_CLASSES:,} classes, and this table has "
+            f"{len(y):,} and {classes:,}. Use a sample of it."
+        )
+    if y.min() < 0 or y.max() >= classes:
+        raise InputError(f"Labels must be class numbers from 0 to {classes - 1}.")
+    if x.size and np.isnan(x.min()):
+        raise InputError("The training rows have missing values: fill them in first.")
+
+
+def _number_by_first_row(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Renumber the classes in order of appearance, so that their names can decide nothing."""
+    names, first_rows, labels = np.unique(y, return_index=True, return_inverse=True)
+    order = first_rows.argsort()
+    return names[order].astype(np.int32), order.argsort().astype(np.int32)[labels]
+
+
+def _rules(settings: dict, rows: int, columns: int) -> Rules:
+    depth, features = settings["max_depth"], settings["max_features"]
+    if features is None:
+        features = columns
+    elif features in ("sqrt", "log2"):
+        features = int(getattr(math, features)(max(1, columns)))
+    else:
+        features = int(_size(settings, "max_features", 1, columns))
+    return Rules(
+        max_depth=rows if depth is None else int(_size(settings, "max_depth", 1, None)),
+        min_split=math.ceil(_size(settings, "min_samples_split", 2, rows)),
+        min_leaf=math.ceil(_size(settings, "min_samples_leaf", 1, rows)),
+        max_features=max(1, features),
+    )
+
+
+def _size(settings: dict, name: str, least: int, whole: int | None) -> float:
+    """Read a setting that is a count or, if there is a `whole`, a fraction of that."""
+    value: Any = settings[name]
+    if isinstance(value, Integral):
+        if int(value) >= least and not isinstance(value, bool):
+            return min(int(value), 2 * MAX_ROWS)
+    elif isinstance(value, Real) and whole is not None and 0 < float(value) <= 1:
+        return float(value) * whole
+    fraction = "" if whole is None else ", or a fraction up to 1.0"
+    raise InputError(f"A tree's {name} is {value!r}: give a whole number from {least}{fraction}.")
