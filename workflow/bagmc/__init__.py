@@ -5,11 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bagmc.analysis.results import load
+    from bagmc.data.frame import read
     from bagmc.errors import InputError
     from bagmc.learners.estimators import AmpMCClassifier, BaggedTreesClassifier
     from bagmc.theory.matrix import MonteCarloMatrix
 
-__all__ = ["AmpMCClassifier", "BaggedTreesClassifier", "InputError", "MonteCarloMatrix", "load"]
+__all__ = [
+    "AmpMCClassifier",
+    "BaggedTreesClassifier",
+    "InputError",
+    "MonteCarloMatrix",
+    "load",
+    "read",
+]
 
 # Loaded on first use, because every job of the workflow pays for what this package imports.
 _HOMES = {
@@ -18,6 +26,7 @@ _HOMES = {
     "InputError": "bagmc.errors",
     "MonteCarloMatrix": "bagmc.theory.matrix",
     "load": "bagmc.analysis.results",
+    "read": "bagmc.data.frame",
 }
 
 

@@ -107,6 +107,7 @@ $defs:
       keep: {$ref: "#/$defs/columns", description: Columns to use even if they look like identifiers.}
       categorical: {$ref: "#/$defs/columns", description: Columns to read as categories although they hold numbers.}
       sheet: {description: The sheet of a workbook., type: [string, integer]}
+      test_sheet: {description: "The sheet of `test_path`, if it differs.", type: [string, integer]}
       header: {description: Whether a row names the columns., type: boolean}
       separator: {description: The character between fields., type: string, minLength: 1}
       decimal: {description: The decimal mark., enum: [".", ","]}

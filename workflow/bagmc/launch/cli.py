@@ -11,6 +11,7 @@ from bagmc.errors import InputError
 _READING_OPTIONS = {
     "--test": "a separate file of test rows",
     "--sheet": "the sheet of a workbook",
+    "--test-sheet": "the sheet of the test file, if it differs",
     "--group": "a column whose equal values stay on one side of a split",
     "--time": "a column of dates or numbers: train on the past only",
     "--text": "a column of text, to be used through TF-IDF",

@@ -13,8 +13,9 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
+from bagmc.data.checksums import sha256_of
 from bagmc.errors import InputError
-from bagmc.study.digests import FileMemo, digest, sha256
+from bagmc.study.digests import FileMemo, digest
 
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
 
@@ -61,7 +62,7 @@ class Fingerprints:
         if (spec := self._find(package)) is None or (file := _source_file(spec, parts)) is None:
             return {}, []
         if file.suffix != ".py":
-            return {name: self._memo.get(sha256, file)}, []
+            return {name: self._memo.get(sha256_of, file)}, []
         syntax, imports = self._memo.get(read_syntax, file)
         home = name if file.name == "__init__.py" else name.rpartition(".")[0]
         imported = [resolve_name(i, home) for i in imports if home or not i.startswith(".")]

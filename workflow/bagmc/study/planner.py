@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from bagmc.data import catalogue
+from bagmc.data.checksums import sha256_of
 from bagmc.errors import InputError
 from bagmc.learners import registry
 from bagmc.locations import PACKAGE
 from bagmc.preparation import costs
 from bagmc.study import estimates
 from bagmc.study.blocks import Block, cover
-from bagmc.study.digests import FileMemo, sha256
+from bagmc.study.digests import FileMemo
 from bagmc.study.estimates import Shape
 from bagmc.study.fingerprints import Fingerprints
 from bagmc.study.folders import MEMO, REPORTS, WORK, download_cache
@@ -171,7 +172,7 @@ class _Planner:
 
     def source(self, dataset: str, file: dict[str, Any]) -> dict[str, Any]:
         if "path" in file:
-            checksum = self.memo.get(sha256, Path(file["path"]))
+            checksum = self.memo.get(sha256_of, Path(file["path"]))
             return file | {"path": Alias(file["path"]), "sha256": checksum}
         cache = Alias(str(download_cache()))
         download = self.task(
@@ -250,7 +251,7 @@ class _Planner:
     def checksums(self, folder: Path, *patterns: str) -> dict[str, str]:
         files = sorted(file for pattern in patterns for file in folder.rglob(pattern))
         return {
-            str(file.relative_to(folder)): self.memo.get(sha256, file)
+            str(file.relative_to(folder)): self.memo.get(sha256_of, file)
             for file in files
             if file.is_file()
         }
@@ -353,6 +354,7 @@ class _Planner:
             study=Alias(study, [study, templates]),
             provenance=origin,
         )
+        checksums = {dataset.name: dataset.about["files"] for dataset in datasets if dataset.table}
         publish = self.task(
             "publish",
             about,
@@ -362,7 +364,7 @@ class _Planner:
             figures=figures,
             page=page,
             study_text=standalone_text(self.study),
-            provenance=origin | {"data": {d.name: d.about.get("files", []) for d in datasets}},
+            provenance=origin | {"settings": study, "data": checksums},
             jobs=Alias([str(task.folder) for task in upstream(page)]),
         )
         return Publication(**vars(publish))

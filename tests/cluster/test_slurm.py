@@ -1,0 +1,112 @@
+"""A small study on a real Slurm, which tests/cluster/with-slurm.sh provides."""
+
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+
+from studies import BAGMC, OWN_LEARNER, bagmc, tables, write_study, write_table
+
+pytestmark = pytest.mark.cluster
+
+SITE_PROFILE = """
+slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 1
+seconds-between-status-checks: 1
+latency-wait: 5
+jobs: 4
+default-resources:
+  slurm_partition: test
+"""
+ON_SLURM = ["run", "study.yaml", "--profile", "slurm", "--profile", "site"]
+
+
+def queue(states, fields):
+    command = ["squeue", "--noheader", f"--states={states}", f"--format={fields}"]
+    return [line.split() for line in subprocess.check_output(command, text=True).splitlines()]
+
+
+def running_pool(launcher, folder):
+    """Wait until a pool is being trained, and return its Slurm job."""
+    for _ in range(1200):
+        assert launcher.poll() is None, launcher.stdout.read()
+        for job, comment in queue("running", "%i %k"):
+            logs = folder.glob("data/work/pool.*/log.txt")
+            if any(log.parent.name in comment for log in logs):
+                return job
+        time.sleep(0.1)
+    raise AssertionError("no pool began")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/config.yaml").write_text(SITE_PROFILE)
+    (tmp_path / "own.py").write_text(OWN_LEARNER)
+    write_table(tmp_path / "table.csv")
+    return tmp_path
+
+
+def start(folder):
+    return subprocess.Popen(
+        [*BAGMC, *ON_SLURM],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def assert_same_as_a_local_run(folder):
+    for cores in (1, 2):
+        bagmc("run", "study.yaml", "-d", f"local{cores}", "--cores", cores, cwd=folder)
+        assert tables(folder / "reports/small") == tables(folder / f"local{cores}/reports/small")
+
+
+def test_a_cancelled_job_is_retried_with_more_and_the_tables_match_a_local_run(folder):
+    slow = {"name": "own.NearestMean", "pause": 0.2}
+    write_study(
+        folder / "study.yaml",
+        datasets=["haberman", {"name": "made-up", "artificial": {"phi1": 53, "xu": 70}}],
+        recipes=[
+            "tree",
+            {"name": "own", "scaling": "standard", "selection": "correlation", "learner": slow},
+        ],
+    )
+    launcher = start(folder)
+    cancelled = running_pool(launcher, folder)
+    subprocess.run(["scancel", cancelled], check=True)
+    output, _ = launcher.communicate(timeout=900)
+    assert launcher.returncode == 0, output
+
+    jobs = {job: rest for job, *rest in queue("all", "%i %T %k %m")}
+    state, comment, memory = jobs.pop(cancelled)
+    assert state == "CANCELLED"
+    ((retry_state, _, retry_memory),) = [job for job in jobs.values() if job[1] == comment]
+    assert retry_state == "COMPLETED"
+    assert retry_memory != memory
+    assert not any("rule_download" in comment for _, comment, _ in jobs.values())
+    assert_same_as_a_local_run(folder)
+
+
+def test_a_job_that_outlives_its_login_is_cancelled_by_the_rerun(folder):
+    def study(pause):
+        write_study(
+            folder / "study.yaml",
+            datasets=[{"path": "table.csv", "target": "level"}],
+            recipes=[{"name": "own", "learner": {"name": "own.NearestMean", "pause": pause}}],
+        )
+
+    study(pause=30)
+    launcher = start(folder)
+    survivor = running_pool(launcher, folder)
+    os.killpg(launcher.pid, signal.SIGKILL)
+    launcher.communicate()
+
+    study(pause=0)
+    bagmc(*ON_SLURM, cwd=folder, timeout=900)
+    assert [survivor] in queue("cancelled", "%i")
+    assert_same_as_a_local_run(folder)

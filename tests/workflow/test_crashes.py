@@ -1,0 +1,133 @@
+"""After any interruption, the same command finishes the study and keeps the finished work."""
+
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+
+from studies import BAGMC, OWN_LEARNER, bagmc, tables, write_study, write_table
+
+pytestmark = pytest.mark.xdist_group("crashes")
+
+
+@pytest.fixture(scope="module")
+def clean_run(tmp_path_factory):
+    """The study, its tables, and how long an undisturbed run takes."""
+    folder = tmp_path_factory.mktemp("undisturbed")
+    study = write_study(folder / "study.yaml", datasets=["haberman"], recipes=["tree", "stump"])
+    started = time.monotonic()
+    bagmc("run", study, cwd=folder)
+    return study, tables(folder / "reports/small"), time.monotonic() - started
+
+
+def start(study, folder):
+    return subprocess.Popen(
+        [*BAGMC, "run", study],
+        cwd=folder,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def stop(run, how):
+    with suppress(ProcessLookupError):
+        os.killpg(run.pid, how)
+    message = run.communicate()[1]
+    # The lock lasts until the last process that shares it has gone.
+    with suppress(ProcessLookupError):
+        for _ in range(20):
+            os.killpg(run.pid, 0)
+            time.sleep(0.05)
+    return message
+
+
+def wait_for(folder, pattern):
+    for _ in range(3000):
+        if any(folder.glob(pattern)):
+            return
+        time.sleep(0.05)
+    raise AssertionError(f"{pattern} never appeared")
+
+
+def assert_recovers(clean_run, folder):
+    study, expected, _ = clean_run
+    finished = {path: path.stat().st_ino for path in folder.glob("data/work/*/*.npz")}
+    bagmc("run", study, cwd=folder)
+    assert tables(folder / "reports/small") == expected
+    assert {path: path.stat().st_ino for path in finished} == finished
+
+
+def test_one_mishap_after_another(clean_run, tmp_path):
+    study = clean_run[0]
+
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+
+    full = bagmc("run", study, cwd=tmp_path, status=1, preexec_fn=small_disk)
+    assert "File too large" in full.stderr
+
+    run = start(study, tmp_path)
+    wait_for(tmp_path, "data/work/scale.*/log.txt")
+    assert "interrupted" in stop(run, signal.SIGINT)
+    assert run.returncode == 130
+
+    for moment in ("pool.*/block.npz", "aggregate.*/log.txt"):
+        run = start(study, tmp_path)
+        wait_for(tmp_path, f"data/work/{moment}")
+        stop(run, signal.SIGKILL)
+    assert_recovers(clean_run, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("trial", range(20))
+def test_killed_at_a_random_moment(clean_run, tmp_path, trial):
+    study, _, seconds = clean_run
+    run = start(study, tmp_path)
+    time.sleep(seconds * random.Random(trial).random())
+    stop(run, signal.SIGKILL)
+    assert_recovers(clean_run, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kilobytes", [64, 160, 320, 640, 1280])
+def test_a_disk_that_really_fills(clean_run, tmp_path, kilobytes):
+    mount = ["mount", "-t", "tmpfs", "-o", f"size={kilobytes}k", "tmpfs", tmp_path]
+    if subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("needs the right to mount a tmpfs")
+    try:
+        bagmc("run", clean_run[0], cwd=tmp_path, status=1)
+        subprocess.run(["mount", "-o", "remount,size=64m", tmp_path], check=True)
+        assert_recovers(clean_run, tmp_path)
+    finally:
+        subprocess.run(["umount", "--lazy", tmp_path], check=True)
+
+
+def test_a_second_live_run_is_refused(tmp_path):
+    (tmp_path / "own.py").write_text(OWN_LEARNER)
+    slow = {"learner": {"name": "own.NearestMean", "pause": 60}}
+    study = write_study(tmp_path / "study.yaml", datasets=["haberman"], recipes=[slow])
+    run = start(study, tmp_path)
+    try:
+        wait_for(tmp_path, "data/work/*/log.txt")
+        for command in (["run", study], ["clean"]):
+            assert "another run is working" in bagmc(*command, cwd=tmp_path, status=2).stderr
+    finally:
+        stop(run, signal.SIGKILL)
+
+
+def test_a_failing_dataset_does_not_stop_the_others(tmp_path):
+    write_table(tmp_path / "table.csv")
+    datasets = [{"name": "broken", "path": "table.csv", "target": "levle"}, "haberman"]
+    study = write_study(tmp_path / "study.yaml", datasets=datasets)
+    message = bagmc("run", study, cwd=tmp_path, status=1).stderr
+    (log,) = tmp_path.glob("data/work/read.broken.*/log.txt")
+    assert message.count("Did you mean 'level'") == 1
+    assert str(log) in message
+    assert any(tmp_path.glob("data/work/theory.haberman.*/theory.npz"))
