@@ -1,0 +1,1 @@
+"""One module for each file format, each of which gives a `Sheet`."""

@@ -1,0 +1,78 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
+
+from bagmc.data.categories import fold
+from bagmc.data.formats.layout import Record, lay_out, read_head, row_naming
+from bagmc.data.limits import check_shape
+from bagmc.data.phrases import listed, quoted
+from bagmc.data.sheet import Sheet, spell
+from bagmc.errors import InputError, suggestion
+
+
+def read_excel(data: bytes, source: str, options: dict[str, Any]) -> Sheet:
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        page = _choose_page(book, source, options)
+    except CalamineError as error:
+        raise InputError(
+            f"{source} cannot be opened as a workbook: {error}. Save it again, with no password."
+        ) from None
+    if len(book.sheet_names) > 1:
+        source = f"{source} (sheet {page.name})"
+    check_shape(source, page.height, page.width)
+    decimal = options.get("decimal", ".")
+    sheet = lay_out(source, _records(page, decimal), options, "row")
+    sheet.decimal = decimal
+    return sheet
+
+
+def _choose_page(book: CalamineWorkbook, source: str, options: dict[str, Any]) -> CalamineSheet:
+    names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    option = options.get("sheet_option", "sheet")
+    if (wanted := options.get(option)) is not None:
+        return book.get_sheet_by_name(_find_name(names, str(wanted), source))
+    pages = [book.get_sheet_by_name(name) for name in names]
+    filled = [page for page in pages if page.height] or pages[:1]
+    choices = [page for page in filled if _has_column(page, options.get("target"))] or filled
+    if len(choices) == 1:
+        return choices[0]
+    target = quoted(str(options.get("target")))
+    fact = f"the column {target} in several sheets" if choices is not filled else "several sheets"
+    raise InputError(
+        f"{source} has {fact}: {listed([repr(page.name) for page in choices], 12)}. "
+        f"Name one as `{option}`."
+    )
+
+
+def _find_name(names: list[str], wanted: str, source: str) -> str:
+    if wanted in names:
+        return wanted
+    for name in names:
+        if fold(name) == fold(wanted):
+            return name
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise InputError(f"{source} has no sheet {wanted!r}. {suggestion(wanted, names)}")
+
+
+def _has_column(page: CalamineSheet, target: str | int | None) -> bool:
+    return row_naming(target, [row for _, row in read_head(_records(page, "."))]) is not None
+
+
+def _records(page: CalamineSheet, decimal: str) -> Iterator[Record]:
+    if page.height:
+        # The rows start from the sheet's first, and the cells from the first column in use.
+        for number, row in enumerate(page.iter_rows(), 1):
+            yield number, [_text(cell, decimal) for cell in row]
+
+
+def _text(cell: Any, decimal: str) -> str:
+    if isinstance(cell, timedelta):
+        cell = cell / timedelta(hours=1)
+    return spell(cell).replace(".", decimal) if isinstance(cell, float) else str(cell)

@@ -1,0 +1,235 @@
+"""Finding the table among the titles, headers, notes and totals of a text file or a worksheet."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise, repeat
+from statistics import median_high, mode
+from typing import Any
+
+from bagmc.data.categories import fold, tidy
+from bagmc.data.limits import check_shape
+from bagmc.data.numerals import is_blank, read_numeral
+from bagmc.data.phrases import counted, listed, quoted
+from bagmc.data.sheet import RowPacker, Sheet, column_number
+from bagmc.errors import InputError
+
+Record = tuple[int, list[str]]
+"""The line on which a row starts, and its cells."""
+
+_HEAD_ROWS = 200
+_HEAD_CELLS = 1_000_000
+_PROFILED_COLUMNS = 30
+_TOTAL = re.compile(r"(grand )?totals?|sum(me)?|gesamt|average|mean", re.IGNORECASE)
+
+
+def read_head(records: Iterator[Record]) -> list[Record]:
+    """Take the first rows that hold anything."""
+    head, cells = [], 0
+    for line, row in records:
+        if _filled(row):
+            head.append((line, row))
+            cells += len(row)
+        if len(head) == _HEAD_ROWS or cells > _HEAD_CELLS:
+            break
+    return head
+
+
+def row_naming(target: str | int | None, rows: list[list[str]]) -> int | None:
+    """Return the index of the row that holds the target's name among other names."""
+    if target is None or column_number(target) is not None or not rows:
+        return None
+    name, usual = fold(str(target)), median_high(map(_filled, rows))
+    naming = (i for i, row in enumerate(rows) if _filled(row) > 1 and name in map(fold, row))
+    first = next(naming, None)
+    if first is None:
+        return None
+    return next((i for i in chain([first], naming) if _filled(rows[i]) >= usual - 1), first)
+
+
+def lay_out(
+    source: str, records: Iterable[Record], options: dict[str, Any], line_word: str = "line"
+) -> Sheet:
+    records = iter(records)
+    if not (head := read_head(records)):
+        raise InputError(f"{source} is empty. Give a file that holds a table.")
+    rows = [row for _, row in head]
+    if max(map(_filled, rows)) < 2:
+        raise InputError(
+            f"{source} seems to have a single column, and a table needs a target and predictors. "
+            "If an unusual character separates its fields, set `separator`."
+        )
+    header = _find_header(rows, options)
+    if header is None:
+        start, headings = _first_full_row(rows), [""] * mode(map(len, rows))
+    else:
+        start, headings = _headings(rows, header)
+    check_shape(source, 0, len(headings))
+    body = _Body(source, line_word, headings, rows[start:])
+    body.skipped = [record for index, record in enumerate(head[:start]) if index != header]
+    body.read(chain(head[start:], records))
+    return body.sheet()
+
+
+def _filled(row: list[str]) -> int:
+    return len(row) - [*map(str.strip, row)].count("")
+
+
+def _extent(row: list[str]) -> int:
+    return next((len(row) - i for i, cell in enumerate(reversed(row)) if cell.strip()), 0)
+
+
+def _find_header(rows: list[list[str]], options: dict[str, Any]) -> int | None:
+    if options.get("header") is False:
+        return None
+    if (naming := row_naming(options.get("target"), rows)) is not None:
+        return naming
+    usual = median_high(map(_filled, rows))
+    wide = [i for i, row in enumerate(rows) if _filled(row) > max(usual / 2, 1)]
+    spanning = median_high(map(_extent, rows)) - 1
+    first = next((i for i in wide if len(rows[i]) >= spanning), wide[0])
+    return (
+        first if options.get("header") or _names_columns(rows[first], rows[first + 1 :]) else None
+    )
+
+
+def _first_full_row(rows: list[list[str]]) -> int:
+    return next(i for i, row in enumerate(rows) if _filled(row) > 1 and not _is_comment(row))
+
+
+def _is_comment(row: list[str]) -> bool:
+    return row[0].startswith(("# ", "% ", "//"))
+
+
+def _compare(row: list[str], below: list[list[str]]) -> Counter[str]:
+    """Count the ways in which a row's cells agree or disagree with the columns under them."""
+    ends = range(len(row))
+    found: Counter[str] = Counter()
+    for index in {*ends[:_PROFILED_COLUMNS], *ends[-_PROFILED_COLUMNS:]}:
+        column = [tidy(r[index]) for r in below[:60] if index < len(r) and not is_blank(r[index])]
+        if is_blank(row[index]) or not column:
+            continue
+        distinct = set(column)
+        if sum(map(bool, map(read_numeral, distinct))) >= 0.7 * len(distinct):
+            found["number" if read_numeral(row[index]) else "word over numbers"] += 1
+        elif any(index < len(r) and tidy(r[index]) == tidy(row[index]) for r in below):
+            found["recurring"] += 1
+        elif 2 * len(distinct) <= len(column):
+            found["new"] += 1
+    return found
+
+
+def _names_columns(row: list[str], below: list[list[str]]) -> bool:
+    names = [tidy(cell) for cell in row if cell.strip()]
+    if len(names) > 2 and names == [str(number) for number in range(len(names))]:
+        return True
+    found = _compare(row, below)
+    unlike = found["word over numbers"] + found["new"]
+    if not found["number"]:
+        return unlike > found["recurring"] or not found["recurring"]
+    numbers = [int(name) for name in names if name.isdecimal()]
+    steps = {after - before for before, after in pairwise(numbers)}
+    are_serial = len(numbers) == len(names) - unlike > 1 and steps == {1}
+    return unlike > found["number"] + found["recurring"] or (unlike > 0 and are_serial)
+
+
+def _headings(rows: list[list[str]], header: int) -> tuple[int, list[str]]:
+    """Return the index of the first row of data, and the headings."""
+    headings, below = rows[header], rows[header + 1 :]
+    if not below:
+        return header + 1, headings
+    # R leaves out the heading of the row names.
+    one_longer = [row for row in below if _extent(row) == len(headings) + 1]
+    if len({row[0] for row in one_longer}) > max(len(below) / 2, 1):
+        return header + 1, ["", *headings]
+    found = _compare(below[0], below[1:])
+    if found["word over numbers"] and not found["number"] and not found["recurring"]:
+        units = chain(below[0], repeat(""))
+        return header + 2, [
+            name.strip() or unit for name, unit in zip(headings, units, strict=False)
+        ]
+    return header + 1, headings
+
+
+class _Body:
+    """Gathers the rows of data, and notes what lies between them."""
+
+    def __init__(
+        self, source: str, line_word: str, headings: list[str], head: list[list[str]]
+    ) -> None:
+        self.source, self.line_word, self.headings = source, line_word, headings
+        self.skipped: list[Record] = []
+        self._packer = RowPacker(len(headings))
+        self._tidy_headings = [tidy(heading) for heading in headings]
+        self._first_cells = Counter(tidy(row[0]) for row in head if _filled(row) > 1)
+        self._needed = _extent(headings) or max(
+            _extent(row) for row in head if len(row) == len(headings)
+        )
+
+    def read(self, records: Iterable[Record]) -> None:
+        width, last = len(self.headings), self._needed - 1
+        unusual = ("", self._tidy_headings[last], self.headings[last].strip())
+        latest = None
+        for line, row in records:
+            if len(row) != width or row[last].strip() in unusual:
+                if not self._is_data(line, row):
+                    continue
+                row = self._fitted(line, row)
+            self._packer.add(line, row)
+            latest = line, row
+        if latest and self._is_total(latest[1]):
+            self._packer.remove_last()
+            self.skipped.append(latest)
+
+    def _is_data(self, line: int, row: list[str]) -> bool:
+        text = "".join(row).strip()
+        if not text:
+            return False
+        first, fits = tidy(row[0]), len(row) >= self._needed
+        is_note = _is_comment(row) and not fits
+        if text == row[0].strip():
+            is_note = not fits or (self._needed > 2 and first not in self._first_cells)
+        if is_note or (first == self._tidy_headings[0] and self._repeats_header(row)):
+            self.skipped.append((line, row))
+            return False
+        return True
+
+    def _repeats_header(self, row: list[str]) -> bool:
+        return all(tidy(a) == b for a, b in zip(row, self._tidy_headings, strict=False))
+
+    def _fitted(self, line: int, row: list[str]) -> list[str]:
+        width = len(self.headings)
+        if len(row) != width and (len(row) < self._needed or _filled(row[self._needed :])):
+            cause = "Put quotes around any value that holds the separator"
+            if len(row) < self._needed:
+                cause = "Add a separator for each value that is missing"
+            raise InputError(
+                f"{self.source}, line {line}: {counted(len(row), 'field')} where the table has "
+                f"{self._needed}. {cause}, or remove the line."
+            )
+        return row[:width] + [""] * (width - len(row))
+
+    def _is_total(self, row: list[str]) -> bool:
+        first = tidy(row[0])
+        return bool(_TOTAL.fullmatch(first.rstrip(":"))) and self._first_cells[first] <= 1
+
+    def sheet(self) -> Sheet:
+        columns, lines = self._packer.finish()
+        whole = Sheet(self.source, self.headings, columns, lines)
+        kept, notices = [], self._describe_skipped()
+        for index, heading in enumerate(self._tidy_headings):
+            filled = len(lines) if heading else _filled(whole.strings(index))
+            if filled and index >= self._needed and 2 * filled < len(lines):
+                notices.append(f"Column {index + 1} has no name and few values: left out as notes.")
+            elif filled or heading or (index < self._needed and not whole.has_header):
+                kept.append(index)
+        headings = [self._tidy_headings[index] for index in kept]
+        columns = [columns[index] for index in kept]
+        return Sheet(self.source, headings, columns, lines, self.line_word, notices=notices)
+
+    def _describe_skipped(self) -> list[str]:
+        if not self.skipped:
+            return []
+        places = [f"{line} ({quoted(tidy(' '.join(row)))})" for line, row in self.skipped]
+        word = self.line_word + "s" * (len(places) > 1)
+        return [f"Skipped as no part of the data: {word} {listed(places, 3)}."]

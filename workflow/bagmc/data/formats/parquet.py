@@ -1,0 +1,46 @@
+"""Parquet."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from bagmc.data.limits import check_shape
+from bagmc.data.sheet import Cells, Sheet, pack
+from bagmc.errors import InputError
+
+TARGET_KEY = b"bagmc.target"
+
+
+def read_parquet(data: bytes, source: str) -> Sheet:
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data))
+        check_shape(source, file.metadata.num_rows, len(file.schema_arrow))
+        table = file.read(use_threads=False)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{source} is damaged Parquet: {error} Save or fetch it again.") from None
+    target = (table.schema.metadata or {}).get(TARGET_KEY)
+    lines = np.arange(1, table.num_rows + 1)
+    sheet = Sheet(source, table.column_names, [], lines, "row")
+    sheet.declared_target = target.decode() if target else None
+    for index, column in enumerate(table.columns):
+        if pa.types.is_dictionary(column.type):
+            sheet.kinds[index] = "categorical"
+        try:
+            sheet.columns.append(_cells(column))
+        except pa.ArrowException:
+            sheet.kinds[index] = "unreadable"
+            sheet.columns.append(np.full(table.num_rows, np.nan))
+    return sheet
+
+
+def _cells(column: pa.ChunkedArray) -> Cells:
+    if pa.types.is_duration(column.type):
+        column = column.cast(pa.int64())
+    is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+    if is_number or pa.types.is_decimal(column.type):
+        numbers = np.array(column.cast(pa.float64(), safe=False))
+        # Long identifiers would run together as floats.
+        if not (pa.types.is_integer(column.type) and (np.abs(numbers) >= 2**53).any()):
+            return numbers
+    cells = column.cast(pa.large_string()).fill_null("").to_pylist()
+    return [pack(cells)] if cells else []

@@ -1,0 +1,197 @@
+"""Deciding what each column holds, and whether it can serve as a predictor."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bagmc.data import screening
+from bagmc.data.categories import Categories, read_categories, read_texts
+from bagmc.data.grid import Grid
+from bagmc.data.numerals import AmbiguousCellError, Numbers
+from bagmc.data.phrases import counted, notice, quoted, warning
+from bagmc.data.table import Column
+from bagmc.errors import InputError
+
+_MOST_STRAYS = 0.1
+_FEW_NUMBERS = 10
+
+
+@dataclass
+class Reading:
+    """What became of one column of the file."""
+
+    read_as: str
+    note: str = ""
+    column: Column | None = None
+    notices: list[dict[str, str]] = field(default_factory=list)
+    obstacle: str = ""
+    """What kept a column of mostly numbers from being read as numbers."""
+
+
+def left_out(name: str, reason: str, cure: str = "") -> Reading:
+    text = f"{quoted(name)} {reason}, so it is left out. {cure}".strip()
+    return Reading("left out", reason, notices=[notice(text)])
+
+
+def read_as_text(grid: Grid, index: int) -> Reading:
+    texts = read_texts(grid.strings(index))
+    column = Column(grid.names[index], "text", texts.codes, texts.names)
+    return Reading("text", _notes(counted(len(texts.names), "text"), texts.codes < 0), column)
+
+
+def read_as_categories(grid: Grid, index: int) -> Reading:
+    found = read_categories(grid.strings(index))
+    name, count = grid.names[index], len(found.names)
+    note = _notes(f"{count:,} categor{'y' if count == 1 else 'ies'}", found.codes < 0)
+    reading = Reading("categorical", note, Column(name, "categorical", found.codes, found.names))
+    if found.merged:
+        reading.notices.append(notice(f"In {quoted(name)}, read {found.describe_merges()}."))
+    return reading
+
+
+def read_by_content(grid: Grid, index: int, date_order: str | None) -> Reading:
+    """Read a column as numbers, dates or categories: the first that suits it."""
+    kind, name = grid.first.kinds.get(index), grid.names[index]
+    if kind == "unreadable":
+        return left_out(name, "holds lists, records or bytes")
+    if kind == "categorical":
+        return read_as_categories(grid, index)
+    numbers = grid.numbers(index)
+    if numbers and (kind == "numeric" or _is_convincing(numbers)):
+        return _numeric_reading(grid, index, numbers, "numeric")
+    try:
+        dates = grid.dates(index, date_order)
+    except AmbiguousCellError as doubt:
+        return left_out(name, "holds dates with two readings", grid.describe(doubt, index))
+    if dates and _is_convincing(dates):
+        return _numeric_reading(grid, index, dates, "date")
+    reading = read_as_categories(grid, index)
+    if numbers and _distinct(numbers) > _FEW_NUMBERS and 2 * numbers.strays.sum() < len(grid):
+        mixture = _describe_strays(grid, index, numbers.strays)
+        reading.obstacle = f"{mixture}: too many for it to be read as numbers."
+        reading.notices.append(notice(reading.obstacle))
+    return reading
+
+
+def _distinct(numbers: Numbers) -> int:
+    return len(np.unique(numbers.values[~np.isnan(numbers.values)]))
+
+
+def _is_convincing(numbers: Numbers) -> bool:
+    """A few words among many numbers are slips. Among few, as in 0, 1, 2, 3+, they are values."""
+    if not (strays := numbers.strays.sum()):
+        return True
+    filled = strays + np.count_nonzero(~np.isnan(numbers.values))
+    return bool(strays <= _MOST_STRAYS * filled) and _distinct(numbers) > _FEW_NUMBERS
+
+
+def _numeric_reading(grid: Grid, index: int, numbers: Numbers, read_as: str) -> Reading:
+    values, unusable = numbers.values, numbers.strays | np.isinf(numbers.values)
+    notices = []
+    if unusable.any():
+        values = np.where(unusable, np.nan, values)
+        notices.append(warning(f"{_describe_strays(grid, index, unusable)}: read as missing."))
+    note = _notes(f"in {numbers.unit}" if numbers.unit else "", np.isnan(values))
+    if read_as == "date":
+        notices.append(notice(f"{quoted(grid.names[index])} is read as {numbers.unit}."))
+    return Reading(read_as, note, Column(grid.names[index], "numeric", values), notices)
+
+
+def _describe_strays(grid: Grid, index: int, strays: np.ndarray) -> str:
+    rows = np.flatnonzero(strays)
+    return (
+        f"{grid.place(rows)}: {quoted(grid.names[index])} has {counted(len(rows), 'value')} unlike "
+        f"the rest, such as {quoted(grid.strings(index)[rows[0]])}"
+    )
+
+
+def _notes(note: str, missing: np.ndarray) -> str:
+    gaps = f"{missing.sum():,} missing" if missing.any() else ""
+    return "; ".join(filter(None, [note, gaps]))
+
+
+def screen_for_leaks(reading: Reading, labels: Categories) -> Reading:
+    """Leave out a column that is the target over again, or that holds nothing."""
+    if (column := reading.column) is None:
+        return reading
+    values = _as_floats(column)
+    if np.isnan(values).all():
+        return left_out(column.name, "is empty")
+    if screening.copies_target(values, labels.codes, len(labels.names)):
+        return left_out(column.name, "is the target under other labels", "`keep` would use it.")
+    return reading
+
+
+def screen_for_identifiers(grid: Grid, index: int, reading: Reading) -> Reading:
+    """Leave out a column that tells rows apart instead of describing them."""
+    if (column := reading.column) is None:
+        return reading
+    if reading.read_as == "numeric" and screening.are_whole(column.values):
+        if screening.is_named_as_identifier(column.name):
+            return screen_for_identifiers(grid, index, read_as_categories(grid, index))
+        if screening.number_the_rows(column.values[: len(grid.first.lines)]):
+            return left_out(column.name, "numbers the rows", "`keep` would use it.")
+    if column.kind == "categorical" and (
+        reason := screening.why_not_categories(column.name, column.values, column.categories)
+    ):
+        return left_out(column.name, reason, reading.obstacle or _other_use(column))
+    return reading
+
+
+def _other_use(column: Column) -> str:
+    filled = np.count_nonzero(column.values >= 0)
+    if screening.is_named_as_identifier(column.name) and len(column.categories) < filled:
+        return "If rows that share a value are related, name it as `group`."
+    if np.mean([category.count(" ") for category in column.categories[:100]]) >= 4:
+        return "Name it as `text` to use its words."
+    return "`keep` would use it."
+
+
+def giveaway_warnings(column: Column, labels: Categories) -> list[dict[str, str]]:
+    is_numeric = column.kind == "numeric"
+    accuracy = screening.giveaway_accuracy(_as_floats(column), is_numeric, labels.codes)
+    if accuracy is None:
+        return []
+    return [
+        warning(
+            f"{quoted(column.name)} all but gives the label away: by itself it is right on "
+            f"{accuracy:.1%} of rows. If it is known only afterwards, list it under `ignore`."
+        )
+    ]
+
+
+def _as_floats(column: Column) -> np.ndarray:
+    if column.kind == "numeric":
+        return column.values
+    return np.where(column.values < 0, np.nan, column.values)
+
+
+def read_times(grid: Grid, index: int, date_order: str | None) -> np.ndarray:
+    """Return the column that orders the rows, with NaN where it is blank."""
+    try:
+        times = grid.dates(index, date_order)
+    except AmbiguousCellError as doubt:
+        raise InputError(grid.describe(doubt, index)) from None
+    if times is None or times.strays.any():
+        numbers = grid.numbers(index)
+        times = numbers if numbers and not numbers.strays.any() else times or numbers
+    if times is None or times.strays.any():
+        cells = grid.strings(index)
+        row = int(times.strays.argmax()) if times else 0
+        raise InputError(
+            f"{grid.place([row])}: {quoted(cells[row])} in the `time` column "
+            f"{quoted(grid.names[index])} is no date or number. Write it like 2024-01-31."
+        )
+    return times.values
+
+
+def read_groups(grid: Grid, index: int) -> tuple[np.ndarray, Reading]:
+    """Return each row's group. A row that names none is alone in its own."""
+    found = read_categories(grid.strings(index))
+    groups, alone = found.codes, found.codes < 0
+    reading = Reading("group", _notes(counted(len(found.names), "group"), alone))
+    if alone.any():
+        groups[alone] = len(found.names) + np.arange(alone.sum())
+        place = grid.place(np.flatnonzero(alone))
+        reading.notices.append(notice(f"{place}: no group is given, so each row stands alone."))
+    return groups, reading

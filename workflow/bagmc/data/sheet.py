@@ -1,0 +1,160 @@
+"""A file's table before its columns have types."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from bagmc.data.categories import fold, tidy
+from bagmc.data.numerals import Numbers, read_numbers
+from bagmc.data.phrases import listed, quoted
+from bagmc.errors import InputError, suggestion
+
+Cells = list[str] | np.ndarray
+"""A column: numbers, or packs of cells. A string for each cell would take ten times the memory."""
+
+_CELLS_PER_BATCH = 20_000
+_END = "\0"
+_PLACES = {"first": 1, "last": -1}
+
+
+def pack(cells: list[str]) -> str:
+    packed = _END.join(cells)
+    if packed.count(_END) >= len(cells):
+        packed = _END.join(cell.replace(_END, "") for cell in cells)
+    return packed
+
+
+class RowPacker:
+    """Turns rows of one width into columns."""
+
+    def __init__(self, width: int) -> None:
+        self._columns: list[list[str]] = [[] for _ in range(width)]
+        self._batch: list[str] = []
+        self._batch_size = max(_CELLS_PER_BATCH, 32 * width)
+        self._lines: list[int] = []
+
+    def add(self, line: int, row: list[str]) -> None:
+        if len(self._batch) >= self._batch_size:
+            self._flush()
+        self._batch += row
+        self._lines.append(line)
+
+    def remove_last(self) -> None:
+        del self._batch[-len(self._columns) :], self._lines[-1]
+
+    def finish(self) -> tuple[list[Cells], np.ndarray]:
+        """Return the columns and each row's line."""
+        if self._batch:
+            self._flush()
+        return list(self._columns), np.array(self._lines, np.int64)
+
+    def _flush(self) -> None:
+        for index, packs in enumerate(self._columns):
+            packs.append(pack(self._batch[index :: len(self._columns)]))
+        self._batch = []
+
+
+def column_number(reference: str | int) -> int | None:
+    """Return the number, from 1 or back from -1, that a reference to a column may stand for."""
+    text = str(reference).strip().casefold()
+    return int(text) if text.removeprefix("-").isdecimal() else _PLACES.get(text)
+
+
+@dataclass
+class Sheet:
+    source: str
+    """What messages call it."""
+    headings: list[str]
+    """As the file gives them, so some may be empty or repeated."""
+    columns: list[Cells]
+    lines: np.ndarray
+    line_word: str = "line"
+    decimal: str | None = "."
+    kinds: dict[int, str] = field(default_factory=dict)
+    """What the file declares a column to be: categorical, numeric or unreadable."""
+    declared_target: str | None = None
+    notices: list[str] = field(default_factory=list)
+    _wanted: np.ndarray | None = None
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A distinct name for each column."""
+        names: dict[str, None] = {}
+        uses: Counter[str] = Counter()
+        for number, heading in enumerate(self.headings, 1):
+            name = stem = tidy(heading) or f"column {number}"
+            while name in names:
+                uses[stem] += 1
+                name = f"{stem} ({uses[stem] + 1})"
+            names[name] = None
+        return list(names)
+
+    @property
+    def has_header(self) -> bool:
+        return any(self.headings)
+
+    def matches(self, name: str) -> list[int]:
+        """Return the columns with exactly this name, or else with another spelling of it."""
+        exact, folded = self._spellings
+        return exact.get(tidy(name)) or folded.get(fold(name), [])
+
+    @cached_property
+    def _spellings(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+        exact: dict[str, list[int]] = {}
+        folded: dict[str, list[int]] = {}
+        for index, (heading, name) in enumerate(zip(self.headings, self.names, strict=True)):
+            for spelling in {tidy(heading) or name, name}:
+                exact.setdefault(spelling, []).append(index)
+                folded.setdefault(fold(spelling), []).append(index)
+        return exact, folded
+
+    def find(self, reference: str | int, option: str) -> int:
+        """Return the index of the column that an option names or numbers."""
+        matches, width = self.matches(str(reference)), len(self.headings)
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            cure = f"Columns {listed([str(index + 1) for index in matches])} share that name: "
+            cure += "give the number of one."
+        elif (number := column_number(reference)) is not None:
+            if 1 <= abs(number) <= width:
+                return number - 1 if number > 0 else width + number
+            cure = f"Give a number from 1 to {width}, or `last`."
+        elif self.has_header:
+            cure = suggestion(str(reference), self.names)
+        else:
+            cure = f"No row names its columns: give a number from 1 to {width}, or `last`."
+        amount = "more than one" if matches else "no"
+        raise InputError(
+            f"{self.source} has {amount} column {quoted(str(reference))} for `{option}`. {cure}"
+        )
+
+    def restrict(self, wanted: np.ndarray) -> None:
+        """Keep only the rows that are marked."""
+        self.lines = self.lines[wanted]
+        if self._wanted is None:
+            self._wanted = wanted.copy()
+        else:
+            self._wanted[self._wanted.copy()] = wanted
+
+    def strings(self, index: int) -> list[str]:
+        column = self.columns[index]
+        if isinstance(column, np.ndarray):
+            cells = [spell(number) for number in column.tolist()]
+        else:
+            cells = _END.join(column).split(_END) if column else []
+        return cells if self._wanted is None else list(compress(cells, self._wanted.tobytes()))
+
+    def numbers(self, index: int) -> Numbers | None:
+        column = self.columns[index]
+        if not isinstance(column, np.ndarray):
+            return read_numbers(self.strings(index), self.decimal)
+        values = column if self._wanted is None else column[self._wanted]
+        return Numbers(values, np.zeros(len(values), bool))
+
+
+def spell(number: float) -> str:
+    return "" if number != number else repr(number).removesuffix(".0")
