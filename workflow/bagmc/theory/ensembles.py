@@ -1,0 +1,88 @@
+"""The hard votes of a fitted ensemble's members."""
+
+from typing import Any
+
+import numpy as np
+
+from bagmc.errors import InputError
+
+_ACCEPTED = (
+    "Pass a fitted BaggingClassifier, RandomForestClassifier, ExtraTreesClassifier or "
+    "BaggedTreesClassifier, a Pipeline that ends in one, or a list of fitted classifiers."
+)
+
+
+def member_votes(ensemble: Any, X: Any) -> np.ndarray:
+    """Return the labels [row, member] that the members give to the rows of `X`."""
+    from sklearn.base import is_regressor
+    from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
+    from sklearn.pipeline import Pipeline
+
+    name = type(ensemble).__name__
+    if isinstance(ensemble, list | tuple | np.ndarray):
+        return _votes_of_models(list(ensemble), X)
+    if isinstance(ensemble, Pipeline):
+        _check_fitted(ensemble)
+        return member_votes(ensemble[-1], ensemble[:-1].transform(X) if len(ensemble) > 1 else X)
+    if hasattr(ensemble, "best_estimator_"):
+        return member_votes(ensemble.best_estimator_, X)
+    if hasattr(ensemble, "member_votes"):
+        _check_fitted(ensemble)
+        return ensemble.member_votes(X)
+    if any(word in name for word in ("Boost", "XGB", "LGBM")):
+        raise InputError(
+            f"{name} is not supported: in boosting each member is fitted to the errors of those "
+            f"before it, and the theory needs independent members. {_ACCEPTED}"
+        )
+    if isinstance(ensemble, RandomForestClassifier | ExtraTreesClassifier):
+        return _votes_of_forest(ensemble, X)
+    if isinstance(ensemble, BaggingClassifier):
+        return _votes_of_bag(ensemble, X)
+    is_regression = hasattr(ensemble, "__sklearn_tags__") and is_regressor(ensemble)
+    problem = "predicts numbers, not classes" if is_regression else "is not a bagged ensemble"
+    raise InputError(f"{name} {problem}. {_ACCEPTED}")
+
+
+def _votes_of_models(models: list, X: Any) -> np.ndarray:
+    from sklearn.base import is_regressor
+
+    if not models:
+        raise InputError(f"The list of models is empty. {_ACCEPTED}")
+    for place, model in enumerate(models):
+        is_regression = hasattr(model, "__sklearn_tags__") and is_regressor(model)
+        if is_regression or not hasattr(model, "predict"):
+            raise InputError(f"Item {place}, {type(model).__name__}, is no classifier. {_ACCEPTED}")
+        _check_fitted(model)
+    return np.column_stack([model.predict(X) for model in models])
+
+
+def _votes_of_forest(forest: Any, X: Any) -> np.ndarray:
+    _check_fitted(forest)
+    if forest.n_outputs_ != 1:
+        raise InputError("This forest predicts several targets. Fit one for each target.")
+    trees = zip(forest.estimators_, forest.apply(X).T, strict=True)
+    numbers = [tree.tree_.value[:, 0].argmax(axis=1)[leaves] for tree, leaves in trees]
+    return forest.classes_[np.array(numbers)].T
+
+
+def _votes_of_bag(bag: Any, X: Any) -> np.ndarray:
+    from sklearn.utils.validation import validate_data
+
+    _check_fitted(bag)
+    table = validate_data(
+        bag, X, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False, reset=False
+    )
+    members = zip(bag.estimators_, bag.estimators_features_, strict=True)
+    numbers = [member.predict(table[:, columns]) for member, columns in members]
+    return bag.classes_[np.array(numbers, dtype=np.intp)].T
+
+
+def _check_fitted(model: Any) -> None:
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils.validation import check_is_fitted
+
+    if hasattr(model, "__sklearn_tags__"):
+        try:
+            check_is_fitted(model)
+        except NotFittedError:
+            raise InputError(f"This {type(model).__name__} is not fitted: call fit.") from None

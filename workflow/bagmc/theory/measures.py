@@ -1,0 +1,46 @@
+"""What the exact theory says of one trial."""
+
+import numpy as np
+
+from bagmc.theory.distribution import count_distribution
+from bagmc.theory.protocol import Measures, Trial
+from bagmc.theory.variance import moments
+from bagmc.theory.votes import VoteMatrix
+
+
+def measure_theory(trial: Trial) -> Measures:
+    matrix = trial.matrix
+    facts = {
+        "test_rows": matrix.rows,
+        "members": matrix.members,
+        "single_error": trial.single_error,
+        "member_error": matrix.member_error,
+        "limit_error": matrix.limit_error,
+        "amplifiable_share": matrix.amplifiable_share,
+        "phi1": matrix.phi1 if trial.pool.classes <= 2 else np.nan,
+        "mean_correlation": matrix.mean_correlation,
+        "out_of_sample": trial.out_of_sample,
+        "shown_sizes": trial.shown_sizes,
+        "tested_sizes": trial.tested_sizes,
+        **moments(matrix, trial.sizes, trial.seed)._asdict(),
+        "members_needed": matrix.members_needed() or np.nan,
+    }
+    measures = {name: np.asarray(value) for name, value in facts.items()}
+    measures |= _predict_ampmc(matrix, trial.shown_sizes, trial.split, "shown")
+    if len(trial.tested_sizes):
+        measures |= _predict_ampmc(trial.predicting, trial.tested_sizes, trial.split, "predicted")
+    return measures
+
+
+def _predict_ampmc(matrix: VoteMatrix, sizes: np.ndarray, split: int, prefix: str) -> Measures:
+    """Return the cumulants of AmpMC's error and, on the first split, its distribution."""
+    errors = matrix.row_errors(sizes)
+    doubts = errors * (1 - errors)
+    measures = {
+        f"{prefix}_mean": errors.mean(axis=0),
+        f"{prefix}_variance": doubts.sum(axis=0) / float(matrix.rows) ** 2,
+        f"{prefix}_fourth_cumulant": (doubts * (1 - 6 * doubts)).sum(0) / float(matrix.rows) ** 4,
+    }
+    if split == 0:
+        measures[f"{prefix}_distribution"] = np.array([count_distribution(e) for e in errors.T])
+    return measures

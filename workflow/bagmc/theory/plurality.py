@@ -1,0 +1,199 @@
+"""The exact outcome of a plurality vote among three or more classes.
+
+Multinomial counts are independent Poisson counts, given their total. So the chance that a class
+wins with t votes is a coefficient of a product of generating functions: its own term of degree t,
+and each rival's terms below t. A rival that also has t votes gets a factor u, and integrating u
+over [0, 1] gives a j-way tie its weight 1/j. The product is evaluated at roots of unity and
+transformed back, which yields every total near the Poisson mean, a *band* of sizes, at once.
+"""
+
+import math
+
+import numpy as np
+
+from bagmc.compiled import compiled
+from bagmc.theory.threads import in_order, spans
+
+_BAND_WIDTH = 3.3
+"""In square roots of the size: ±3.3 standard deviations, which costs under three digits."""
+_ROUNDING = 1e-13
+_ROWS_PER_TASK = 128
+
+
+class Contests:
+    """Rows with more than two candidates. `shares[row]` has the true class's share first."""
+
+    def __init__(self, shares: np.ndarray, weights: np.ndarray, threads: int) -> None:
+        patterns, self._pattern_of = np.unique(shares, axis=0, return_inverse=True)
+        order = np.argsort(-patterns, axis=1, kind="stable")
+        self._shares = np.take_along_axis(patterns, order, axis=1)
+        self._truth = order.argmin(axis=1)
+        self._weights = np.bincount(self._pattern_of, weights)
+        self._threads = threads
+        self._disagreements: dict[int, float] = {}
+
+    def errors(self, sizes: np.ndarray) -> np.ndarray:
+        """Return [row, size]: the probability that the true class does not win."""
+        errors = np.empty((len(self._shares), len(sizes)))
+        bands = (np.sqrt(sizes) / _BAND_WIDTH).astype(int)
+        for band in np.unique(bands):
+            errors[:, bands == band] = self._solve(band, sizes[bands == band])
+        errors[errors < _ROUNDING] = 0
+        errors[errors > 1 - _ROUNDING] = 1
+        return errors[self._pattern_of]
+
+    def disagreement(self, size: int) -> float:
+        """Return the weight of these rows on which two independent votes are expected to differ."""
+        if size not in self._disagreements:
+            self.errors(np.array([size]))
+        return self._disagreements[size]
+
+    def _solve(self, band: int, wanted: np.ndarray) -> np.ndarray:
+        """Return the errors at the wanted sizes, and note the disagreement across the band."""
+        low, mean, high = ((band + np.array([0, 0.5, 1])) * _BAND_WIDTH) ** 2
+        mean += 0.5
+        sizes = np.union1d(np.arange(int(low) | 1, int(high) + 1, 2), wanted)
+        # Totals that differ by a multiple of the number of roots are confused with each other.
+        roots = int(mean - low + 9 * math.sqrt(mean) + 16) | 1
+        circle = np.exp(2j * np.pi * np.arange(roots) / roots)
+        inverse = circle[np.outer(np.arange(roots // 2 + 1), sizes) % roots].conj()
+        inverse[1:] *= 2
+        rules = _gauss_rules(min(self._shares.shape[1], int(high)) // 2 + 1)
+        kept = np.searchsorted(sizes, wanted)
+
+        def solve(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+            errors, differ = _outcomes(
+                self._shares[rows], self._truth[rows], mean, low, int(high), circle, inverse, rules
+            )
+            return errors[:, kept], (self._weights[rows, None] * differ).sum(axis=0)
+
+        tasks = spans(len(self._shares), _ROWS_PER_TASK)
+        errors, differ = zip(*in_order(solve, tasks, self._threads), strict=True)
+        self._disagreements.update(zip(sizes.tolist(), np.sum(differ, axis=0), strict=True))
+        return np.concatenate(errors)
+
+
+def _gauss_rules(most: int) -> np.ndarray:
+    """Return [points - 1, point, (place, weight)]: Gauss-Legendre rules on [0, 1]."""
+    rules = np.zeros((most, most, 2))
+    for points in range(1, most + 1):
+        places, weights = np.polynomial.legendre.leggauss(points)
+        rules[points - 1, :points] = np.column_stack([(places + 1) / 2, weights / 2])
+    return rules
+
+
+@compiled
+def _outcomes(
+    shares: np.ndarray,
+    truth: np.ndarray,
+    mean: float,
+    low: float,
+    high: int,
+    circle: np.ndarray,
+    inverse: np.ndarray,
+    rules: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's error and disagreement at each size. Shares fall along a row."""
+    points, sizes = inverse.shape
+    errors = np.empty((len(shares), sizes))
+    differ = np.zeros((len(shares), sizes))
+    for row in range(len(shares)):
+        # Chernoff's bound on the chance that the runner-up catches the leader.
+        lead = math.sqrt(shares[row, 0]) - math.sqrt(shares[row, 1])
+        if (1 - lead * lead) ** low < 1e-17:
+            errors[row] = 0.0 if truth[row] == 0 else 1.0
+            continue
+        transforms = _win_transforms(shares[row], mean, high, circle, rules)
+        wins = np.zeros((shares.shape[1], sizes))
+        for voted in range(len(transforms)):
+            for point in range(points):
+                for size in range(sizes):
+                    wins[voted, size] += (transforms[voted, point] * inverse[point, size]).real
+        for size in range(sizes):
+            total = squares = 0.0
+            for voted in range(len(transforms)):
+                total += wins[voted, size]
+                squares += wins[voted, size] ** 2
+            errors[row, size] = 1 - wins[truth[row], size] / total
+            differ[row, size] = 1 - squares / total**2
+    return errors, differ
+
+
+@compiled
+def _win_transforms(
+    shares: np.ndarray, mean: float, high: int, circle: np.ndarray, rules: np.ndarray
+) -> np.ndarray:
+    """Return [class, root]: the generating function of the total, where that class wins."""
+    points = len(circle) // 2 + 1
+    running = 0
+    while running < len(shares) and shares[running] > 0:
+        running += 1
+    wins = np.zeros((running, points), np.complex128)
+    below = np.zeros((running, points), np.complex128)
+    level = np.zeros((running, points), np.complex128)
+    scratch = np.zeros((running + 2, points), np.complex128)
+    beaten = np.ones(points, np.complex128)
+    rates = shares * mean
+    for votes in range(high // 2 + 1):
+        while running and votes > rates[running - 1] + 8.5 * math.sqrt(rates[running - 1]) + 14:
+            running -= 1
+            for point in range(points):
+                beaten[point] *= below[running, point]
+        _poisson_terms(rates, running, votes, circle, level)
+        if running and votes > max(0, rates[0] - 8.5 * math.sqrt(rates[0])):
+            points_needed = (min(running, high // votes) + 1) // 2
+            for rule in rules[points_needed - 1, :points_needed]:
+                _add_wins(wins, below, level, beaten, running, rule[0], rule[1], scratch)
+        for voted in range(running):
+            for point in range(points):
+                below[voted, point] += level[voted, point]
+    # More than half of the band's largest size wins whatever the others get.
+    for voted in range(running):
+        for point in range(points):
+            step = circle[point] - 1
+            beyond = np.exp(rates[voted] * step) - below[voted, point]
+            wins[voted, point] += beyond * np.exp((mean - rates[voted]) * step)
+    return wins
+
+
+@compiled
+def _poisson_terms(
+    rates: np.ndarray, running: int, votes: int, circle: np.ndarray, level: np.ndarray
+) -> None:
+    """Set `level` to each running class's term of degree `votes`, at every root."""
+    for voted in range(running):
+        chance = math.exp(votes * math.log(rates[voted]) - rates[voted] - math.lgamma(votes + 1))
+        if chance < 1e-30:
+            chance = 0.0
+        turn, place = votes % len(circle), 0
+        for point in range(level.shape[1]):
+            level[voted, point] = chance * circle[place]
+            place += turn
+            place -= len(circle) * (place >= len(circle))
+
+
+@compiled
+def _add_wins(
+    wins: np.ndarray,
+    below: np.ndarray,
+    level: np.ndarray,
+    beaten: np.ndarray,
+    running: int,
+    u: float,
+    weight: float,
+    scratch: np.ndarray,
+) -> None:
+    """Add each class's wins at this level: its own term times the others' factors at `u`."""
+    points = len(beaten)
+    before, after = scratch[:-1], scratch[-1]
+    for point in range(points):
+        before[0, point] = weight * beaten[point]
+        after[point] = 1
+    for voted in range(running - 1):
+        for point in range(points):
+            factor = below[voted, point] + u * level[voted, point]
+            before[voted + 1, point] = before[voted, point] * factor
+    for voted in range(running - 1, -1, -1):
+        for point in range(points):
+            wins[voted, point] += level[voted, point] * before[voted, point] * after[point]
+            after[point] *= below[voted, point] + u * level[voted, point]

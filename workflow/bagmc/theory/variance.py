@@ -1,0 +1,110 @@
+"""The mean and variances of the error, and the choice of a method for bagging's variance.
+
+That choice follows from the matrix's shape, so the same matrix always gives the same numbers.
+"""
+
+import math
+from itertools import chain, combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+
+from bagmc.theory.elections import bagging_errors, with_replacement
+from bagmc.theory.series import row_covariances
+from bagmc.theory.threads import spans
+from bagmc.theory.votes import VoteMatrix
+
+NEGLIGIBLE_VARIANCE = 1e-15
+_MAX_ENUMERATED_VOTES = 5_000_000
+_FEWEST_REDRAWS, _MOST_REDRAWS = 2_000, 20_000
+_REDRAWN_ROWS = 1_000_000
+
+
+class Moments(NamedTuple):
+    """One value for each size."""
+
+    error: np.ndarray
+    bagging_variance: np.ndarray
+    ampmc_variance: np.ndarray
+    estimated: np.ndarray
+    """Whether bagging's variance is an estimate."""
+    bagging_variance_se: np.ndarray
+    """That estimate's standard error; 0 where the variance is exact."""
+
+
+def moments(matrix: VoteMatrix, sizes: np.ndarray, seed: int = 0) -> Moments:
+    """Return the moments at each size. The seed matters only to estimates."""
+    sizes, places = np.unique(sizes, return_inverse=True)
+    errors = matrix.row_errors(sizes)
+    mean = matrix.row_weights @ errors
+    ampmc = matrix.row_weights**2 @ (errors * (1 - errors))
+    bagging = _exact_variances(matrix, sizes, mean, ampmc)
+    estimated, standard_error = np.isnan(bagging), np.zeros(len(sizes))
+    if estimated.any():
+        bagging[estimated], standard_error[estimated] = _redrawn_variances(
+            matrix, sizes[estimated], mean[estimated], seed
+        )
+    found = (mean, np.maximum(bagging, 0), ampmc, estimated, standard_error)
+    return Moments(*(values[places] for values in found))
+
+
+def variance_ratio(bagging: np.ndarray, ampmc: np.ndarray) -> np.ndarray:
+    """Return bagging's variance over AmpMC's, and NaN where there is next to nothing to divide."""
+    return bagging / np.where(ampmc > NEGLIGIBLE_VARIANCE, ampmc, np.nan)
+
+
+def _exact_variances(
+    matrix: VoteMatrix, sizes: np.ndarray, mean: np.ndarray, ampmc: np.ndarray
+) -> np.ndarray:
+    """Return bagging's variance, and NaN where no exact method is affordable."""
+    if not (matrix.contested & (matrix.p > 0)).any():
+        covariances = row_covariances(matrix, sizes)
+        if covariances is not None:
+            return ampmc + covariances
+    variances = np.full(len(sizes), np.nan)
+    for place, size in enumerate(sizes.tolist()):
+        if size == 1:
+            deviations = 1 - matrix.member_accuracies - mean[place]
+            variances[place] = matrix.member_weights @ deviations**2
+        elif _multisets(matrix, size) * size * matrix.rows <= _MAX_ENUMERATED_VOTES:
+            variances[place] = _enumerated_variance(matrix, size, mean[place])
+        else:
+            break
+    return variances
+
+
+def _multisets(matrix: VoteMatrix, size: int) -> int:
+    return math.comb(matrix.members + size - 1, size)
+
+
+def _enumerated_variance(matrix: VoteMatrix, size: int, mean: float) -> float:
+    """Hold the vote of every multiset of `size` members."""
+    every = chain.from_iterable(combinations_with_replacement(range(matrix.members), size))
+    ensembles = np.fromiter(every, np.intp).reshape(-1, size)
+    chances, repeats = matrix.member_weights[ensembles[:, 0]], np.ones(len(ensembles))
+    for position in range(1, size):
+        repeats = np.where(ensembles[:, position] == ensembles[:, position - 1], repeats + 1, 1)
+        chances = chances * matrix.member_weights[ensembles[:, position]] * (position + 1) / repeats
+    variance = 0.0
+    for some in spans(len(ensembles), max(1, 2**16 // matrix.rows)):
+        ballots = matrix.ballots[ensembles[some].T]
+        counts = np.stack(
+            [(ballots == ballot).sum(axis=0) for ballot in range(len(matrix.shares.T))]
+        )
+        leading = counts == counts.max(axis=0)
+        wrong = 1 - leading[0] / leading.sum(axis=0)
+        from_ties = (wrong * (1 - wrong)) @ matrix.row_weights**2
+        variance += chances[some] @ ((wrong @ matrix.row_weights - mean) ** 2 + from_ties)
+    return variance
+
+
+def _redrawn_variances(
+    matrix: VoteMatrix, sizes: np.ndarray, mean: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the variance of redrawn ensembles about the exact mean, and its standard error."""
+    runs = min(max(_REDRAWN_ROWS // matrix.rows, _FEWEST_REDRAWS), _MOST_REDRAWS)
+    errors = bagging_errors(matrix, sizes, runs, with_replacement(matrix, runs, seed), seed)
+    squares = (errors - mean) ** 2
+    # A row may flip too rarely to be seen in any redraw, which would add up to this much.
+    unseen = matrix.row_weights.max() ** 2 / runs
+    return squares.mean(axis=0), np.hypot(squares.std(axis=0, ddof=1) / math.sqrt(runs), unseen)

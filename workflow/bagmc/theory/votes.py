@@ -1,0 +1,217 @@
+"""A matrix of votes, and what follows exactly from each row's shares of them."""
+
+from bisect import bisect_left
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bagmc.errors import InputError
+from bagmc.theory.binomial import majority_errors
+from bagmc.theory.threads import spans
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from bagmc.theory.plurality import Contests
+
+MAX_SIZE = 100_001
+TIE = 1e-12
+"""Shares that differ by no more than this are equal."""
+
+
+def checked_sizes(sizes: "ArrayLike") -> np.ndarray:
+    """Return one ensemble size, or several, as an array."""
+    array = np.atleast_1d(np.asarray(sizes))
+    if array.ndim > 1 or not array.size or array.dtype.kind not in "iuf":
+        raise InputError(f"Sizes must be numbers of members, such as [1, 11, 101], not {sizes!r}.")
+    if len(wrong := array[(array < 1) | (array > MAX_SIZE) | (array != array.round())]):
+        raise InputError(f"A size must be a whole number from 1 to {MAX_SIZE:,}, not {wrong[0]}.")
+    return array.astype(np.int64)
+
+
+class VoteMatrix:
+    """Members' votes on test rows, from class numbers in `votes[member, row]`.
+
+    Weights sum to 1, and None means equal weights. Nothing here depends on how classes are numbered.
+    """
+
+    ballots: np.ndarray
+    """[member, row]: 0 for a right vote, 1 for the row's commonest wrong class, 2 for the next…"""
+    shares: np.ndarray
+    """[row, ballot]: the weight of the members that cast it."""
+
+    def __init__(
+        self,
+        votes: np.ndarray,
+        labels: np.ndarray,
+        row_weights: np.ndarray | None = None,
+        member_weights: np.ndarray | None = None,
+        threads: int = 1,
+    ) -> None:
+        self.members, self.rows = votes.shape
+        self.equal_rows, self.equal_members = row_weights is None, member_weights is None
+        self.row_weights = _or_equal(row_weights, self.rows)
+        self.member_weights = _or_equal(member_weights, self.members)
+        self.threads = threads
+        self.classes = max(2, int(votes.max()) + 1, int(labels.max()) + 1)
+        self.ballots, self.shares = self._ranked(votes, labels)
+
+    @property
+    def p(self) -> np.ndarray:
+        """For each row, the probability that a member is right."""
+        return self.shares[:, 0]
+
+    @cached_property
+    def amplifiable(self) -> np.ndarray:
+        """For each row, whether its true class is the likeliest vote: it is order-correct."""
+        return self.p > self.shares[:, 1] + TIE
+
+    @cached_property
+    def outvoted(self) -> np.ndarray:
+        """For each row, whether a wrong class is a likelier vote than the true one."""
+        return self.p < self.shares[:, 1] - TIE
+
+    @property
+    def amplifiable_share(self) -> float:
+        """X_u: the weight of the amplifiable rows."""
+        return self.over_rows(self.amplifiable)
+
+    @property
+    def member_error(self) -> float:
+        """The mean error of one member."""
+        return self.over_rows(1 - self.p)
+
+    @property
+    def limit_error(self) -> float:
+        """The error that ensembles tend to as they grow. Tied classes share a row equally."""
+        return self.over_rows(1 - ~self.outvoted / self._leaders)
+
+    @property
+    def limit_disagreement(self) -> float:
+        """The weight of rows on which two ensembles disagree however large they are."""
+        return self.over_rows(1 - 1 / self._leaders)
+
+    @cached_property
+    def member_accuracies(self) -> np.ndarray:
+        """For each member, the weight of the rows that it gets right."""
+        return 1 - self.wrong_totals(self.row_weights)
+
+    @property
+    def phi1(self) -> float:
+        """Φ₁: the weight of members whose accuracy is over ½. NaN with more than two classes."""
+        if self.classes > 2:
+            return np.nan
+        good = self.member_accuracies > 0.5 + TIE
+        return float(np.average(good, weights=None if self.equal_members else self.member_weights))
+
+    @property
+    def mean_correlation(self) -> float:
+        """The mean correlation, over members, of being right on two rows. NaN without a pair."""
+        doubtful = (self.p > 0) & (self.p < 1)
+        if (count := int(doubtful.sum())) < 2:
+            return np.nan
+        scales = np.zeros(self.rows)
+        scales[doubtful] = (self.p * (1 - self.p))[doubtful] ** -0.5
+        totals = self.wrong_totals(scales) - scales @ (1 - self.p)
+        return float((self.member_weights @ totals**2 - count) / (count * (count - 1)))
+
+    @cached_property
+    def contested(self) -> np.ndarray:
+        """For each row, whether two or more wrong classes get votes."""
+        return self.shares[:, 2:].any(axis=1)
+
+    def row_errors(self, size: "ArrayLike") -> np.ndarray:
+        """Return each row's probability of a wrong vote; [row, size] if several sizes are given."""
+        sizes = checked_sizes(size)
+        errors = majority_errors(self.p, sizes)
+        if self.contested.any():
+            errors[self.contested] = self._contests.errors(sizes)
+        return errors if np.ndim(size) else errors[:, 0]
+
+    def disagreement(self, size: int) -> float:
+        """Return the expected weight of rows on which two independent ensembles disagree."""
+        errors = majority_errors(self.p, checked_sizes(size))[:, 0]
+        two_sided = self.over_rows(2 * errors * (1 - errors) * ~self.contested)
+        return two_sided + (self._contests.disagreement(size) if self.contested.any() else 0)
+
+    def members_needed(self, tolerance: float = 0.02) -> int | None:
+        """Return the smallest odd size at which two ensembles disagree on under `tolerance` of rows.
+
+        Return None if no size up to 100,001 does. That happens when too many rows are tied, as
+        with p = ½, for ensembles of every size toss a coin on them: see `limit_disagreement`.
+        """
+        if not 0 < tolerance < 1:
+            raise InputError(
+                f"The tolerance is a share of the rows between 0 and 1, such as 0.02, "
+                f"not {tolerance!r}."
+            )
+        if self.limit_disagreement >= tolerance - TIE:
+            return None
+        low = high = 1
+        while self.disagreement(high) >= tolerance:
+            if high == MAX_SIZE:
+                return None
+            low, high = high, min(2 * high + 1, MAX_SIZE)
+        odd = range(low, high + 1, 2)
+        return odd[bisect_left(odd, True, key=lambda size: self.disagreement(size) < tolerance)]
+
+    def over_rows(self, values: np.ndarray) -> float:
+        """Return the weighted mean of one value for each row."""
+        return float(np.average(values, weights=None if self.equal_rows else self.row_weights))
+
+    def wrong_totals(self, values: np.ndarray) -> np.ndarray:
+        """Return for each member the sum of `values` over the rows that it gets wrong."""
+        blocks = spans(self.members, max(1, 2**17 // self.rows))
+        return np.concatenate(
+            [(self.ballots[block] != 0).astype(float) @ values for block in blocks]
+        )
+
+    def subset(self, members: slice) -> "VoteMatrix":
+        """Return the matrix of some of the members, with equal weights."""
+        return VoteMatrix(
+            self.ballots[members], np.zeros(self.rows, np.uint8), threads=self.threads
+        )
+
+    @cached_property
+    def _leaders(self) -> np.ndarray:
+        return (self.shares >= self.shares.max(axis=1, keepdims=True) - TIE).sum(axis=1)
+
+    @cached_property
+    def _contests(self) -> "Contests":
+        from bagmc.theory.plurality import Contests  # Two classes need no compiler.
+
+        rows = self.contested
+        return Contests(self.shares[rows], self.row_weights[rows], self.threads)
+
+    def _ranked(self, votes: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        shares = self._class_shares(votes)
+        is_true = np.arange(self.classes) == labels[:, None]
+        order = np.argsort(np.where(is_true, -2, -shares), axis=1, kind="stable")
+        shares = np.take_along_axis(shares, order, axis=1)
+        if self.classes == 2:
+            return np.not_equal(votes, labels, order="C").view(np.uint8), shares
+        ranks = order.argsort(axis=1).astype(np.min_scalar_type(self.classes - 1))
+        starts = np.arange(self.rows) * self.classes
+        ballots = np.empty(votes.shape, ranks.dtype)
+        for block in spans(self.members, max(1, 2**16 // self.rows)):
+            ballots[block] = ranks.take(starts + votes[block])
+        return ballots, shares[:, : max(2, np.count_nonzero(shares[:, 1:].any(axis=0)) + 1)]
+
+    def _class_shares(self, votes: np.ndarray) -> np.ndarray:
+        totals = np.zeros((self.classes, self.rows))
+        for block in spans(self.members, 255):  # So that a byte can hold a block's counts.
+            for voted in range(self.classes):
+                cast = (votes[block] == voted).view(np.uint8)
+                if self.equal_members:
+                    totals[voted] += cast.sum(axis=0, dtype=np.uint8)
+                else:
+                    totals[voted] += self.member_weights[block] @ cast
+        shares = (totals / totals.sum(axis=0)).T
+        for exact in (0, 0.5, 1):
+            shares[np.abs(shares - exact) <= TIE] = exact
+        return shares
+
+
+def _or_equal(weights: np.ndarray | None, count: int) -> np.ndarray:
+    return np.full(count, 1 / count) if weights is None else weights
