@@ -34,12 +34,12 @@ def test_a_package_imports_only_those_before_it(package):
     ],
 )
 def test_trees_depend_on_numpy_and_numba_alone(tmp_path, modules, libraries):
-    code = Fingerprints(FileMemo(tmp_path / "memo"), []).of(f"bagmc.{name}" for name in modules)
-    assert {name for name in code if not name.startswith("bagmc")} <= libraries
+    code = Fingerprints(FileMemo(tmp_path / "memo"), []).of([f"bagmc.{name}" for name in modules])
+    assert {name for name in code.versions if not name.startswith("bagmc")} <= libraries
 
 
 @pytest.mark.parametrize("job", ["read", "embed", "scale", "select", "pool"])
 def test_no_edit_to_the_catalogue_registry_or_builder_reaches_a_job_by_import(tmp_path, job):
     code = Fingerprints(FileMemo(tmp_path / "memo"), []).of([f"bagmc.jobs.{job}"])
     unwanted = {"bagmc.data.catalogue", "bagmc.learners.registry", "bagmc.learners.trees"}
-    assert not unwanted & code.keys()
+    assert not unwanted & code.versions.keys()

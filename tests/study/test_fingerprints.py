@@ -3,6 +3,7 @@ import os
 import pytest
 
 from bagmc.data.checksums import sha256_of
+from bagmc.errors import InputError
 from bagmc.study import digests
 from bagmc.study.digests import FileMemo
 from bagmc.study.fingerprints import Fingerprints
@@ -21,15 +22,18 @@ def fingerprint(tmp_path):
 
 
 def test_it_covers_what_is_imported_and_no_more(fingerprint):
-    assert set(fingerprint()) == {"kit", "kit.model", "kit.parts", "numpy"}
+    assert set(fingerprint().versions) == {"kit", "kit.model", "kit.parts", "numpy"}
 
 
 def test_comments_and_docstrings_do_not_count_but_code_does(fingerprint, tmp_path):
     before = fingerprint()
     (tmp_path / "kit/parts.py").write_text('"""Parts."""\nimport json\n\nRATE = (1)  # fast\n')
-    assert fingerprint() == before
+    assert fingerprint().versions == before.versions
+    before.require_unchanged()
     (tmp_path / "kit/parts.py").write_text("import json\nRATE = 2\n")
-    assert fingerprint() != before
+    assert fingerprint().versions != before.versions
+    with pytest.raises(InputError, match=r"kit\.parts changed while the study ran"):
+        before._replace(stamps=dict.fromkeys(before.stamps, 0)).require_unchanged()
 
 
 def test_a_file_replaced_by_an_older_one_of_the_same_size_is_noticed(tmp_path, monkeypatch):

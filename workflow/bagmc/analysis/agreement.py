@@ -33,7 +33,8 @@ def compare_reports(first: Path, second: Path) -> Agreement:
     agreement = _compare_results(*reports)
     origins = [_provenance(report) for report in reports]
     for title, keys in _COMPARED.items():
-        found = list(_differences(*({key: origin[key] for key in keys} for origin in origins)))
+        a, b = ({key: origin[key] for key in keys} for origin in origins)
+        found = list(_differences(a, b))
         agreement.lines += [f"{title}: {'' if found else 'the same.'}".strip(), *_listed(found)]
     return agreement
 

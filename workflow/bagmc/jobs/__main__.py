@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bagmc.errors import InputError
 from bagmc.files import atomically, read_json, write_json
+from bagmc.study.code import Code
 from bagmc.study.folders import ORDER, USAGE
 
 # BLAS adds up in an order that depends on its threads, so jobs work on members in parallel instead.
@@ -21,11 +22,13 @@ def run_task(folder: Path, threads: int) -> None:
     order = read_json(folder / ORDER)
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in _LIBRARY_THREADS})
     os.environ.update(VECLIB_MAXIMUM_THREADS="1", NUMBA_NUM_THREADS=str(threads))
-    if order["rule"] in ("select", "pool"):
-        sys.path += order["python_path"]
+    code = Code(**order["code"])
+    if order["arguments"].get("learner"):
+        sys.path += code.python_path
     job = import_module(f"bagmc.jobs.{order['rule']}")
     with atomically(Path(order["output"])) as output:
         job.run(output, threads, **order["arguments"])
+        code.require_unchanged()
         write_json(folder / USAGE, _usage(time.perf_counter() - started, threads))
 
 

@@ -113,7 +113,7 @@ def _compare(arguments: argparse.Namespace, rest: list[str]) -> int:
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
         from importlib.metadata import version
 
         print(f"bagmc {version('bagmc')}")

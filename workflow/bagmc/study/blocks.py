@@ -35,7 +35,7 @@ class Block(NamedTuple):
         for axis, (span, cut) in enumerate(zip(self, other, strict=True)):
             for side in (range(span.start, cut.start), range(cut.stop, span.stop)):
                 if side:
-                    yield Block(*rest[:axis], side, *rest[axis + 1 :])
+                    yield Block._make([*rest[:axis], side, *rest[axis + 1 :]])
             rest[axis] = range(max(span.start, cut.start), min(span.stop, cut.stop))
 
     def cut(self, most_fits: int, most_per_split: int) -> Iterator["Block"]:

@@ -18,6 +18,7 @@ _BLOCK_SECONDS = 120
 _BLOCK_VOTES = 2**24
 _MEGABYTE = 1e6
 
+COPYING = Cost(0.1, 200)
 SMALL = Cost(_START_SECONDS, 400)
 COMPILING = Cost(5, 800)
 
@@ -33,6 +34,12 @@ class Shape:
     classes: int
     test_rows: int = 0
     splits: int = 1
+
+    @classmethod
+    def listed(cls, about: dict[str, Any]) -> Self:
+        """Return the shape that the catalogue records."""
+        size = about["rows"], about["columns"], about["encoded_columns"], about["classes"]
+        return cls(*size, test_rows=about.get("test_rows", 0))
 
     @classmethod
     def guess(cls, paths: list[Path]) -> Self:

@@ -6,7 +6,8 @@ installed library counts by its version. Nothing is imported to find out.
 
 import ast
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
@@ -15,30 +16,39 @@ from pathlib import Path
 
 from bagmc.data.checksums import sha256_of
 from bagmc.errors import InputError
+from bagmc.study.code import Code, stamp
 from bagmc.study.digests import FileMemo, digest
 
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+
+
+@dataclass
+class _Module:
+    versions: dict[str, str] = field(default_factory=dict)
+    stamps: dict[str, int] = field(default_factory=dict)
+    imports: list[str] = field(default_factory=list)
 
 
 class Fingerprints:
     def __init__(self, memo: FileMemo, python_path: list[str]) -> None:
         self._memo = memo
         self._python_path = python_path
-        self._known: dict[str, tuple[dict[str, str], list[str]]] = {}
+        self._known: dict[str, _Module] = {}
 
-    def of(self, modules: Iterable[str]) -> dict[str, str]:
+    def of(self, modules: list[str]) -> Code:
         """Return the digest or version of these modules, and of all that they import."""
-        found: dict[str, str] = {}
+        code = Code(modules, self._python_path, {}, {})
         seen, waiting = set(), list(modules)
         while waiting:
             if (name := waiting.pop()) not in seen:
                 seen.add(name)
                 if name not in self._known:
                     self._known[name] = self._examine(name)
-                own, imports = self._known[name]
-                found |= own
-                waiting += imports
-        return dict(sorted(found.items()))
+                module = self._known[name]
+                code.versions.update(module.versions)
+                code.stamps.update(module.stamps)
+                waiting += module.imports
+        return code
 
     def exists(self, module: str) -> bool:
         return self._find(module.partition(".")[0]) is not None
@@ -51,22 +61,25 @@ class Fingerprints:
             return None
         return find_spec(package) or PathFinder.find_spec(package, self._python_path)
 
-    def _examine(self, name: str) -> tuple[dict[str, str], list[str]]:
+    def _examine(self, name: str) -> _Module:
         package, *parts = name.split(".")
-        if package in sys.stdlib_module_names:
-            return {}, []
-        if package != "bagmc" and package in self._distributions:
-            if parts:
-                return {}, [package]
-            return {dist: metadata.version(dist) for dist in self._distributions[package]}, []
-        if (spec := self._find(package)) is None or (file := _source_file(spec, parts)) is None:
-            return {}, []
+        is_library = package != "bagmc" and package in self._distributions
+        if is_library and parts:
+            return _Module(imports=[package])
+        spec = None if package in sys.stdlib_module_names else self._find(package)
+        if spec is None or (file := _source_file(spec, parts)) is None:
+            return _Module()
+        stamps = {str(file): stamp(file)}
+        if is_library:
+            return _Module({d: metadata.version(d) for d in self._distributions[package]}, stamps)
+        if file.is_dir():
+            return _Module()
         if file.suffix != ".py":
-            return {name: self._memo.get(sha256_of, file)}, []
+            return _Module({name: self._memo.get(sha256_of, file)}, stamps)
         syntax, imports = self._memo.get(read_syntax, file)
         home = name if file.name == "__init__.py" else name.rpartition(".")[0]
         imported = [resolve_name(i, home) for i in imports if home or not i.startswith(".")]
-        return {name: syntax}, [*imported, name.rpartition(".")[0] or name]
+        return _Module({name: syntax}, stamps, [*imported, name.rpartition(".")[0] or name])
 
     @cached_property
     def _distributions(self) -> dict[str, list[str]]:
@@ -92,7 +105,9 @@ def installed_packages(folder: Path) -> dict[str, list[str]]:
 
 def _source_file(spec: ModuleSpec, parts: list[str]) -> Path | None:
     if not parts:
-        return Path(spec.origin) if spec.origin else None
+        # A namespace package has no file of its own.
+        places = [spec.origin, *(spec.submodule_search_locations or [])]
+        return next((Path(place) for place in places if place), None)
     for folder in spec.submodule_search_locations or []:
         stem = Path(folder, *parts)
         for file in (stem / "__init__.py", stem.with_suffix(".py")):
@@ -119,8 +134,8 @@ def _strip_and_list_imports(node: ast.AST) -> Iterator[str]:
         module = "." * node.level + (node.module or "")
         yield module
         yield from (f"{module}{'.' if node.module else ''}{alias.name}" for alias in node.names)
-    for field in ("body", "orelse", "finalbody", "handlers", "cases"):
-        if isinstance(block := getattr(node, field, None), list):
+    for part in ("body", "orelse", "finalbody", "handlers", "cases"):
+        if isinstance(block := getattr(node, part, None), list):
             block[:] = [statement for statement in block if not _is_inert(statement)]
             for statement in block:
                 yield from _strip_and_list_imports(statement)

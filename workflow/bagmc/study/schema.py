@@ -70,7 +70,7 @@ def _explain(error: ValidationError) -> Fault:
     wanted: Any = error.validator_value
     shown = json.dumps(value, ensure_ascii=False)[:60]
     if keyword == "additionalProperties":
-        key = next(key for key in value if key not in rule["properties"])  # type: ignore[attr-defined]
+        key = next(key for key in value if key not in rule["properties"])
         return Fault([*place, key], f"unknown key. {suggestion(key, rule['properties'])}")
     if keyword == "enum":
         return Fault(place, f"{shown} is not known. {suggestion(str(value), wanted)}")

@@ -6,12 +6,13 @@ not Snakemake remembers making it.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from bagmc.files import read_json, write_json
+from bagmc.study.code import Code
 from bagmc.study.digests import digest
 from bagmc.study.folders import MANIFEST, ORDER, RECEIPTS, WORK
 
@@ -60,10 +61,8 @@ class Task:
     """What the job is about, in the folder's name. It may depend only on what the digest covers."""
     arguments: dict[str, Any]
     """JSON, in which a Task stands for its output."""
-    modules: list[str]
-    code: dict[str, str]
+    code: Code
     cost: Cost
-    python_path: list[str] = field(default_factory=list)
     after: Sequence["Task"] = ()
     """Tasks to wait for, although their outputs make no difference to this one's."""
     part: str = ""
@@ -83,12 +82,14 @@ class Task:
     def ingredients(self) -> dict[str, dict[str, str]]:
         """What the digest covers, in enough detail to say later what changed."""
         settings = {name: digest(value) for name, value in self.settings.items()}
-        return {"settings": settings, "code": self.code}
+        return {"settings": settings, "code": self.code.versions}
 
     @cached_property
     def stem(self) -> str:
         slug = re.sub(r"[^a-z0-9]+", "-", self.label.lower()).strip("-")[:48]
-        return ".".join(filter(None, [self.rule, slug, digest([self.settings, self.code])]))
+        return ".".join(
+            filter(None, [self.rule, slug, digest([self.settings, self.code.versions])])
+        )
 
     @property
     def key(self) -> str:
@@ -120,9 +121,7 @@ class Task:
             "arguments": _render(self.arguments, identities=False),
             "output": str(self.output),
             "inputs": [str(task.output) for task in self.inputs],
-            "modules": self.modules,
-            "code": self.code,
-            "python_path": self.python_path,
+            "code": self.code._asdict(),
             "cost": vars(self.cost),
         }
         if read_json(self.folder / ORDER) != order:

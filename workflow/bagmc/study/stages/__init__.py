@@ -1,0 +1,1 @@
+"""The tasks of each stage of the workflow, as in workflow/rules."""

@@ -1,0 +1,62 @@
+"""Aggregate, figures, report and publish."""
+
+from dataclasses import replace
+from typing import Any
+
+from bagmc.locations import PACKAGE
+from bagmc.study import estimates
+from bagmc.study.folders import REPORTS
+from bagmc.study.provenance import provenance, standalone_text
+from bagmc.study.stages.experiments import experiments
+from bagmc.study.tasks import Alias, Publication, upstream
+from bagmc.study.workshop import Dataset, Workshop
+
+
+def report(shop: Workshop, datasets: list[Dataset]) -> Publication:
+    study, about = shop.settings, [shop.study.name]
+    members = max(pool.value["members"] for d in datasets for pool in d.pools.values())
+    cost = estimates.summarising([dataset.shape for dataset in datasets], members, study)
+    gathered = [_gather(dataset) | experiments(shop, dataset) for dataset in datasets]
+    results = shop.task(
+        "aggregate", about, replace(cost, threads=1), study=study, datasets=gathered
+    )
+    figures = shop.task("figures", about, cost, results=results, study=study)
+    used = {name for task in upstream(figures) for name in task.code.versions}
+    origin = provenance(shop.study, used & shop.fingerprints.libraries())
+    page = shop.task(
+        "report",
+        about,
+        replace(cost, seconds=1, threads=1),
+        results=results,
+        figures=figures,
+        study=Alias(study, [study, shop.checksums(PACKAGE / "reporting/templates")]),
+        provenance=origin,
+    )
+    data = {dataset.name: dataset.about["files"] for dataset in datasets if dataset.table}
+    publish = shop.task(
+        "publish",
+        about,
+        estimates.COPYING,
+        destination=str(REPORTS / shop.study.name),
+        results=results,
+        figures=figures,
+        page=page,
+        study_text=standalone_text(shop.study),
+        provenance=origin | {"settings": study, "data": data},
+        jobs=Alias([str(task.folder) for task in upstream(page)]),
+    )
+    return Publication(**vars(publish))
+
+
+def _gather(dataset: Dataset) -> dict[str, Any]:
+    return {
+        "name": dataset.name,
+        "kind": "natural" if dataset.table else "artificial",
+        "settings": dataset.entry,
+        "about": dataset.about,
+        "table": dataset.table,
+        "pools": dataset.pools,
+        "prepared": dataset.prepared,
+        "models": dataset.models,
+        "controls": dataset.controls,
+    }
