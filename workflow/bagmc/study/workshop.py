@@ -1,4 +1,4 @@
-"""What every stage of planning shares: the study, the folder's contents, and the making of tasks."""
+"""What the stages of planning share: the study, the folder's contents, and the making of tasks."""
 
 from collections import defaultdict
 from collections.abc import Sequence
