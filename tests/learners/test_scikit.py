@@ -1,11 +1,12 @@
 import subprocess
 import sys
 import textwrap
+from importlib import import_module
 
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -15,19 +16,19 @@ from sklearn.preprocessing import scale
 from bagmc.errors import InputError
 from bagmc.learners import parallel, registry
 from bagmc.learners.bootstrap import bootstrap_rows, member_seeds
-from bagmc.learners.scikit import Trainer
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 SEEDS = member_seeds(1, range(1), range(4))
-NAMES = [name for name, entry in registry.LEARNERS.items() if entry.backend == registry.SCIKIT]
+NAMES = [name for name, entry in registry.LEARNERS.items() if entry.backend != registry.TREES]
 X, Y = load_wine(return_X_y=True)
 X = scale(X) + np.random.default_rng(0).normal(size=X.shape)
 TRAIN_X, TRAIN_Y, TEST_X = X[::2], Y[::2], X[1::2]
 
 
 def trainer(name, x=TRAIN_X, y=TRAIN_Y, classes=3, **parameters):
-    return Trainer(registry.resolve({"name": name, **parameters})["settings"], x, y, classes)
+    learner = registry.resolve({"name": name, **parameters})
+    return import_module(learner["backend"]).Trainer(learner["settings"], x, y, classes)
 
 
 class LeastSquares(ClassifierMixin, BaseEstimator):
@@ -44,7 +45,7 @@ def network(seed):
 
 
 PEERS = {
-    "logistic": lambda seed: LogisticRegression(),
+    "logistic": lambda seed: LogisticRegression(tol=1e-8, max_iter=10_000),
     "linear": lambda seed: LeastSquares(),
     "naive_bayes": lambda seed: GaussianNB(),
     "knn": lambda seed: KNeighborsClassifier(),
@@ -59,6 +60,14 @@ def test_a_member_is_the_learner_on_its_repeated_rows(name):
         rows = bootstrap_rows(seed, len(TRAIN_Y))
         peer = PEERS[name](int(seed)).fit(TRAIN_X[rows], TRAIN_Y[rows])
         np.testing.assert_array_equal(votes, peer.predict(TEST_X))
+
+
+@pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+def test_logistic_regression_reaches_its_optimum_on_unscaled_columns():
+    x, y = load_breast_cancer(return_X_y=True)
+    [votes] = trainer("logistic", x[::2], y[::2], 2).votes(x[1::2], SEEDS[:1], bootstrap=False)
+    optimum = LogisticRegression(solver="newton-cg", tol=1e-10, max_iter=1000).fit(x[::2], y[::2])
+    np.testing.assert_array_equal(votes, optimum.predict(x[1::2]))
 
 
 def test_least_squares_copes_with_collinear_indicators():

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bagmc.data.catalogue import describe
-from bagmc.data.reading import read_table
 from sklearn.datasets import load_iris
 from sklearn.naive_bayes import GaussianNB
 
+from bagmc.data.catalogue import describe
+from bagmc.data.reading import read_table
 from bagmc.learners.bootstrap import bootstrap_rows, member_seeds
 from bagmc.learners.pool import Pool
 from bagmc.learners.registry import LEARNERS
@@ -16,7 +16,9 @@ from preparation.pipeline import SEED, member_error, table
 QUICK = [{"name": name} | ({"max_iter": 20} if name == "mlp" else {}) for name in LEARNERS]
 every_learner = pytest.mark.parametrize("learner", QUICK, ids=list(LEARNERS))
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:Got `batch_size`"
+)
 
 
 def noisy(rows=150):

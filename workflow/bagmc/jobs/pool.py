@@ -36,26 +36,30 @@ def run(
 
     def train(index: int) -> SplitVotes:
         split = source.split(index)
-        vote = (_shuffled_voter if shuffle_labels else _voter)(learner, split, source.classes)
+        vote = (_shuffled_voter if shuffle_labels else _voter)(
+            learner, split, source.classes, threads
+        )
         seeds = member_seeds(derive_seed(seed, dataset, index, "members"), *grid)
         votes = _in_batches(vote, seeds, threads, progress)
         single = None
         if repetitions[0] == positions[0] == 0:
             own_seed = np.array([derive_seed(seed, dataset, index, "single")], np.uint64)
-            single = vote(own_seed, threads=threads, bootstrap=False)[0]
+            single = vote(own_seed, bootstrap=False)[0]
         return SplitVotes(votes, split.test_y, split.test_rows, single)
 
     write_block(output, range(*splits), *grid, source.classes, map(train, range(*splits)))
 
 
-def _voter(learner: dict, split: Split, classes: int) -> Callable[..., np.ndarray]:
+def _voter(learner: dict, split: Split, classes: int, threads: int) -> Callable[..., np.ndarray]:
     backend = import_module(learner["backend"])
-    trainer = backend.Trainer(learner["settings"], split.train_x, split.train_y, classes)
-    return partial(trainer.votes, split.test_x)
+    trainer = backend.Trainer(learner["settings"], split.train_x, split.train_y, classes, threads)
+    return partial(trainer.votes, split.test_x, threads=threads)
 
 
-def _shuffled_voter(learner: dict, split: Split, classes: int) -> Callable[..., np.ndarray]:
-    def vote(seeds: np.ndarray, threads: int, bootstrap: bool = True) -> np.ndarray:
+def _shuffled_voter(
+    learner: dict, split: Split, classes: int, threads: int
+) -> Callable[..., np.ndarray]:
+    def vote(seeds: np.ndarray, bootstrap: bool = True) -> np.ndarray:
         member = partial(_shuffled_member, learner, split, classes, bootstrap)
         return np.concatenate(parallel_map(member, seeds.tolist(), threads))
 
@@ -66,7 +70,7 @@ def _shuffled_member(
     learner: dict, split: Split, classes: int, bootstrap: bool, seed: int
 ) -> np.ndarray:
     shuffled = split._replace(train_y=np.random.default_rng(seed).permutation(split.train_y))
-    return _voter(learner, shuffled, classes)(np.array([seed], np.uint64), bootstrap=bootstrap)
+    return _voter(learner, shuffled, classes, 1)(np.array([seed], np.uint64), bootstrap=bootstrap)
 
 
 def _in_batches(
@@ -77,7 +81,7 @@ def _in_batches(
     while len(seeds):
         batch, seeds = np.split(seeds, [rounds * threads])
         start = time.perf_counter()
-        batches.append(vote(batch, threads=threads))
+        batches.append(vote(batch))
         rounds = max(1, int(rounds * _SECONDS_PER_BATCH / (time.perf_counter() - start)))
         progress.advance(len(batch))
     return np.concatenate(batches)

@@ -37,11 +37,12 @@ def _tree_seconds(rows: int, columns: int, classes: int, parameters: dict) -> fl
 
 def _logistic_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
     outputs = 1 if classes == 2 else classes
-    return 3e-3 + rows * (1e-6 * outputs + 4e-8 * columns * outputs**0.5)
+    # Measured time grows slowly past a few hundred columns, which are mostly sparse words.
+    return 3e-3 + rows * (7e-7 * outputs + 3e-8 * min(columns, 400) * outputs**0.5)
 
 
 def _linear_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
-    return 1.5e-3 + rows * columns * (1e-8 + 4e-11 * min(rows, columns))
+    return 2.5e-3 + rows * (5e-7 + columns * (1e-8 + 3e-11 * min(rows, columns)))
 
 
 def _naive_bayes_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
@@ -57,7 +58,7 @@ def _mlp_seconds(rows: int, columns: int, classes: int, parameters: dict) -> flo
     layers = [columns, *(hidden if isinstance(hidden, list) else [hidden]), classes]
     weights = sum(inputs * outputs for inputs, outputs in pairwise(layers))
     batch = min(rows, 200 if batch == "auto" else batch)
-    return parameters["max_iter"] * -(-rows // batch) * (1.5e-4 + weights * (8e-9 + 1e-10 * batch))
+    return parameters["max_iter"] * -(-rows // batch) * (3e-4 + weights * (8e-9 + 1e-10 * batch))
 
 
 def _unknown_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
@@ -92,6 +93,7 @@ LEARNERS = {
         seconds=_logistic_seconds,
         parameters="C l1_ratio solver max_iter tol fit_intercept intercept_scaling class_weight",
         defaults={"max_iter": 1000},
+        backend="bagmc.learners.logistic",
     ),
     "linear": Learner(
         "least squares on class indicators",
@@ -210,8 +212,11 @@ def _share(value: Any) -> bool:
 # scikit-learn checks its own values. These are the ones that the tree builder or a cost reads.
 _VALUES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "max_depth": ("a whole number from 1, or null", lambda v: v is None or _whole(v)),
-    "min_samples_split": ("a whole number from 2", lambda v: _whole(v, 2)),
-    "min_samples_leaf": ("a whole number from 1", _whole),
+    "min_samples_split": (
+        "a count from 2, or a share up to 1.0",
+        lambda v: _whole(v, 2) or _share(v),
+    ),
+    "min_samples_leaf": ("a count from 1, or a share up to 1.0", lambda v: _whole(v) or _share(v)),
     "max_features": (
         "a count, a share up to 1.0, sqrt, log2 or null",
         lambda v: v in (None, "sqrt", "log2") or _whole(v) or _share(v),

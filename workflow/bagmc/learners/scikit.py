@@ -25,10 +25,15 @@ _SPARSE_UNDER_DENSITY = 0.05
 
 
 class Trainer:
-    """Trains members of the classifier `settings["estimator"]` on one table."""
+    """Trains members of the classifier `settings["estimator"]` on one table.
 
-    def __init__(self, settings: dict, x: np.ndarray, y: np.ndarray, classes: int) -> None:
-        self._blueprint = _Blueprint(settings["estimator"], settings["parameters"])
+    It has nothing to prepare, and so no use for `threads` until it is asked for votes.
+    """
+
+    def __init__(
+        self, settings: dict, x: np.ndarray, y: np.ndarray, classes: int, threads: int = 1
+    ) -> None:
+        self.blueprint = _Blueprint(settings["estimator"], settings["parameters"])
         self._x, self._y, self._classes = x, y, classes
 
     def votes(
@@ -44,9 +49,9 @@ class Trainer:
         x = self._x
         if columns is not None:
             x, test_x = x.take(columns, axis=1), test_x.take(columns, axis=1)
-        if self._blueprint.takes_sparse and _is_sparse(x):
-            x, test_x = csr_array(x), csr_array(test_x)
-        member = _Member(self._blueprint, x, self._y, test_x, vote_type(self._classes), bootstrap)
+        if self.blueprint.takes_sparse and _is_sparse(x):
+            x, test_x = _sparse_rows(x), _sparse_rows(test_x)
+        member = _Member(self.blueprint, x, self._y, test_x, vote_type(self._classes), bootstrap)
         votes = parallel_map(member.vote, [int(seed) for seed in seeds], threads)
         return np.array(votes, member.vote_type).reshape(len(seeds), test_x.shape[0])
 
@@ -58,11 +63,20 @@ def _is_sparse(x: np.ndarray) -> bool:
     )
 
 
+def _sparse_rows(x: np.ndarray) -> csr_array:
+    """Return `csr_array(x)`, several times sooner."""
+    cells = np.flatnonzero(x != 0)
+    places = np.array(np.divmod(cells, x.shape[1]), np.int32)
+    return csr_array((x.take(cells), tuple(places)), shape=x.shape)
+
+
 class _Blueprint:
     """Constructs a classifier afresh for each member, with the member's own random state."""
 
     def __init__(self, path: str, parameters: dict) -> None:
         self.path = path
+        self.proven = False
+        """Whether a fit has accepted the parameters, which then need no more checking."""
         self._construct = _import(path)
         self._parameters = parameters
         example = self._example()
@@ -134,7 +148,9 @@ class _Member:
             return np.full(self.test_x.shape[0], present[0], self.vote_type)
         with (
             _thread_pools(self.blueprint.path).limit(limits=1),
-            sklearn.config_context(assume_finite=True),
+            sklearn.config_context(
+                assume_finite=True, skip_parameter_validation=self.blueprint.proven
+            ),
         ):
             try:
                 model = self.blueprint.build(seed).fit(self.x[rows], y)
@@ -143,4 +159,5 @@ class _Member:
                 raise InputError(
                     f"Learner {self.blueprint.path} failed on {len(rows):,} training rows: {error}"
                 ) from error
+        self.blueprint.proven = True
         return present[np.ravel(predicted).astype(np.intp)].astype(self.vote_type)

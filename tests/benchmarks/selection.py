@@ -1,0 +1,70 @@
+"""Forward and backward selection with trees against scikit-learn's SequentialFeatureSelector.
+
+Both choose half of a numeric table's columns by the accuracy of a fully grown tree, on the same
+five folds of the training rows, on one core. Times are wall-clock seconds once compiled. Errors are
+those of 101 bagged trees on the chosen columns, on the third of the rows that was held out.
+"""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from catalogue_splits import SEED, prepare
+from sklearn.ensemble import BaggingClassifier
+from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.tree import DecisionTreeClassifier
+
+from bagmc.learners.registry import resolve
+from bagmc.learners.trees.trainer import warm_up
+from bagmc.preparation.prepared import Prepared
+from bagmc.preparation.selection import Training
+from bagmc.preparation.selectors import backward, forward
+from bagmc.preparation.wrapping import inner_folds
+from learners import race
+
+
+def bagged_error(split, columns):
+    bag = BaggingClassifier(n_estimators=101, random_state=SEED)
+    bag.fit(split.train_x[:, columns], split.train_y)
+    return 1 - bag.score(split.test_x[:, columns], split.test_y)
+
+
+def compare(dataset, stage, direction):
+    x, y = stage.split.train_x, stage.split.train_y
+    learner, k = resolve({"name": "tree"}), x.shape[1] // 2
+    training = Training(x, y, 2, stage.features, {}, learner, dataset, 0, SEED, threads=1)
+
+    def ours():
+        choice = {"forward": forward, "backward": backward}[direction].select(training, k=k)
+        return np.sort([v.candidate.columns[0] for v in choice.verdicts if v.kept])
+
+    def peer():
+        selector = SequentialFeatureSelector(
+            DecisionTreeClassifier(random_state=SEED),
+            n_features_to_select=k,
+            direction=direction,
+            cv=inner_folds(training, 5),
+        )
+        return selector.fit(x, y).get_support(indices=True)
+
+    seconds, columns = race([ours, peer], rounds=1)
+    return {
+        "dataset": dataset,
+        "method": direction,
+        "columns": f"{k} of {x.shape[1]}",
+        "bagmc s": seconds[0],
+        "scikit-learn s": seconds[1],
+        "times faster": seconds[1] / seconds[0],
+        "bagmc error": bagged_error(stage.split, columns[0]),
+        "peer error": bagged_error(stage.split, columns[1]),
+    }
+
+
+def measure(quick: bool) -> list[dict]:
+    warm_up()
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for dataset in ["pima"] if quick else ["pima", "wdbc", "ionosphere", "spectf"]:
+            stage = Prepared(prepare(dataset, Path(folder))).stage(0)
+            rows += [compare(dataset, stage, direction) for direction in ("forward", "backward")]
+    return rows
