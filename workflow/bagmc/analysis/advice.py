@@ -1,0 +1,235 @@
+"""The five answers about a user's own table, in words, for the report and the terminal alike."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bagmc.analysis.answers import PARTS, SIZES
+from bagmc.analysis.intervals import HARMS, HELPS
+from bagmc.analysis.results import Results
+from bagmc.analysis.snippet import snippet
+from bagmc.analysis.wording import (
+    defined,
+    interval,
+    percent,
+    points,
+    shortened,
+    signed,
+    span,
+    whole,
+)
+from bagmc.data.phrases import counted, listed
+
+UNEVEN_RATIO = 1.5
+VISIBLE_UPTURN = 0.001
+FEWEST_ADVISED, MOST_ADVISED = 25, 1001
+
+
+class Answer(NamedTuple):
+    question: str
+    short: str
+    detail: str
+
+
+def all_advice(results: Results, study: dict) -> list["Advice"]:
+    datasets = {entry["name"]: entry for entry in study["datasets"]}
+    recipes = {recipe["name"]: recipe for recipe in study["recipes"]}
+    return [
+        Advice(results, datasets[row["dataset"]], recipes[row["recipe"]])
+        for row in results.records("answers", scope="overall")
+    ]
+
+
+def needed_range(row: dict) -> str:
+    low, high = row["members_needed_low"], row["members_needed_high"]
+    if not defined(low):
+        return "no number is enough"
+    return span([low, high], whole) if defined(high) else f"{whole(low)} or more"
+
+
+def turns_upward(row: dict) -> bool:
+    return row["upturn"] >= VISIBLE_UPTURN
+
+
+@dataclass
+class Advice:
+    """The answers for one dataset and recipe."""
+
+    results: Results
+    dataset: dict
+    recipe: dict
+
+    def __post_init__(self) -> None:
+        name = self.dataset["name"]
+        self.key = {"dataset": name, "recipe": self.recipe["name"]}
+        self.scopes = self.results.records("answers", **self.key)
+        self.overall, self.balanced, *self.classes = self.scopes
+        (self.facts,) = self.results.records("datasets", dataset=name)
+        self.class_sizes = {
+            c["label"]: c["rows"] for c in self.results.records("classes", dataset=name)
+        }
+
+    def answers(self) -> list[Answer]:
+        return [self.helps(), self.members(), self.swing(), self.hard_rows(), self.by_class()]
+
+    def helps(self) -> Answer:
+        row = self.overall
+        gain = points(abs(row["gain"]))
+        short = {
+            HELPS: f"Yes: it beats one model by {gain} points",
+            HARMS: f"No: it is {gain} points worse than one model",
+        }.get(row["verdict"], "Cannot tell whether it beats one model")
+        joint = "and" if (row["verdict"] == HELPS) == (row["majority_verdict"] == HELPS) else "but"
+        short += f", {joint} it {_against_guessing(row)}."
+        detail = (
+            f"With {counted(row['size'], 'member')} the error is {percent(row['bagged_error'])}. "
+            f"One model has {percent(row['single_error'])}, a gain of {signed(row['gain'])} points "
+            f"(95% interval {interval(row, 'gain')}). Always guessing the commonest class has "
+            f"{percent(row['majority_error'])}, a gain of {signed(row['majority_gain'])} "
+            f"({interval(row, 'majority_gain')})."
+        )
+        return Answer("Does bagging help?", short, detail)
+
+    @property
+    def parts(self) -> str:
+        """What the ends of a range are taken over."""
+        splits = self.facts["splits"]
+        if splits < 3:
+            return "fifths of the test rows"
+        if splits > PARTS:
+            return "five groups of splits"
+        return "the folds" if "folds" in self.dataset["split"] else "the splits"
+
+    def members(self) -> Answer:
+        row = self.overall
+        if defined(row["members_needed"]):
+            short = f"About {whole(row['members_needed'])} ({needed_range(row)} over {self.parts})."
+            detail = "With that many, two ensembles disagree on under 2% of the rows."
+            if row["members_needed"] > row["members"]:
+                detail += f" It is extrapolated from a pool of {whole(row['members'])}."
+        else:
+            short = "No number is enough, as far as this pool shows."
+            detail = "Too many rows are tied for two ensembles to disagree on under 2% of them."
+        left = [
+            f"{points(row[f'left_{size}'])} at {size} "
+            f"({span([row[f'left_{size}_low'], row[f'left_{size}_high']], points)}"
+            f"{', extrapolated' * (size > row['members'])})"
+            for size in SIZES
+        ]
+        detail += f" The error left to gain, in points, is {listed(left)}."
+        if any(points(row[f"left_{size}"]).startswith("−") for size in SIZES):
+            detail += " A negative figure means that further members would add error."
+        if turns_upward(row):
+            short += " The error curve turns upward."
+            detail += (
+                f" On these rows the error is lowest near {counted(row['lowest_size'], 'member')} "
+                f"and {points(row['upturn'])} points higher by {SIZES[-1]}."
+            )
+        return Answer("How many members are enough?", short, detail)
+
+    def swing(self) -> Answer:
+        row, splits = self.overall, self.facts["splits"]
+        seed, data = row["seed_sd"], row["sampling_se"]
+        short = f"By {points(seed)} points, beside {points(data)} from the sample of rows."
+        detail = (
+            f"The first is the{' estimated' * row['seed_sd_estimated']} standard deviation of the "
+            f"error when an ensemble of {whole(row['size'])} is trained anew on the "
+            "same splits"
+        )
+        if splits > 1:
+            detail += f" ({points(seed * splits**0.5)} on one split alone)"
+        detail += (
+            f". The second is the standard error of testing on {counted(row['tested_rows'], 'row')}, "
+            "which no number of members reduces."
+        )
+        return Answer("How much does the score swing with the seed?", short, detail)
+
+    def hardest(self, each: int) -> dict[str, tuple[int, list[dict]]]:
+        """Return for each class its count of rows that voting cannot fix, and the worst of them."""
+        if "hard_rows" not in self.results:
+            return {}
+        table = self.results.hard_rows
+        table = table[(table.dataset == self.key["dataset"]) & (table.recipe == self.key["recipe"])]
+        return {
+            str(label): (len(rows), rows.head(each).to_dict("records"))
+            for label, rows in table.groupby("label", sort=False)
+        }
+
+    def hard_rows(self) -> Answer:
+        question, hardest = "Which rows will no amount of voting fix?", self.hardest(3)
+        count, tested = sum(total for total, _ in hardest.values()), self.overall["tested_rows"]
+        if self.facts["generated"]:
+            return Answer(question, "The rows are generated, so none is listed.", "")
+        if not count:
+            return Answer(question, f"None of the {counted(tested, 'row')} tested.", "")
+        worst = [
+            f"line{'s' * (len(rows) > 1)} {', '.join(str(row['line']) for row in rows)} "
+            f"(labelled {shortened(label, 40)})"
+            for label, (_, rows) in hardest.items()
+        ]
+        where = "the test file" if self.facts["own_test_rows"] else "the file"
+        detail = (
+            "A wrong class gets at least as many votes as their label. Most such rows are merely "
+            f"hard, and some are mislabelled. The worst in {where} are at {listed(worst, 4)}."
+        )
+        short = (
+            f"{whole(count)} of the {counted(tested, 'row')} tested ({percent(count / tested)})."
+        )
+        return Answer(question, short, detail)
+
+    def by_class(self) -> Answer:
+        sizes, balanced = self.class_sizes.values(), self.balanced
+        worst = max(self.classes, key=lambda row: row["bagged_error"])
+        short = (
+            f"The classes are {'uneven' if max(sizes) >= UNEVEN_RATIO * min(sizes) else 'about even'} "
+            f"({span(sizes, whole)} rows each). Balanced error is "
+            f"{percent(balanced['bagged_error'])}, which {_against_guessing(balanced)}."
+        )
+        effect = {HELPS: "bagging helps", HARMS: "bagging harms"}.get(
+            balanced["verdict"], "we cannot tell whether bagging helps"
+        )
+        detail = (
+            f"Balanced error counts each class alike, and guessing has "
+            f"{percent(balanced['majority_error'])}. By it, {effect}: the gain over one model is "
+            f"{signed(balanced['gain'])} points ({interval(balanced, 'gain')})."
+        )
+        if worst["bagged_error"] > 0:
+            detail += (
+                f" No class does worse than {shortened(worst['label'], 40)}, with "
+                f"{percent(worst['bagged_error'])} of its {counted(worst['tested_rows'], 'row')} wrong."
+            )
+        if harmed := [shortened(c["label"], 40) for c in self.classes if c["verdict"] == HARMS]:
+            detail += f" Bagging is worse than one model on class {listed(harmed)}."
+        return Answer("Does accuracy hide a neglected class?", short, detail)
+
+    @property
+    def advised_size(self) -> int | None:
+        """The members to train, or None where one model on all the rows is shown to be better."""
+        if self.overall["verdict"] == HARMS:
+            return None
+        needed = self.overall["members_needed"]
+        return (
+            int(min(max(needed, FEWEST_ADVISED), MOST_ADVISED)) if defined(needed) else MOST_ADVISED
+        )
+
+    def recommendation(self) -> str:
+        size = self.advised_size
+        if size is None:
+            return "One model did better than the ensemble, so this fits one model on the table"
+        why = "the number needed"
+        if size != self.overall["members_needed"]:
+            why = f"the {'fewest' if size == FEWEST_ADVISED else 'most'} that bagmc advises"
+        return f"This fits {whole(size)} members, {why}, on the table"
+
+    def snippet(self) -> str | None:
+        features = self.results.features
+        kept = features[features.selected.astype(bool) & (features.split == 0)]
+        kept = kept[(kept.dataset == self.key["dataset"]) & (kept.recipe == self.key["recipe"])]
+        columns = list(dict.fromkeys(kept["column"])) if self.recipe["selection"] else None
+        return snippet(self.dataset, self.recipe, self.advised_size, columns)
+
+
+def _against_guessing(row: dict) -> str:
+    return {
+        HELPS: "beats guessing the commonest class",
+        HARMS: "is worse than guessing the commonest class",
+    }.get(row["majority_verdict"], "is not shown to beat guessing the commonest class")

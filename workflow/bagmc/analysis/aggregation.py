@@ -1,0 +1,111 @@
+"""From the jobs' outputs to the folder that a report is made from and `bagmc.load` reads."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bagmc.analysis import answers, description, gains, recipes, selection, series, text
+from bagmc.analysis.experiments import experiment_tables
+from bagmc.analysis.findings import headlines
+from bagmc.analysis.outcomes import Case
+from bagmc.analysis.results import Results, write_pools
+from bagmc.analysis.tables import write_tables
+from bagmc.data.table import Table
+from bagmc.learners.pool import Pool
+
+Rows = list[dict] | pd.DataFrame
+
+ANALYSES: list[Callable[[Case], Rows]] = [
+    description.datasets,
+    description.classes,
+    description.readings,
+    description.notices,
+    description.sources,
+    description.models,
+    gains.gains,
+    gains.histograms,
+    gains.hard_rows,
+    recipes.comparisons,
+    recipes.published,
+    selection.features,
+    selection.selection_steps,
+    selection.correlations,
+    text.text_controls,
+    text.disputed,
+]
+"""Each gives one natural dataset's rows of the table that it is named after."""
+
+
+def aggregate(folder: Path, study: dict, datasets: list[dict]) -> None:
+    tables = experiment_tables(datasets, study)
+    parts, classes = defaultdict(list), {}
+    for spec in datasets:
+        if spec["kind"] == "natural":
+            case = Case(spec, study, Table.load(spec["table"]))
+            classes[case.name], found = case.table.classes, _natural(case, tables)
+            del case
+        else:
+            classes[spec["name"]], found = ["0", "1"], _artificial(spec)
+        for name, rows in found:
+            if len(rows):
+                part = pd.DataFrame(rows)
+                part.insert(0, "dataset", spec["name"])
+                parts[name].append(part)
+    tables |= {name: _stacked(frames) for name, frames in parts.items()}
+    write_tables(folder / "tables", tables | _across_datasets(tables, datasets))
+    write_pools(folder / "pools", datasets, classes)
+    lines = headlines(Results(folder), study)
+    (folder / "findings.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _natural(case: Case, tables: dict[str, pd.DataFrame]) -> Iterator[tuple[str, Rows]]:
+    for analysis in ANALYSES:
+        yield analysis.__name__, analysis(case)
+    if case.study["focus"] == "answers":
+        yield from answers.answer_tables(case, tables["curves"]).items()
+
+
+def _artificial(spec: dict) -> Iterator[tuple[str, Rows]]:
+    content = Pool(**spec["pools"]["matrix"]).split(0)
+    p = (content.votes == content.labels).mean(axis=0)
+    counts = {"rows": len(p), "columns": None, "classes": 2, "splits": 1, "tested_rows": len(p)}
+    yield "datasets", [{"kind": "artificial", **counts}]
+    bins = gains.histogram(p, p > 0.5, np.full(len(p), 1 / len(p)))
+    yield "histograms", [{"recipe": "matrix", **row} for row in bins]
+
+
+def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """Join frames whose whole numbers stay whole where other frames leave them undefined."""
+    columns = list(
+        dict.fromkeys(c for frame in sorted(frames, key=lambda f: -f.shape[1]) for c in frame)
+    )
+    whole = {c for frame in frames for c, kind in frame.dtypes.items() if kind.kind == "i"}
+    whole -= {c for frame in frames for c, kind in frame.dtypes.items() if kind.kind == "f"}
+    table = pd.concat(frames, ignore_index=True)[columns]
+    return table.astype(dict.fromkeys(whole, "Int64"))
+
+
+def _across_datasets(
+    tables: dict[str, pd.DataFrame], datasets: list[dict]
+) -> dict[str, pd.DataFrame]:
+    found = {"summary": summary(tables["splits"], tables["curves"])}
+    if "features" not in tables:
+        found["features"] = pd.DataFrame(columns=selection.FEATURE_COLUMNS, dtype=str)
+    if "comparisons" in tables:
+        found |= recipes.rank_tables(tables["comparisons"])
+    if matrices := [spec for spec in datasets if spec["kind"] == "artificial"]:
+        found["artificial"] = series.artificial_table(matrices, tables["curves"], tables["splits"])
+    return found
+
+
+def summary(splits: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
+    """Average each measure over the splits on which it is defined."""
+    measures = splits.columns.drop(["dataset", "recipe", "split", "test_rows", "members"])
+    pools = splits.astype(dict.fromkeys(measures, float)).groupby(["dataset", "recipe"], sort=False)
+    means = pools[list(measures)].mean()
+    last = curves[curves["size"] == curves["size"].max()].groupby(["dataset", "recipe"])
+    facts = {"members": pools.members.first(), "splits": pools.size()}
+    return means.assign(**facts, estimated=last.estimated.any()).reset_index()

@@ -1,0 +1,111 @@
+"""What each dataset is, how it was read, and what is wrong with it."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bagmc.analysis.outcomes import Case
+from bagmc.data.table import Table
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def datasets(case: Case) -> list[dict]:
+    table, about = case.table, case.spec["about"]
+    return [
+        {
+            "kind": "natural",
+            "rows": len(table.labels),
+            "columns": len(table.columns),
+            "classes": len(table.classes),
+            "target": table.target,
+            "splits": case.prepared.splits,
+            "protocol": _protocol(case),
+            "tested_rows": case.whole.rows,
+            "own_test_rows": table.is_test is not None,
+            "generated": table.replicates is not None,
+            **_duplicates(case),
+            **{key: about.get(key) or "" for key in ("title", "credit", "differences")},
+        }
+    ]
+
+
+def _protocol(case: Case) -> str:
+    table, split, count = case.table, case.spec["settings"]["split"], case.prepared.splits
+    if table.replicates is not None:
+        return "fresh rows generated for every split"
+    if table.is_test is not None:
+        return "the dataset's own test rows"
+    if "folds" in split:
+        repeats = count // split["folds"]
+        how = f"{split['folds']} folds" + f", repeated {repeats} times" * (repeats > 1)
+    else:
+        how = f"{100 * split['test_fraction']:.3g}% of the rows held out"
+        how += f", {count} times" * (count > 1)
+    if table.times is not None:
+        return f"{how}, training on the past only"
+    if table.groups is not None:
+        return f"{how}, with groups kept together"
+    return f"{how}, stratified" if split.get("stratify", True) else how
+
+
+def row_identities(table: Table) -> np.ndarray:
+    """Number the rows so that those with the same predictors share a number."""
+    digests = np.zeros(len(table.labels), np.uint64)
+    for column in table.columns:
+        values = column.values
+        if column.kind == "numeric":
+            # Zero and NaN each have several bit patterns.
+            values = np.where(np.isnan(values), np.nan, values + 0.0)
+        digests = pd.util.hash_array(digests * _MIXER + pd.util.hash_array(values))
+    return pd.factorize(digests)[0]
+
+
+def _duplicates(case: Case) -> dict[str, float]:
+    identities = row_identities(case.table)
+    labelled = pd.DataFrame({"identity": identities, "label": case.table.labels})
+    labels_each = np.bincount(labelled.drop_duplicates().identity)
+    seen = []
+    for split in range(case.prepared.splits):
+        train, test = case.prepared.rows(split)
+        seen.append(
+            np.bincount(identities[train], minlength=len(labels_each))[identities[test]] > 0
+        )
+    in_training = np.concatenate(seen)
+    return {
+        "duplicate_rows": len(identities) - len(labels_each),
+        "conflicting_rows": int((labels_each[identities] > 1).sum()),
+        "seen_rows": case.tests.row[in_training].nunique(),
+        "seen_share": case.whole.mean(in_training),
+    }
+
+
+def classes(case: Case) -> list[dict]:
+    counts = np.bincount(case.table.labels, minlength=len(case.table.classes))
+    return [
+        {"label": label, "rows": int(count), "share": count / counts.sum()}
+        for label, count in zip(case.table.classes, counts, strict=True)
+    ]
+
+
+def readings(case: Case) -> list[dict]:
+    return case.table.readings
+
+
+def notices(case: Case) -> list[dict]:
+    return case.table.notices
+
+
+def sources(case: Case) -> list[dict]:
+    files = case.spec["about"].get("files", [])
+    return [{"file": file["name"], "sha256": file["sha256"] or ""} for file in files]
+
+
+def models(case: Case) -> list[dict]:
+    rows = []
+    for recipe, path in case.spec["models"].items():
+        model = json.loads(Path(path).read_bytes())
+        rows.append({"recipe": recipe, "model": model["model"], "revision": model["revision"]})
+    return rows

@@ -1,0 +1,151 @@
+"""What happened to every test row, from the real votes of a pool's members."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from bagmc.analysis.intervals import Sample
+from bagmc.data.table import Table
+from bagmc.learners.pool import Pool, SplitVotes
+from bagmc.preparation.prepared import Prepared
+
+_CELLS_PER_BLOCK = 1 << 22
+
+
+@dataclass
+class Case:
+    """A natural dataset of the study. Its frames all have one line per test of a row, in order."""
+
+    spec: dict
+    study: dict
+    table: Table
+
+    @property
+    def name(self) -> str:
+        return self.spec["name"]
+
+    @cached_property
+    def pools(self) -> dict[str, Pool]:
+        return {recipe: Pool(**reference) for recipe, reference in self.spec["pools"].items()}
+
+    @cached_property
+    def prepared(self) -> Prepared:
+        """Any one recipe's splits, which all recipes share."""
+        return Prepared(next(iter(self.spec["prepared"].values())))
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        """`split`, `row`, `label`, and the error of guessing the commonest training class."""
+        parts = []
+        for split in range(self.prepared.splits):
+            train, test = self.prepared.rows(split)
+            labels = self.table.labels[test]
+            counts = np.bincount(self.table.labels[train], minlength=len(self.table.classes))
+            commonest = counts == counts.max()
+            majority = 1 - commonest[labels] / commonest.sum()
+            parts.append({"split": split, "row": test, "label": labels, "majority": majority})
+        return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+
+    def size(self, pool: Pool) -> int:
+        """Return the largest of the study's sizes that the pool can fill with distinct members."""
+        return min(self.study["max_size"], pool.members - 1 + pool.members % 2)
+
+    @cached_property
+    def matched_size(self) -> int:
+        return min(map(self.size, self.pools.values()))
+
+    @cached_property
+    def outcomes(self) -> dict[str, pd.DataFrame]:
+        return {recipe: self.outcomes_of(pool) for recipe, pool in self.pools.items()}
+
+    def outcomes_of(self, pool: Pool) -> pd.DataFrame:
+        """Return the errors of one model, a member, and ensembles of full and of matched size."""
+        size = self.size(pool)
+        parts = (
+            _outcomes(pool.split(split), pool.classes, size, min(size, self.matched_size))
+            for split in range(pool.splits)
+        )
+        return pd.concat(parts, ignore_index=True)
+
+    def sample(self, chosen: np.ndarray | None = None, balanced: bool = False) -> Sample:
+        """Weigh the `chosen` tests so that all splits count alike, and all classes if `balanced`."""
+        splits, rows, labels = (self.tests[key].to_numpy() for key in ("split", "row", "label"))
+        weights = 1 / np.bincount(splits)[splits]
+        if balanced:
+            weights /= np.bincount(labels, weights)[labels]
+        if chosen is not None:
+            weights, rows, labels = weights[chosen], rows[chosen], labels[chosen]
+        units = rows if self.table.groups is None else self.table.groups[rows]
+        return Sample(weights, rows, units, labels if balanced else None)
+
+    @cached_property
+    def whole(self) -> Sample:
+        return self.sample()
+
+
+def _outcomes(content: SplitVotes, classes: int, size: int, matched_size: int) -> pd.DataFrame:
+    votes, labels = content.votes, content.labels.astype(content.votes.dtype)
+    errors = {
+        count: voting_errors(votes, labels, classes, count)
+        for count in {1, size, matched_size, len(votes)}
+    }
+    amplifiable = errors[len(votes)] == 0
+    rival, rival_share = np.full(len(labels), -1, np.int32), np.zeros(len(labels))
+    for block in _blocks(np.flatnonzero(~amplifiable), len(votes) + classes):
+        counts = _tally(votes[:, block].T, classes)
+        counts[np.arange(len(block)), labels[block]] = -1
+        rival[block], rival_share[block] = counts.argmax(axis=1), counts.max(axis=1) / len(votes)
+    return pd.DataFrame(
+        {
+            "single": (content.single != labels).astype(float),
+            "member": errors[1],
+            "bagged": errors[size],
+            "matched": errors[matched_size],
+            "amplifiable": amplifiable,
+            "rival": rival,
+            "rival_share": rival_share,
+        }
+    )
+
+
+def voting_errors(votes: np.ndarray, labels: np.ndarray, classes: int, size: int) -> np.ndarray:
+    """Return each row's error, averaged over the pool's disjoint ensembles of `size` members.
+
+    A j-way tie that includes the truth is right with probability 1/j.
+    """
+    count = len(votes) // size
+    ensembles = votes[: count * size].reshape(count, size, len(labels))
+    errors = np.empty(len(labels))
+    step = max(1, _CELLS_PER_BLOCK // len(votes))
+    for start in range(0, len(labels), step):
+        part = slice(start, start + step)
+        errors[part] = 1 - _wins(ensembles[:, :, part], labels[part], classes) / count
+    return errors
+
+
+def _wins(ensembles: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
+    size = ensembles.shape[1]
+    right = (ensembles == labels).sum(axis=1, dtype=np.min_scalar_type(size))
+    majority = right > size // 2
+    wins = majority.sum(axis=0).astype(float)
+    contested = np.flatnonzero(~majority & (right >= -(-size // classes)))
+    for block in _blocks(contested, size + classes):
+        ensemble, row = np.divmod(block, len(labels))
+        counts = _tally(ensembles[ensemble, :, row], classes)
+        leading = counts == counts.max(axis=1, keepdims=True)
+        chance = leading[np.arange(len(row)), labels[row]] / leading.sum(axis=1)
+        wins += np.bincount(row, chance, len(labels))
+    return wins
+
+
+def _tally(ballots: np.ndarray, classes: int) -> np.ndarray:
+    """Count the votes in each row of `ballots`."""
+    cells = ballots + classes * np.arange(len(ballots))[:, None]
+    return np.bincount(cells.ravel("K"), minlength=classes * len(ballots)).reshape(-1, classes)
+
+
+def _blocks(items: np.ndarray, cells_each: int) -> list[np.ndarray]:
+    step = max(1, _CELLS_PER_BLOCK // cells_each)
+    return [items[start : start + step] for start in range(0, len(items), step)]

@@ -1,0 +1,97 @@
+"""The folder of result tables: CSV files that a spreadsheet opens safely and pandas reads back."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bagmc.errors import InputError
+
+FORMAT_VERSION = 1
+INDEX = "index.json"
+_PARQUET = {"runs"}
+
+# A spreadsheet runs the first kind of text as a formula and rewrites the second, such as 007 or
+# 1-2, as a number or a date. Both get a leading apostrophe, and so does text that has one already.
+_AT_RISK = re.compile(r"\s*[=+\-@]|['\t\r]|\.?\d[\d\s.,:/eE%+-]*\Z")
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,10}")
+
+
+def write_tables(folder: Path, tables: dict[str, pd.DataFrame]) -> None:
+    """Write each table, and an index of the columns' types."""
+    folder.mkdir(parents=True)
+    index = {}
+    for name, table in sorted(tables.items()):
+        table = table.infer_objects()
+        types = {column: _type_of(values) for column, values in table.items()}
+        file = f"{name}.parquet" if name in _PARQUET else f"{name}.csv"
+        index[name] = {"file": file, "columns": types}
+        if name in _PARQUET:
+            table.to_parquet(folder / file, index=False)
+            continue
+        for column in (column for column, kind in types.items() if kind == "str"):
+            table[column] = _guarded(table[column])
+        # With CRLF as the terminator, a cell that holds either character is quoted.
+        table.to_csv(folder / file, index=False, lineterminator="\r\n")
+    write_index(folder, {"tables": index})
+
+
+def read_table(folder: Path, entry: dict) -> pd.DataFrame:
+    """Read the table that `entry` of the index describes. Empty text is '', other gaps are NaN."""
+    path = folder / entry["file"]
+    if not path.is_file():
+        raise InputError(f"{path} is missing. Run the study again to restore it.")
+    if path.suffix == ".parquet":
+        return pd.read_parquet(path)
+    types = entry["columns"]
+    table = pd.read_csv(
+        path,
+        dtype=types,
+        keep_default_na=False,
+        na_values={column: [""] for column, kind in types.items() if kind != "str"},
+        float_precision="round_trip",
+    )
+    for column in (column for column, kind in types.items() if kind == "str"):
+        table[column] = table[column].str.removeprefix("'")
+    return table
+
+
+def write_index(folder: Path, content: dict[str, Any]) -> None:
+    text = json.dumps({"format_version": FORMAT_VERSION} | content, indent=1)
+    (folder / INDEX).write_text(text + "\n", encoding="utf-8")
+
+
+def read_index(folder: Path) -> dict[str, Any]:
+    path = folder / INDEX
+    try:
+        index = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        raise InputError(f"{path} is missing or damaged. Run the study again.") from None
+    if index["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path}: these results have format version {index['format_version']}, and this bagmc "
+            f"reads up to {FORMAT_VERSION}. Upgrade bagmc."
+        )
+    return index
+
+
+def _type_of(values: pd.Series) -> str:
+    kind = pd.api.types.infer_dtype(values)
+    complete = values.notna().all()
+    if kind == "boolean":
+        return "bool" if complete else "boolean"
+    if kind == "integer":
+        return "int64" if complete else "Int64"
+    return "str" if kind in ("string", "categorical") else "float64"
+
+
+def _guarded(values: pd.Series) -> pd.Series:
+    texts = values.astype("str").fillna("")
+    at_risk = [
+        text
+        for text in texts.unique()
+        if _AT_RISK.match(text) and not _PLAIN_INTEGER.fullmatch(text)
+    ]
+    return texts.mask(texts.isin(at_risk), "'" + texts) if at_risk else texts

@@ -1,0 +1,63 @@
+"""The folder of figures: every sheet as SVG and PDF, and an index from which the report is made."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from multiprocessing import Pool
+from pathlib import Path
+
+from bagmc.analysis.results import Results
+from bagmc.analysis.wording import shortened
+from bagmc.reporting.drawing import save
+from bagmc.reporting.figures.catalogue import FIGURES
+from bagmc.reporting.panel import Sheet
+
+PANELS_PER_PAGE = 24
+
+
+def write_figures(results: Results, folder: Path, processes: int) -> None:
+    folder.mkdir(parents=True)
+    pages = list(_pages(results))
+    work = [(sheet, folder / entry["stem"]) for entry, sheet in pages]
+    if processes > 1:
+        with Pool(min(processes, len(work))) as pool:
+            layouts = pool.starmap(save, work, chunksize=1)
+    else:
+        layouts = [save(*page) for page in work]
+    index = [entry | layout for (entry, _), layout in zip(pages, layouts, strict=True)]
+    (folder / "index.json").write_text(json.dumps(index) + "\n", encoding="utf-8")
+
+
+def _pages(results: Results) -> Iterator[tuple[dict, Sheet]]:
+    stems: set[str] = set()
+    for figure in FIGURES:
+        for number, sheet in enumerate(figure.sheets(results)):
+            legend = {shortened(label, 60): pen for label, pen in sheet.legend.items()}
+            for page, start in enumerate(range(0, len(sheet.panels), PANELS_PER_PAGE)):
+                panels = sheet.panels[start : start + PANELS_PER_PAGE]
+                shown = replace(sheet, panels=panels, legend=legend)
+                entry = {
+                    "stem": _new_stem(f"{figure.name}-{sheet.part.removeprefix('recipe ')}", stems),
+                    "figure": figure.name,
+                    "section": figure.section,
+                    "folded": figure.alternatives and number > 0,
+                    "page": page,
+                    "title": sheet.title,
+                    "part": sheet.part,
+                    "caption": sheet.caption,
+                    "columns": shown.columns,
+                    "legend": list(legend),
+                    "names": [panel.title for panel in panels],
+                }
+                yield entry, shown
+
+
+def _new_stem(name: str, taken: set[str]) -> str:
+    base = stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-")
+    number = 1
+    while stem in taken:
+        number += 1
+        stem = f"{base}-{number}"
+    taken.add(stem)
+    return stem
