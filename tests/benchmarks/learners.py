@@ -1,4 +1,4 @@
-"""Pools of scikit-learn learners against BaggingClassifier with the very same estimator.
+"""Pools of scikit-learn learners against BaggingClassifier with the same estimator and settings.
 
 Both train on two thirds of a standardised table and vote on the rest, with one BLAS thread to a
 worker. Times are wall-clock seconds, the least of three alternating runs, with imports done and
@@ -15,6 +15,7 @@ import numpy as np
 from catalogue_splits import SEED, prepare
 from scipy.stats import mode
 from sklearn.ensemble import BaggingClassifier
+from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
 from bagmc.learners import registry
@@ -52,6 +53,8 @@ def compare(name, split, members, cores, rounds):
         return bag.fit(split.train_x, split.train_y).predict(split.test_x)
 
     estimator = trainer().blueprint.build(0)
+    if name == "mlp":
+        estimator = MLPClassifier(**learner["settings"]["parameters"])
     BaggingClassifier(n_estimators=8, n_jobs=cores).fit(split.train_x, split.train_y)
     seconds, predictions = race([ours, peer], rounds)
     return {

@@ -70,6 +70,29 @@ def test_logistic_regression_reaches_its_optimum_on_unscaled_columns():
     np.testing.assert_array_equal(votes, optimum.predict(x[1::2]))
 
 
+def test_a_network_fed_by_epoch_learns_as_well_from_rows_sorted_by_class():
+    x = np.random.default_rng(0).normal(size=(2000, 2))
+    y = (x[:, 0] * x[:, 1] > 0).astype(int)
+    rows = np.argsort(y[:1000], kind="stable")
+    settings = {"batch_size": 25, "max_iter": 8}
+    ours = trainer("mlp", x[rows], y[rows], 2, **settings)
+    assert ours.blueprint.path.endswith("ShuffledByEpoch")
+    model = ours.blueprint.build(0).fit(x[rows], y[rows])
+    peer = MLPClassifier((32, 12), random_state=0, **settings).fit(x[rows], y[rows])
+    assert model.t_ == peer.t_
+    np.testing.assert_allclose(model.loss_curve_, peer.loss_curve_, atol=0.02)
+    assert (ours.votes(x[1000:], SEEDS[:2], bootstrap=False) == y[1000:]).mean() > 0.9
+
+
+def test_an_interrupted_network_does_not_vote(monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(MLPClassifier, "_backprop", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        trainer("mlp", batch_size=10).votes(TEST_X, SEEDS)
+
+
 def test_least_squares_copes_with_collinear_indicators():
     codes = np.random.default_rng(0).integers(4, size=len(X))
     x = np.c_[X * 1000, np.eye(4)[codes], np.eye(4)[codes]]

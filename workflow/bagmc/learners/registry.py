@@ -32,7 +32,7 @@ class Learner:
 
 def _tree_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
     levels = min(rows.bit_length(), parameters.get("max_depth") or rows)
-    return 1e-5 + rows * (1e-8 + 1e-9 * columns * levels)
+    return 1e-5 + rows * (2e-8 + 1.5e-9 * columns**0.75 * levels * classes**0.35)
 
 
 def _logistic_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
@@ -133,6 +133,7 @@ LEARNERS = {
             "max_iter": 100,
             "n_iter_no_change": 100,
         },
+        backend="bagmc.learners.network",
     ),
 }
 
@@ -222,6 +223,7 @@ _VALUES: dict[str, tuple[str, Callable[[Any], bool]]] = {
         lambda v: v in (None, "sqrt", "log2") or _whole(v) or _share(v),
     ),
     "max_iter": ("a whole number from 1", _whole),
+    "n_iter_no_change": ("a whole number from 1", _whole),
     "batch_size": ("a whole number from 1, or auto", lambda v: v == "auto" or _whole(v)),
     "hidden_layer_sizes": (
         "a list of whole numbers, such as [32, 12]",

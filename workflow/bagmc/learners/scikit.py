@@ -1,7 +1,9 @@
 """The backend for any classifier with scikit-learn's interface."""
 
 import inspect
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -22,6 +24,7 @@ from bagmc.learners.pool import vote_type
 # Word counts are this wide and this empty, and train many times faster as sparse rows.
 _SPARSE_FROM_COLUMNS = 256
 _SPARSE_UNDER_DENSITY = 0.05
+_INTERRUPTED = "Training interrupted by user"
 
 
 class Trainer:
@@ -131,6 +134,19 @@ def _thread_pools(learner: str) -> ThreadpoolController:
     return ThreadpoolController()
 
 
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Let Ctrl-C through. MLPClassifier would only warn, and pass off a half-trained network."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", _INTERRUPTED, UserWarning)
+        try:
+            yield
+        except UserWarning as warning:
+            if str(warning).startswith(_INTERRUPTED):
+                raise KeyboardInterrupt from None
+            raise
+
+
 @dataclass
 class _Member:
     blueprint: _Blueprint
@@ -147,6 +163,7 @@ class _Member:
         if len(present) == 1:
             return np.full(self.test_x.shape[0], present[0], self.vote_type)
         with (
+            _interruptible(),
             _thread_pools(self.blueprint.path).limit(limits=1),
             sklearn.config_context(
                 assume_finite=True, skip_parameter_validation=self.blueprint.proven
