@@ -34,12 +34,13 @@ def mixed_table(seed, rows, columns, classes):
     ]
     x = np.column_stack([kinds[kind]() for kind in rng.integers(len(kinds), size=columns)])
     x = x.astype(np.float32).astype(float)  # scikit-learn's precision
-    scores = (x - x.mean(axis=0)) @ rng.normal(size=(columns, classes)) + rng.normal(size=(rows, classes))
+    scores = (x - x.mean(axis=0)) @ rng.normal(size=(columns, classes))
+    scores += rng.normal(size=(rows, classes))
     return x, scores.argmax(axis=1)
 
 
 def one_tree(x, y, seed, bootstrap=True, **options):
-    (forest,), _ = Trainer(options, x, y, y.max() + 1).grow(np.uint64([seed]), bootstrap=bootstrap)
+    forest, _ = Trainer(options, x, y, y.max() + 1).grow(np.uint64([seed]), bootstrap=bootstrap)
     return forest.nodes
 
 
@@ -106,12 +107,14 @@ def test_every_node_agrees_with_enumeration(
         (1500, 7, 2, 1),
         (900, 40, 2, 1),
         (900, 20, 5, 1),
-        (400, 6, 150, 1),
+        (400, 6, 60, 1),
         (3000, 9, 2, 20),
         (2000, 9, 4, 20),
         (80_000, 5, 2, 1),
+        (32_767, 8, 3, 1),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
 def test_every_node_gains_as_much_as_scikit_learn(rows, columns, classes, min_leaf):
     x, y = mixed_table(rows, rows, columns, classes)
     tree = one_tree(x, y, 1, min_samples_leaf=min_leaf, max_depth=5 if rows > 10_000 else None)
@@ -216,8 +219,8 @@ def is_even(draws, choices):
 
 
 def roots(x, y, **options):
-    forests, _ = Trainer(options, x, y, y.max() + 1).grow(seeds(1500), bootstrap=False)
-    return np.array([forest.tree(i)[0] for forest in forests for i in range(len(forest.ends))])
+    forest, _ = Trainer(options, x, y, y.max() + 1).grow(seeds(1500), bootstrap=False)
+    return forest.nodes[forest.roots]
 
 
 @pytest.mark.parametrize(("rows", "classes"), [(6, 2), (600, 2), (600, 3)])

@@ -25,26 +25,23 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINED: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+
 
 def compiled(function: Callable) -> Any:
     """Compile a function at its first call, or load it from the cache.
 
     Division by zero follows NumPy's rules and raises nothing.
     """
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = _Cache(function)
     return dispatcher
 
 
 def inlined(function: Callable) -> Any:
     """Compile a part of a `compiled` function. It cannot allocate, and Python cannot call it."""
-    return numba.njit(
-        error_model="numpy",
-        forceinline=True,
-        no_cfunc_wrapper=True,
-        no_cpython_wrapper=True,
-        _nrt=False,
-    )(function)
+    return numba.njit(**_OPTIONS, **_INLINED)(function)
 
 
 class _Cache(NullCache):
@@ -66,7 +63,7 @@ class _Cache(NullCache):
         rtsys.initialize(target_context)
         return CompileResult._rebuild(target_context, *pickle.loads(payload))
 
-    def save_overload(self, sig: Any, cres: CompileResult) -> None:
+    def save_overload(self, sig: Any, cres: Any) -> None:
         if cres.library.has_dynamic_globals:
             return
         payload = dumps(cres._reduce())

@@ -8,29 +8,31 @@ from bagmc.compiled import compiled, inlined
 from bagmc.learners.trees.lanes import pointer
 from bagmc.learners.trees.layout import LEAF
 from bagmc.learners.trees.table import frozen
+from bagmc.learners.trees.threads import share_out
 
 
 class Forest(NamedTuple):
     nodes: np.ndarray
     """The trees' nodes, tree after tree. A node's `child` counts from its tree's root."""
-    ends: np.ndarray
-    """Where each tree ends."""
+    roots: np.ndarray
 
-    def tree(self, member: int) -> np.ndarray:
-        return self.nodes[self.ends[member - 1] if member else 0 : self.ends[member]]
-
-    def vote(self, by_column: np.ndarray, votes: np.ndarray) -> None:
+    def vote(self, by_column: np.ndarray, votes: np.ndarray, threads: int = 1) -> None:
         """Fill `votes[member, row]`, given the rows as `transposed` returns them."""
+        nodes, roots = frozen(self.nodes, self.nodes.dtype), frozen(self.roots, np.int64)
         rows = by_column.shape[1]
-        orders, waiting = np.empty((2, rows), np.uint32), np.empty((rows + 1, 3), np.int64)
-        _vote(
-            frozen(self.nodes, self.nodes.dtype),
-            frozen(self.ends, np.int64),
-            by_column,
-            votes,
-            orders,
-            waiting,
-        )
+
+        def vote(members: range) -> None:
+            orders, waiting = np.empty(2 * rows, np.uint32), np.empty(3 * rows + 3, np.int64)
+            piece = slice(members.start, members.stop)
+            _vote(nodes, roots[piece], by_column, votes[piece], orders, waiting)
+
+        share_out(vote, len(roots), 2 * rows, threads)
+
+
+def joined(forests: list[Forest]) -> Forest:
+    starts = np.cumsum([0] + [len(forest.nodes) for forest in forests[:-1]])
+    roots = [forest.roots + start for forest, start in zip(forests, starts, strict=True)]
+    return Forest(np.concatenate([forest.nodes for forest in forests]), np.concatenate(roots))
 
 
 def transposed(x: np.ndarray) -> np.ndarray:
@@ -40,15 +42,14 @@ def transposed(x: np.ndarray) -> np.ndarray:
 @compiled
 def _vote(
     nodes: np.ndarray,
-    ends: np.ndarray,
+    roots: np.ndarray,
     by_column: np.ndarray,
     votes: np.ndarray,
     orders: np.ndarray,
     waiting: np.ndarray,
 ) -> None:
-    for member in range(len(ends)):
-        root = ends[member - 1] if member else 0
-        _descend(nodes[root:], by_column, votes[member], orders, waiting)
+    for member in range(len(roots)):
+        _descend(nodes[roots[member] :], by_column, votes[member], orders, waiting)
 
 
 @inlined

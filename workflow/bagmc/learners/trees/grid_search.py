@@ -1,8 +1,9 @@
-"""The split search of small and of nearly pure nodes: by counting, in many columns at once.
+"""The split search of small nodes, nearly pure nodes and few-valued columns: by counting.
 
-A best cut never lies between two rows of one class, so only the cuts just before and just after
-each row outside the commonest class need trying. Those rows are the *pivots*. Counting the rows on
-a pivot's near side needs no order, so below the node where the grid is made no list is kept up.
+A grid holds the ranks of a node's rows, sixteen columns to a block, and serves its whole subtree.
+One pass over the rows counts those on either side of a *pivot* in all of a block's columns at once,
+and needs no order, so no list is kept up. A best cut never lies between two rows of one class, so
+the rows outside the commonest class are pivots enough. So is every second rank, if that is fewer.
 """
 
 from typing import Any
@@ -21,24 +22,24 @@ from bagmc.learners.trees.lanes import (
     where,
 )
 from bagmc.learners.trees.layout import (
-    BYTE,
+    BELOW_ROW,
     GRID_PIVOTS,
     GRID_WEIGHT,
     GRID_WIDTH,
+    ROW_SHIFT,
     Node,
     Scratch,
     class_of,
-    line_of,
+    rank_of,
     row_of,
     same_rank,
-    weight_of,
 )
 from bagmc.learners.trees.splits import NO_SPLIT, Split, better, purity
 
-BASE_RANK = GRID_WEIGHT
-_SLACK = 1 - 1e-6
+_SLACK = 1 - 2e-6
+"""Allows for more than the rounding error of a purity in float32."""
 _TRIAL = 4 * GRID_WIDTH
-"""A cut's record in `trials`: its rough purity, near weight, near squares and far squares."""
+"""A cut's record in `trials`: its near weight, near squares, far squares and first far rank."""
 
 
 @inlined
@@ -51,34 +52,59 @@ def _passed_over(scratch: Scratch, node: Node, min_leaf: int) -> tuple[int, int]
 
 
 @inlined
-def grid_is_faster(scratch: Scratch, node: Node, columns: int, entries: int, min_leaf: int) -> bool:
-    """Compare the two searches' costs, in rough CPU cycles. Both find the same splits."""
-    begin, end = _passed_over(scratch, node, min_leaf)
+def grid_is_faster(scratch: Scratch, node: Node, spans: Any, count: int, min_leaf: int) -> bool:
+    """Compare the two searches' costs, in rough CPU cycles. Their splits are equally good."""
+    if node.weight > GRID_WEIGHT:
+        return False
+    skip_begin, skip_end = _passed_over(scratch, node, min_leaf)
     rows = node.end - node.begin
-    pivots = rows - (end - begin)
-    blocks = (columns + GRID_WIDTH - 1) // GRID_WIDTH
-    on_grid = pivots * blocks * (2 * rows + 15 * node.classes)
-    on_lists = entries * (4 if node.classes == 2 else 8) + 150 * columns
-    return on_grid < on_lists and node.weight <= GRID_WEIGHT and pivots <= GRID_PIVOTS
+    entries = passes = 0
+    for first in range(0, count, GRID_WIDTH):
+        depth = 0
+        for place in range(first, min(first + GRID_WIDTH, count)):
+            begin, end = spans[place].begin, spans[place].end
+            ranks = rank_of(scratch.lists[end - 1]) - rank_of(scratch.lists[begin]) + 1
+            depth = max(depth, min(ranks, end - begin))
+            entries += end - begin
+        pivots = min(rows - (skip_end - skip_begin), (depth + 1) // 2)
+        if pivots > GRID_PIVOTS:
+            return False
+        passes += pivots
+    on_grid = passes * (2 * rows + 15 * node.classes)
+    on_lists = entries * (4 if node.classes == 2 else 10) + 150 * count
+    return on_grid < on_lists
 
 
 @inlined
 def make_grid(scratch: Scratch, node: Node, spans: Any, count: int) -> None:
-    """Give each of a node's rows a line, which holds its rank in each column that varies."""
+    """Give each row a line of ranks, which count down from 0 at a column's base."""
     lines = node.end - node.begin
     for line in range(lines):
-        scratch.rows[node.begin + line] |= line << BYTE
-        scratch.line_of[row_of(scratch.rows[node.begin + line])] = line
-    for line in range(lines * ((count + GRID_WIDTH - 1) // GRID_WIDTH)):
-        store(scratch.grid, line * GRID_WIDTH, repeat(np.int16(BASE_RANK), GRID_WIDTH))
-    for place in range(count):
-        origin = grid_origin(place, lines)
-        rank = previous = 0
-        for index in range(spans[place].begin, spans[place].end):
-            entry = scratch.lists[index]
-            rank += not same_rank(entry, previous)
-            scratch.grid[origin + scratch.line_of[row_of(entry)] * GRID_WIDTH] = rank - 1
-            previous = entry
+        entry = scratch.rows[node.begin + line]
+        scratch.line_of[row_of(entry)], scratch.row_on[line] = line, row_of(entry)
+        scratch.rows[node.begin + line] = line << ROW_SHIFT | entry & BELOW_ROW
+    for first in range(0, count, GRID_WIDTH):
+        for line in range(lines):
+            store(scratch.grid, first * lines + line * GRID_WIDTH, repeat(np.int16(0), GRID_WIDTH))
+        depth = 0
+        for place in range(first, min(first + GRID_WIDTH, count)):
+            depth = max(
+                depth, _rank_column(scratch, spans[place], grid_origin(place, lines), lines)
+            )
+        scratch.depths[first // GRID_WIDTH] = depth
+
+
+@inlined
+def _rank_column(scratch: Scratch, span: Any, origin: int, lines: int) -> int:
+    """Copy a list's order into the grid, and return how many ranks lie below 0."""
+    rank = 0
+    previous = scratch.lists[span.end - 1] if span.end - span.begin == lines else 0
+    for index in range(span.end - 1, span.begin - 1, -1):
+        entry = scratch.lists[index]
+        rank -= not same_rank(entry, previous)
+        scratch.grid[origin + scratch.line_of[row_of(entry)] * GRID_WIDTH] = rank
+        previous = entry
+    return -rank
 
 
 @inlined
@@ -94,22 +120,25 @@ def search_grid(
 ) -> Split:
     """Return the best split among the drawn columns."""
     skip_begin, skip_end = _passed_over(scratch, node, min_leaf)
-    pivots = node.end - node.begin - (skip_end - skip_begin)
+    row_pivots = node.end - node.begin - (skip_end - skip_begin)
     best = NO_SPLIT
     for first in range(0, count, GRID_WIDTH):
         drawn = load(scratch.drawn, first, GRID_WIDTH) > 0
         if not bits(drawn):
             continue
         origin = first * lines
+        pivots = min(row_pivots, (scratch.depths[first // GRID_WIDTH] + 1) // 2)
         peaks = repeat(np.float32(0), GRID_WIDTH)
-        for pivot in range(pivots):
-            index = node.begin + pivot
-            index += skip_end - skip_begin if index >= skip_begin else 0
-            scratch.spare[pivot] = origin + line_of(scratch.rows[index]) * GRID_WIDTH
-            ranks = load(scratch.grid, scratch.spare[pivot], GRID_WIDTH)
-            before, after = _count_sides(scratch, node, origin, ranks)
-            peaks = _note_trial(scratch.trials, 2 * pivot, node, before, min_leaf, peaks)
-            peaks = _note_trial(scratch.trials, 2 * pivot + 1, node, after, min_leaf, peaks)
+        for number in range(pivots):
+            if pivots < row_pivots:
+                pivot = repeat(np.int16(-1 - 2 * number), GRID_WIDTH)
+            else:
+                index = node.begin + number
+                index += (skip_end - skip_begin) * (index >= skip_begin)
+                pivot = _ranks(scratch, origin, scratch.rows[index])
+            before, after = _count_sides(scratch, node, origin, pivot)
+            peaks = _note_trial(scratch, 2 * number, node, before, pivot, min_leaf, peaks)
+            peaks = _note_trial(scratch, 2 * number + 1, node, after, pivot + 1, min_leaf, peaks)
         peak = largest(where(drawn, peaks, 0))
         if peak > 0 and peak >= best.purity * _SLACK:
             best = _settle(
@@ -119,45 +148,52 @@ def search_grid(
 
 
 @inlined
+def _ranks(scratch: Scratch, origin: int, entry: int) -> Any:
+    return load(scratch.grid, origin + row_of(entry) * GRID_WIDTH, GRID_WIDTH)
+
+
+@inlined
 def _count_sides(scratch: Scratch, node: Node, origin: int, pivot: Any) -> tuple[Any, Any]:
-    """Return the sums of `_add_class` for the rows before a pivot, and for the rows after it."""
-    zero = repeat(np.float32(0), GRID_WIDTH)
-    before = after = (zero, zero, zero)
+    """Return the sums of `_add_class` for the cuts just before and just after a pivot."""
+    nothing = repeat(np.int16(0), GRID_WIDTH)
+    before = after = (nothing, convert(nothing, np.int32), convert(nothing, np.int32))
     begin = node.begin
     for held in range(node.classes):
         end = scratch.class_ends[held]
-        below = above = repeat(np.int16(0), GRID_WIDTH)
+        below = above = nothing
         for index in range(begin, end):
-            entry = scratch.rows[index]
-            ranks = load(scratch.grid, origin + line_of(entry) * GRID_WIDTH, GRID_WIDTH)
-            weight = repeat(np.int16(weight_of(entry)), GRID_WIDTH)
+            ranks = _ranks(scratch, origin, scratch.rows[index])
+            weight = repeat(np.int16(scratch.rows[index]), GRID_WIDTH)
             below += where(ranks < pivot, weight, 0)
             above += where(ranks > pivot, weight, 0)
         class_weight = scratch.class_weights[class_of(scratch.rows[begin])]
-        before = _add_class(before, convert(below, np.float32), class_weight)
-        after = _add_class(after, class_weight - convert(above, np.float32), class_weight)
+        before = _add_class(before, below, class_weight - below)
+        after = _add_class(after, class_weight - above, above)
         begin = end
     return before, after
 
 
 @inlined
-def _add_class(sums: Any, near: Any, class_weight: int) -> Any:
+def _add_class(sums: Any, near: Any, far: Any) -> Any:
     """Add one class to a cut's near weight, near squares and far squares."""
-    far = class_weight - near
-    return sums[0] + near, sums[1] + near * near, sums[2] + far * far
+    wide_near, wide_far = convert(near, np.int32), convert(far, np.int32)
+    return sums[0] + near, sums[1] + wide_near * wide_near, sums[2] + wide_far * wide_far
 
 
 @inlined
-def _note_trial(trials: Any, trial: int, node: Node, sums: Any, min_leaf: int, peaks: Any) -> Any:
-    near, near_squares, far_squares = sums
+def _note_trial(
+    scratch: Scratch, trial: int, node: Node, sums: Any, cut: Any, min_leaf: int, peaks: Any
+) -> Any:
+    """Record a cut in each column of a block, and return each column's best rough purity."""
+    store(scratch.trials, trial * _TRIAL, convert(sums[0], np.int32))
+    store(scratch.trials, trial * _TRIAL + GRID_WIDTH, sums[1])
+    store(scratch.trials, trial * _TRIAL + 2 * GRID_WIDTH, sums[2])
+    store(scratch.trials, trial * _TRIAL + 3 * GRID_WIDTH, convert(cut, np.int32))
+    near = convert(sums[0], np.float32)
     far = node.weight - near
-    score = where(
-        (near >= min_leaf) & (far >= min_leaf), purity(near, near_squares, far, far_squares), 0
-    )
-    store(trials, trial * _TRIAL, score)
-    store(trials, trial * _TRIAL + GRID_WIDTH, near)
-    store(trials, trial * _TRIAL + 2 * GRID_WIDTH, near_squares)
-    store(trials, trial * _TRIAL + 3 * GRID_WIDTH, far_squares)
+    score = purity(near, convert(sums[1], np.float32), far, convert(sums[2], np.float32))
+    score = where(where(near < far, near, far) >= min_leaf, score, 0)
+    store(scratch.scores, trial * GRID_WIDTH, score)
     return where(score > peaks, score, peaks)
 
 
@@ -174,16 +210,16 @@ def _settle(
 ) -> Split:
     """Score exactly those of a block's trials that float32 cannot tell from its best."""
     for trial in range(trials):
-        close = bits(load(scratch.trials, trial * _TRIAL, GRID_WIDTH) >= bar) & drawn
+        close = bits(load(scratch.scores, trial * GRID_WIDTH, GRID_WIDTH) >= bar) & drawn
         while close:
             lane = lowest_bit(close)
             close &= close - 1
             record = trial * _TRIAL + lane
-            near = np.float64(scratch.trials[record + GRID_WIDTH])
-            near_squares = np.float64(scratch.trials[record + 2 * GRID_WIDTH])
-            far_squares = np.float64(scratch.trials[record + 3 * GRID_WIDTH])
-            score = purity(near, near_squares, node.weight - near, far_squares)
-            cut = scratch.grid[scratch.spare[trial >> 1] + lane] + (trial & 1)
-            found = Split(score, spans[first + lane].column, first + lane, cut, int(near))
+            near = np.int64(scratch.trials[record])
+            near_squares = np.float64(scratch.trials[record + GRID_WIDTH])
+            far_squares = np.float64(scratch.trials[record + 2 * GRID_WIDTH])
+            cut = np.int64(scratch.trials[record + 3 * GRID_WIDTH])
+            score = purity(float(near), near_squares, float(node.weight - near), far_squares)
+            found = Split(score, spans[first + lane].column, first + lane, cut, near)
             best = better(best, found, node.seed)
     return best

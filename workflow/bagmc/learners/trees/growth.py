@@ -6,32 +6,25 @@ import numpy as np
 
 from bagmc.compiled import compiled, inlined
 from bagmc.learners.trees.grid_search import grid_is_faster, make_grid, search_grid
-from bagmc.learners.trees.lanes import pointer, repeat, store
-from bagmc.learners.trees.layout import (
-    BYTE,
-    CLASS_SHIFT,
-    GRID_WIDTH,
-    LEAF,
-    ROW_SHIFT,
-    Node,
-    Rules,
-    Scratch,
-    class_of,
-    pointers_to,
-    row_of,
-    weight_of,
-)
+from bagmc.learners.trees.layout import LEAF, Node, Rules, Scratch, class_of, pointers_to, weight_of
 from bagmc.learners.trees.list_search import search_lists
 from bagmc.learners.trees.partition import (
-    AT_BASE,
-    Border,
     add_span,
     mark_by_grid,
     mark_by_list,
     separate,
     separate_lists,
+    threshold_at,
 )
-from bagmc.learners.trees.splits import NO_SPLIT, Split, random_below, random_bits
+from bagmc.learners.trees.sampling import (
+    cut_list,
+    draw_another,
+    draw_columns,
+    draw_rows,
+    random_below,
+    random_bits,
+)
+from bagmc.learners.trees.splits import NO_SPLIT, Split
 from bagmc.learners.trees.table import SortedTable
 
 
@@ -40,7 +33,7 @@ class Stack(NamedTuple):
 
     tasks: np.ndarray
     spans: np.ndarray
-    """[task, column that varies]"""
+    """[frame, column that varies]. A task has the frame at its own height, or that of its grid."""
     stretches: np.ndarray
 
 
@@ -49,6 +42,8 @@ class Job(NamedTuple):
 
     columns: np.ndarray
     """The table's columns that may be used. Trees number them by their position here."""
+    order: np.ndarray
+    """Those numbers, from most distinct values to fewest, so that a grid's blocks are alike."""
     names: np.ndarray
     """What a leaf votes for each class."""
     rules: Rules
@@ -63,54 +58,37 @@ def grow_trees(
     arrays: Scratch,
     stack: Stack,
     nodes: np.ndarray,
-    ends: np.ndarray,
+    roots: np.ndarray,
     gains: np.ndarray,
 ) -> int:
     """Grow a tree for each seed while `nodes` has room for the largest, and return their number.
 
-    Tree i ends at `ends[i]`. Row i of `gains`, if there is one, receives each column's Gini gain.
+    Tree i ends at `roots[i + 1]`. Its Gini gain in each column is added to row i of `gains`, or to
+    the last row.
     """
     scratch = pointers_to(arrays)
-    used = 0
     for member in range(len(seeds)):
-        if used + 2 * len(table.x) > len(nodes):
+        tree, tree_gains = nodes[roots[member] :], gains[min(member, len(gains) - 1)]
+        if len(tree) < 2 * len(table.x):
             return member
         _plant(table, job, seeds[member], scratch, stack)
-        tree_gains = gains[min(member, len(gains) - 1)]
-        used += _grow(table, job, seeds[member], scratch, stack, nodes[used:], tree_gains)
-        ends[member] = used
+        size = _grow(table, job, seeds[member], scratch, stack, tree, tree_gains)
+        roots[member + 1] = roots[member] + size
     return len(seeds)
 
 
 @inlined
 def _plant(table: SortedTable, job: Job, seed: np.uint64, scratch: Scratch, stack: Stack) -> None:
     """Draw the sample, and make of it the root's rows and lists."""
-    rows = len(table.x)
-    for row in range(rows):
-        scratch.tags[row] = not job.bootstrap
-    if job.bootstrap:
-        for draw in range(rows):
-            scratch.tags[random_below(seed, np.uint64(draw), np.uint64(rows))] += 1
-    by_class, entries = pointer(table.by_class), pointer(table.entries)
-    sampled = 0
-    for index in range(rows):
-        row = by_class[index]
-        label, weight = np.int64(scratch.labels[row]), np.int64(scratch.tags[row])
-        scratch.rows[sampled] = row << ROW_SHIFT | label << CLASS_SHIFT | weight
-        scratch.tags[row] = weight | (weight * (label & 1)) << BYTE
-        sampled += weight > 0
     root = stack.tasks[0]
-    root.node = root.depth = root.begin = root.columns = root.entries = root.lines = 0
-    root.end = sampled
+    root.node = root.depth = root.begin = root.columns = root.frame = root.lines = 0
+    root.end = draw_rows(scratch, table.by_class, seed, job.bootstrap)
     end = 0
-    for column in range(len(job.columns)):
-        begin = end
-        for index in range(
-            table.offsets[job.columns[column]], table.offsets[job.columns[column] + 1]
-        ):
-            tag = np.int64(scratch.tags[row_of(entries[index])])
-            scratch.lists[end] = entries[index] | tag
-            end += tag > 0
+    for column in job.order:
+        source, begin = job.columns[column], end
+        end = cut_list(
+            scratch, table.entries[table.offsets[source] : table.offsets[source + 1]], begin
+        )
         add_span(scratch, root, stack.spans[0], column, begin, end)
 
 
@@ -125,40 +103,31 @@ def _grow(
     gains: Any,
 ) -> int:
     """Grow the planted root into `tree`, and return its number of nodes."""
-    rules = job.rules
-    size, top, grid_top = 1, 0, 0
+    size, top = 1, 0
     while top >= 0:
         task = stack.tasks[top]
-        record = tree[task.node]
+        record, spans = tree[task.node], stack.spans[task.frame]
+        if _is_pure(scratch, task):
+            record.column, record.child = LEAF, job.names[class_of(scratch.rows[task.begin])]
+            top -= 1
+            continue
         # The sample took the first numbers of the member's stream; nodes take the next.
         node_seed = random_bits(seed, np.uint64(len(table.x) + task.node))
         node = _count_classes(scratch, task.begin, task.end, node_seed)
-        split = NO_SPLIT
-        if _may_split(scratch, task, rules) and node.weight >= rules.min_split:
-            if (
-                not task.lines
-                and task.depth + 1 < rules.max_depth
-                and grid_is_faster(scratch, node, task.columns, task.entries, rules.min_leaf)
-            ):
-                make_grid(scratch, node, stack.spans[top], task.columns)
-                task.lines, grid_top = task.end - task.begin, top
-            spans = stack.spans[grid_top if task.lines else top]
-            split = _search(job, scratch, node, task, spans, stack.stretches)
+        split = _best_split(job, scratch, node, task, spans, stack.stretches)
         if split.place < 0:
             record.column, record.child = LEAF, job.names[_vote(scratch, node)]
             top -= 1
             continue
-        gains[split.column] += split.purity - node.squares / node.weight
         near_moves = 2 * split.near_weight < node.weight
         if task.lines:
             border = mark_by_grid(scratch, node, split, task.lines, near_moves)
         else:
-            border = mark_by_list(
-                scratch, node, stack.spans[top, split.place], split.cut, near_moves
-            )
-        threshold, near_is_low = _threshold(table, job.columns[split.column], border)
+            border = mark_by_list(scratch, node, spans[split.place], split.cut, near_moves)
+        threshold, near_is_low = threshold_at(table, job.columns[split.column], border)
         record.threshold, record.column, record.child = threshold, split.column, size
-        _divide(scratch, stack, top, size, near_moves == near_is_low, rules)
+        gains[split.column] += max(0.0, split.purity - node.squares / node.weight)
+        _divide(scratch, stack, top, size, near_moves == near_is_low, job.rules)
         size, top = size + 2, top + 1
     return size
 
@@ -183,9 +152,8 @@ def _count_classes(scratch: Scratch, begin: int, end: int, seed: np.uint64) -> N
 
 
 @inlined
-def _may_split(scratch: Scratch, task: Any, rules: Rules) -> bool:
-    is_mixed = class_of(scratch.rows[task.begin]) != class_of(scratch.rows[task.end - 1])
-    return is_mixed and task.depth < rules.max_depth
+def _is_pure(scratch: Scratch, task: Any) -> bool:
+    return class_of(scratch.rows[task.begin]) == class_of(scratch.rows[task.end - 1])
 
 
 @inlined
@@ -204,12 +172,19 @@ def _vote(scratch: Scratch, node: Node) -> int:
 
 
 @inlined
-def _search(job: Job, scratch: Scratch, node: Node, task: Any, spans: Any, stretches: Any) -> Split:
+def _best_split(
+    job: Job, scratch: Scratch, node: Node, task: Any, spans: Any, stretches: Any
+) -> Split:
     """Search `max_features` columns and, while none of those can be split, one more at a time."""
-    count, min_leaf = task.columns, job.rules.min_leaf
-    untried = count - _draw_columns(
-        scratch.drawn, count, len(job.columns), job.rules.max_features, ~node.seed
-    )
+    rules, count, min_leaf = job.rules, task.columns, job.rules.min_leaf
+    if task.depth == rules.max_depth or node.weight < rules.min_split:
+        return NO_SPLIT
+    may_make_grid = not task.lines and task.depth + 1 < rules.max_depth
+    if may_make_grid and grid_is_faster(scratch, node, spans, count, min_leaf):
+        make_grid(scratch, node, spans, count)
+        task.lines = node.end - node.begin
+    seed = ~node.seed
+    untried = count - draw_columns(scratch.drawn, count, len(job.columns), rules.max_features, seed)
     while True:
         if task.lines:
             split = search_grid(scratch, node, spans, count, task.lines, min_leaf)
@@ -219,49 +194,9 @@ def _search(job: Job, scratch: Scratch, node: Node, task: Any, spans: Any, stret
             )
         if split.place >= 0 or not untried:
             return split
-        _draw_another(
-            scratch.drawn,
-            count,
-            random_below(~node.seed, np.uint64(count + untried), np.uint64(untried)),
-        )
+        choice = random_below(seed, np.uint64(count + untried), np.uint64(untried))
+        draw_another(scratch.drawn, count, choice)
         untried -= 1
-
-
-@inlined
-def _draw_columns(drawn: Any, count: int, columns: int, wanted: int, seed: np.uint64) -> int:
-    """Draw `wanted` of all `columns`, and mark and count those among the `count` that vary."""
-    taken = 0
-    if wanted >= columns:
-        for place in range(0, count, GRID_WIDTH):
-            store(drawn, place, repeat(np.int8(1), GRID_WIDTH))
-        return count
-    for place in range(count):
-        lot = np.int64(random_below(seed, np.uint64(place), np.uint64(columns - place)))
-        drawn[place] = lot < wanted - taken
-        taken += drawn[place]
-    return taken
-
-
-@inlined
-def _draw_another(drawn: Any, count: int, choice: np.uint64) -> None:
-    """Retire the columns that were drawn (as -1), and draw number `choice` of the others."""
-    skip = np.int64(choice)
-    for place in range(count):
-        if drawn[place]:
-            drawn[place] = -1
-        else:
-            drawn[place] = skip == 0
-            skip -= 1
-
-
-@inlined
-def _threshold(table: SortedTable, column: int, border: Border) -> tuple[float, bool]:
-    """Return the value midway across a cut, and whether the near side lies below it."""
-    near = table.x[border.near_row, column]
-    far = table.bases[column] if border.far_row == AT_BASE else table.x[border.far_row, column]
-    low, high = (near, far) if near < far else (far, near)
-    middle = low / 2 + high / 2
-    return (middle if low <= middle < high else low), near < far
 
 
 @inlined
@@ -275,5 +210,7 @@ def _divide(
     stays.node, moves.node = child + low_moves, child + 1 - low_moves
     stays.depth = moves.depth = stays.depth + 1
     moves.columns, moves.lines = stays.columns, stays.lines
-    if not stays.lines and (_may_split(scratch, stays, rules) or _may_split(scratch, moves, rules)):
+    moves.frame = stays.frame if stays.lines else top + 1
+    both_pure = _is_pure(scratch, stays) and _is_pure(scratch, moves)
+    if not (stays.lines or both_pure or stays.depth == rules.max_depth):
         separate_lists(scratch, stack.spans[top], stack.spans[top + 1], stays, moves)

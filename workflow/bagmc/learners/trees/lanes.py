@@ -134,11 +134,12 @@ def repeat(typing: Any, value: Any, width: Any) -> Any:
 
 @intrinsic
 def convert(typing: Any, lanes: Any, dtype: Any) -> Any:
-    """Return integer lanes as floats, or as narrower integers."""
+    """Return integer lanes as floats, or as integers of another size."""
     kind = Lanes(dtype.instance_type, lanes.width)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        cast = builder.sitofp if isinstance(kind.dtype, types.Float) else builder.trunc
+        resize = builder.sext if kind.dtype.bitwidth > lanes.dtype.bitwidth else builder.trunc
+        cast = builder.sitofp if isinstance(kind.dtype, types.Float) else resize
         return cast(values[0], context.get_value_type(kind))
 
     return kind(lanes, dtype), generate

@@ -9,23 +9,22 @@ from bagmc.learners.trees.lanes import pointer
 
 # A row of the bootstrap sample is one 64-bit integer, in either of two forms.
 #   In a column's sorted list:   row (23 bits) | rank (24) | weight if of class 1 (8) | weight (8)
-#   Among a node's rows:         row (23 bits) | class (20) | line of the grid (12)   | weight (8)
+#   Among a node's rows:         row, or its line of the grid (23) | class (24) | weight (16)
 # The weight, a row's multiplicity, is under 32 but for a chance of 1e-35, so eight entries can be
 # added without one byte spilling into the next.
 ROW_SHIFT = 40
-RANK_SHIFT = 16
-CLASS_SHIFT = 20
+RANK_SHIFT = CLASS_SHIFT = 16
 BYTE = 8
-RANK_BITS = ((1 << 24) - 1) << RANK_SHIFT
+BELOW_ROW = (1 << ROW_SHIFT) - 1
+RANK_BITS = BELOW_ROW >> RANK_SHIFT << RANK_SHIFT
 MAX_ROWS = 1 << 23
-MAX_CLASSES = 1 << 20
 
 GRID_WIDTH = 16
 """Columns in one block of the grid."""
-GRID_WEIGHT = 4096
-"""The heaviest node that a grid can hold: the square of its weight must be exact in float32."""
+GRID_WEIGHT = (1 << 15) - 1
+"""The heaviest node that a grid can hold, since it counts in 16 bits."""
 GRID_PIVOTS = 128
-"""The most rows of a node that are tried as cuts on the grid."""
+"""The most pivots that one block of the grid may need."""
 STACK_DEPTH = 26
 """Growing the smaller child first leaves at most log2(rows) nodes waiting."""
 PADDING = 40
@@ -33,7 +32,7 @@ PADDING = 40
 LEAF = -1
 
 NODE = np.dtype([("threshold", np.float64), ("column", np.int32), ("child", np.int32)])
-"""Values up to `threshold` go to node `child` and others to the next. A LEAF's child is its vote."""
+"""Values up to `threshold` go to node `child`, others to the next. A LEAF's child is its vote."""
 
 SPAN = np.dtype([(name, np.int64) for name in ("column", "begin", "end")])
 """The part of a column's list that belongs to one node."""
@@ -44,9 +43,9 @@ STRETCH = np.dtype(
 """Where in a span its best cut must lie, the rough gain there, and the weights that precede it."""
 
 TASK = np.dtype(
-    [(name, np.int64) for name in ("node", "depth", "begin", "end", "columns", "entries", "lines")]
+    [(name, np.int64) for name in ("node", "depth", "begin", "end", "columns", "frame", "lines")]
 )
-"""A node to be grown: its rows, its columns that vary, their entries, its grid's lines (or 0)."""
+"""A node to be grown: its rows, the number and frame of its spans, and its grid's lines (or 0)."""
 
 
 class Rules(NamedTuple):
@@ -96,9 +95,14 @@ class Scratch(NamedTuple):
     """For each of the node's columns, whether it may be searched."""
     grid: Any
     """Ranks within a small subtree: [block of columns, line, column]."""
+    depths: Any
+    """For each block of the grid, the most ranks that a column has below its base."""
     line_of: Any
+    row_on: Any
+    """A row's line of the grid, and a line's row."""
+    scores: Any
     trials: Any
-    """What the cuts tried on one block of the grid came to."""
+    """The cuts tried on one block of the grid: their rough purities, and their exact sums."""
 
 
 def new_scratch(labels: np.ndarray, classes: int, columns: int, entries: int) -> Scratch:
@@ -116,8 +120,11 @@ def new_scratch(labels: np.ndarray, classes: int, columns: int, entries: int) ->
         near_weights=np.empty(classes, np.int64),
         drawn=np.empty(padded_columns, np.int8),
         grid=np.empty(min(rows, GRID_WEIGHT) * padded_columns, np.int16),
-        line_of=np.empty(rows, np.uint16),
-        trials=np.empty(GRID_PIVOTS * 2 * 4 * GRID_WIDTH, np.float32),
+        depths=np.empty(padded_columns // GRID_WIDTH, np.int64),
+        line_of=np.empty(rows, np.int16),
+        row_on=np.empty(min(rows, GRID_WEIGHT), np.int32),
+        scores=np.empty((2 * GRID_PIVOTS, GRID_WIDTH), np.float32),
+        trials=np.empty((2 * GRID_PIVOTS, 4, GRID_WIDTH), np.int32),
     )
 
 
@@ -135,7 +142,10 @@ def pointers_to(arrays: Scratch) -> Scratch:
         pointer(arrays.near_weights),
         pointer(arrays.drawn),
         pointer(arrays.grid),
+        pointer(arrays.depths),
         pointer(arrays.line_of),
+        pointer(arrays.row_on),
+        pointer(arrays.scores),
         pointer(arrays.trials),
     )
 
@@ -152,12 +162,12 @@ def weight_of(entry: int) -> int:
 
 @inlined
 def class_of(entry: int) -> int:
-    return (entry >> CLASS_SHIFT) & (MAX_CLASSES - 1)
+    return (entry & BELOW_ROW) >> CLASS_SHIFT
 
 
 @inlined
-def line_of(entry: int) -> int:
-    return (entry >> BYTE) & (GRID_WEIGHT - 1)
+def rank_of(entry: int) -> int:
+    return (entry & BELOW_ROW) >> RANK_SHIFT
 
 
 @inlined

@@ -5,19 +5,22 @@ The larger child stays where it is, and the smaller one *moves* to the end of th
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from bagmc.compiled import inlined
-from bagmc.learners.trees.grid_search import BASE_RANK, grid_origin
+from bagmc.learners.trees.grid_search import grid_origin
 from bagmc.learners.trees.lanes import load, store
 from bagmc.learners.trees.layout import (
+    BELOW_ROW,
     GRID_WIDTH,
     ROW_SHIFT,
     Node,
     Scratch,
-    line_of,
     row_of,
     same_rank,
 )
 from bagmc.learners.trees.splits import Split
+from bagmc.learners.trees.table import SortedTable
 
 AT_BASE = -1
 
@@ -45,30 +48,38 @@ def mark_by_grid(
     scratch: Scratch, node: Node, split: Split, lines: int, near_moves: bool
 ) -> Border:
     origin = grid_origin(split.place, lines)
-    nearest, farthest = -1, (BASE_RANK + 1) << ROW_SHIFT
-    last_near, first_far = nearest, farthest
+    last_near, first_far = np.uint64(0), ~np.uint64(0)
     for index in range(node.begin, node.end):
-        entry = scratch.rows[index]
-        rank = scratch.grid[origin + line_of(entry) * GRID_WIDTH]
-        is_near = rank < split.cut
-        scratch.moves[row_of(entry)] = is_near == near_moves
-        ranked_row = rank << ROW_SHIFT | row_of(entry)
-        last_near = max(last_near, ranked_row | (is_near - 1))
-        first_far = min(first_far, ranked_row | (-is_near & farthest << 1))
-    row_bits = (1 << ROW_SHIFT) - 1
-    return Border(last_near & row_bits, first_far & row_bits)
+        line = row_of(scratch.rows[index])
+        past_cut = scratch.grid[origin + line * GRID_WIDTH] - split.cut
+        scratch.moves[line] = (past_cut < 0) == near_moves
+        # Without a sign, the last rank before the cut is the largest number, the next the least.
+        key = np.uint64(past_cut << ROW_SHIFT | line)
+        last_near, first_far = max(last_near, key), min(first_far, key)
+    near_line, far_line = np.int64(last_near) & BELOW_ROW, np.int64(first_far) & BELOW_ROW
+    return Border(np.int64(scratch.row_on[near_line]), np.int64(scratch.row_on[far_line]))
+
+
+@inlined
+def threshold_at(table: SortedTable, column: int, border: Border) -> tuple[float, bool]:
+    """Return the value midway across a cut, and whether the near side lies below it."""
+    near = table.x[border.near_row, column]
+    far = table.bases[column] if border.far_row == AT_BASE else table.x[border.far_row, column]
+    rises = table.signs[column] > 0
+    low, high = (near, far) if rises else (far, near)
+    middle = low / 2 + high / 2
+    return (middle if (low <= middle) & (middle < high) else low), rises
 
 
 @inlined
 def separate(scratch: Scratch, entries: Any, begin: int, end: int) -> int:
-    """Put the entries that move after those that stay, each in order, and return where they begin."""
-    moved = 0
+    """Put the entries that move after those that stay, each in order. Return where they begin."""
+    middle, moved = begin, 0
     for index in range(begin, end):
         entry = entries[index]
-        entries[index - moved] = entry
-        scratch.spare[moved] = entry
-        moved += scratch.moves[row_of(entry)]
-    middle = end - moved
+        moves = np.int64(scratch.moves[row_of(entry)])
+        entries[middle] = scratch.spare[moved] = entry
+        middle, moved = middle + (moves ^ 1), moved + moves
     # Copying eight at a time overruns the end, which is then put back.
     following = load(entries, end, 8)
     for index in range(0, moved, 8):
@@ -81,7 +92,7 @@ def separate(scratch: Scratch, entries: Any, begin: int, end: int) -> int:
 def separate_lists(scratch: Scratch, spans: Any, moved_spans: Any, stays: Any, moves: Any) -> None:
     """Deal out each list. The spans of the child that stays replace its parent's."""
     count = stays.columns
-    stays.columns = stays.entries = moves.columns = moves.entries = 0
+    stays.columns = moves.columns = 0
     for place in range(count):
         column, begin, end = spans[place].column, spans[place].begin, spans[place].end
         middle = separate(scratch, scratch.lists, begin, end)
@@ -96,6 +107,4 @@ def add_span(scratch: Scratch, task: Any, spans: Any, column: int, begin: int, e
     span.column, span.begin, span.end = column, begin, end
     some_at_base = end - begin < task.end - task.begin
     several_ranks = not same_rank(scratch.lists[begin], scratch.lists[max(begin, end - 1)])
-    varies = (end > begin) & (some_at_base | several_ranks)
-    task.columns += varies
-    task.entries += varies * (end - begin)
+    task.columns += (end > begin) & (some_at_base | several_ranks)

@@ -3,14 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from bagmc.compiled import inlined
-from bagmc.learners import bootstrap
-
-register_jitable(forceinline=True)(bootstrap.random_bits)
-random_bits = inlined(bootstrap.random_bits)
-random_below = inlined(bootstrap.random_below)
+from bagmc.learners.trees.sampling import random_bits
 
 _HALF = np.uint64(32)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagmc.compiled import compiled
-from bagmc.learners.trees.layout import RANK_SHIFT, ROW_SHIFT
+from bagmc.learners.trees.layout import RANK_BITS, RANK_SHIFT, ROW_SHIFT
 from bagmc.learners.trees.threads import share_out
 
 
@@ -21,8 +21,17 @@ class SortedTable(NamedTuple):
     offsets: np.ndarray
     """Where each column's list begins, and where the last one ends."""
     bases: np.ndarray
+    signs: np.ndarray
+    """1 where a list rises towards its base, and -1 where it falls."""
     by_class: np.ndarray
     """The rows in order of class."""
+
+    def depths(self) -> np.ndarray:
+        """Return how many distinct values each column's list holds."""
+        depths = np.zeros(len(self.bases), np.int64)
+        listed = np.diff(self.offsets) > 0
+        depths[listed] = (self.entries[self.offsets[1:][listed] - 1] & RANK_BITS) >> RANK_SHIFT
+        return depths
 
 
 def sort_table(x: np.ndarray, labels: np.ndarray, threads: int) -> SortedTable:
@@ -39,11 +48,11 @@ def sort_table(x: np.ndarray, labels: np.ndarray, threads: int) -> SortedTable:
             count = _gather(x, column, bases[column], signs[column], keys, listed)
             _pack(keys, listed, keys[:count].argsort(), entries[offsets[column] :])
 
-    share_out(sort_columns, columns, threads if x.size > 100_000 else 1)
-    return SortedTable(x, entries, offsets, bases, np.argsort(labels, kind="stable"))
+    share_out(sort_columns, columns, rows, threads)
+    return SortedTable(x, entries, offsets, bases, signs, np.argsort(labels, kind="stable"))
 
 
-def frozen(array: np.ndarray, dtype: type) -> np.ndarray:
+def frozen(array: np.ndarray, dtype: type | np.dtype) -> np.ndarray:
     """Return an array as the one type that kernels take, so that each is compiled only once."""
     view = np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"]).view()
     view.flags.writeable = False

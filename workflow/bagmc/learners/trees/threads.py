@@ -1,18 +1,31 @@
 """Threads for kernels that release the GIL."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 Result = TypeVar("Result")
 
+_LEAST_SHARED = 1 << 17
+"""Cells of work that take about as long as starting threads does."""
+_MOST_AT_ONCE = 1 << 23
+"""Cells of work in a piece. Ctrl-C is heard between pieces."""
 
-def share_out(work: Callable[[range], Result], count: int, threads: int) -> list[Result]:
-    """Cut `range(count)` into a share for each thread, and return their results in order."""
-    threads = max(1, min(threads, count))
-    shares = [range(count * i // threads, count * (i + 1) // threads) for i in range(threads)]
-    if threads == 1:
-        return [work(shares[0])]
-    with ThreadPoolExecutor(threads - 1) as executor:
-        others = executor.map(work, shares[1:])
-        return [work(shares[0]), *others]
+
+def share_out(
+    work: Callable[[range], Result], count: int, cells: int, threads: int
+) -> list[Result]:
+    """Do `work` on pieces of `range(count)`, and return the results in order.
+
+    `cells` is the rough cost of one item, in cells of a table.
+    """
+    if count * cells < _LEAST_SHARED:
+        threads = 1
+    rounds = math.ceil(count * cells / (threads * _MOST_AT_ONCE))
+    number = min(count, max(1, rounds) * threads)
+    pieces = [range(count * i // number, count * (i + 1) // number) for i in range(number)]
+    if threads == 1 or number == 1:
+        return [work(piece) for piece in pieces]
+    with ThreadPoolExecutor(threads) as executor:
+        return list(executor.map(work, pieces))

@@ -9,10 +9,9 @@ import numpy as np
 
 from bagmc.errors import InputError, suggestion
 from bagmc.learners.pool import vote_type
-from bagmc.learners.trees.forest import Forest, transposed
+from bagmc.learners.trees.forest import Forest, joined, transposed
 from bagmc.learners.trees.growth import Job, Stack, grow_trees
 from bagmc.learners.trees.layout import (
-    MAX_CLASSES,
     MAX_ROWS,
     NODE,
     SPAN,
@@ -28,8 +27,7 @@ from bagmc.learners.trees.threads import share_out
 
 DEFAULTS = {"max_depth": None, "min_samples_split": 2, "min_samples_leaf": 1, "max_features": None}
 _BATCH_NODES = 1 << 14
-_BATCH_CELLS = 1 << 24
-"""A call into the builder returns after about this much work, so that Ctrl-C is heard."""
+"""Room for this many nodes lets one call into the builder grow many small trees."""
 
 
 class Trainer:
@@ -46,9 +44,11 @@ class Trainer:
             raise InputError(f"A tree has no setting {name!r}. {suggestion(name, DEFAULTS)}")
         self._settings = DEFAULTS | settings
         self._classes = classes
-        self._names, self._labels = _number_by_first_row(y)
+        self._names, self._labels = number_by_first_row(y)
         self._rules = {x.shape[1]: _rules(self._settings, *x.shape)}
         self._table = sort_table(x, self._labels, threads)
+        self._depths = self._table.depths()
+        self._cells = len(y) + len(self._table.entries)
         self._idle: list[tuple[Scratch, Stack, np.ndarray]] = []
 
     def votes(
@@ -74,21 +74,22 @@ class Trainer:
             for batch, forest in self._batches(job, seeds, members, None):
                 forest.vote(by_column, votes[batch])
 
-        share_out(vote, len(seeds), threads)
+        share_out(vote, len(seeds), self._cells, threads)
         return votes
 
     def grow(
         self, seeds: np.ndarray, *, threads: int = 1, bootstrap: bool = True
-    ) -> tuple[list[Forest], np.ndarray]:
-        """Return one tree for each seed, in batches, and the Gini gains [member, column]."""
+    ) -> tuple[Forest, np.ndarray]:
+        """Return one tree for each seed, and their Gini gains [member, column]."""
         job = self._job(None, bootstrap)
         gains = np.zeros((len(seeds), len(job.columns)))
 
         def keep(members: range) -> list[Forest]:
             batches = self._batches(job, seeds, members, gains)
-            return [Forest(forest.nodes.copy(), forest.ends) for _, forest in batches]
+            return [Forest(forest.nodes.copy(), forest.roots) for _, forest in batches]
 
-        return [forest for share in share_out(keep, len(seeds), threads) for forest in share], gains
+        pieces = share_out(keep, len(seeds), self._cells, threads)
+        return joined([forest for piece in pieces for forest in piece]), gains
 
     def _job(self, columns: Sequence[int] | np.ndarray | None, bootstrap: bool) -> Job:
         rows, width = self._table.x.shape
@@ -99,7 +100,8 @@ class Trainer:
                 raise InputError("A column is chosen twice: name each once.")
         if len(chosen) not in self._rules:
             self._rules[len(chosen)] = _rules(self._settings, rows, len(chosen))
-        return Job(chosen, self._names, self._rules[len(chosen)], bool(bootstrap))
+        order = (-self._depths[chosen]).argsort(kind="stable")
+        return Job(chosen, order, self._names, self._rules[len(chosen)], bool(bootstrap))
 
     def _batches(
         self, job: Job, seeds: np.ndarray, members: range, gains: np.ndarray | None
@@ -110,14 +112,13 @@ class Trainer:
         except IndexError:
             memory = self._new_memory()
         seeds = frozen(seeds, np.uint64)
-        most = 1 + _BATCH_CELLS // (len(self._labels) + len(self._table.entries))
-        first = members.start
+        first, nodes = members.start, memory[-1]
         while first < members.stop:
-            batch = seeds[first : min(first + most, members.stop)]
-            ends = np.empty(len(batch), np.int64)
+            batch = seeds[first : members.stop]
+            roots = np.zeros(len(batch) + 1, np.int64)
             batch_gains = np.zeros((1, len(job.columns))) if gains is None else gains[first:]
-            grown = grow_trees(self._table, job, batch, *memory, ends, batch_gains)
-            yield slice(first, first + grown), Forest(memory[-1][: ends[grown - 1]], ends[:grown])
+            grown = grow_trees(self._table, job, batch, *memory, roots, batch_gains)
+            yield slice(first, first + grown), Forest(nodes[: roots[grown]], roots[:grown])
             first += grown
         self._idle.append(memory)
 
@@ -139,18 +140,15 @@ def warm_up() -> None:
 def _check_table(x: np.ndarray, y: np.ndarray, classes: int) -> None:
     if x.ndim != 2 or y.shape != x.shape[:1] or not len(y):
         raise InputError(f"Rows of shape {x.shape} have {y.shape} labels: give each row one label.")
-    if len(y) > MAX_ROWS or classes > MAX_CLASSES:
-        raise InputError(
-            f"Trees take at most {MAX_ROWS:,} rows and {MAX_CLASSES:,} classes, and this table has "
-            f"{len(y):,} and {classes:,}. Use a sample of it."
-        )
+    if len(y) > MAX_ROWS:
+        raise InputError(f"Trees take at most {MAX_ROWS:,} rows, not {len(y):,}: use a sample.")
     if y.min() < 0 or y.max() >= classes:
         raise InputError(f"Labels must be class numbers from 0 to {classes - 1}.")
     if x.size and np.isnan(x.min()):
         raise InputError("The training rows have missing values: fill them in first.")
 
 
-def _number_by_first_row(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def number_by_first_row(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Renumber the classes in order of appearance, so that their names can decide nothing."""
     names, first_rows, labels = np.unique(y, return_index=True, return_inverse=True)
     order = first_rows.argsort()
