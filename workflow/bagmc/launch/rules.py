@@ -15,6 +15,7 @@ from typing import Any
 
 from bagmc.errors import InputError
 from bagmc.files import read_json
+from bagmc.jobs.server import start_server
 from bagmc.study.folders import ORDER, REPORTS, WORK
 
 PLANNED = "BAGMC_PLANNED"
@@ -44,6 +45,8 @@ class Target:
             print(*cost_lines(self.plan), sep="\n", file=sys.stderr)
         if workflow.executor_plugin.name == "slurm":
             _cancel_surviving_jobs()
+        elif workflow.local_exec:
+            start_server()
 
 
 def target(workflow: Any, config: dict[str, Any]) -> Target:
