@@ -53,6 +53,8 @@ def compare(name, split, members, cores, rounds):
         return bag.fit(split.train_x, split.train_y).predict(split.test_x)
 
     estimator = trainer().blueprint.build(0)
+    if name == "linear":
+        estimator.set_params(copy_X=True)  # The peer's members share one table.
     if name == "mlp":
         estimator = MLPClassifier(**learner["settings"]["parameters"])
     BaggingClassifier(n_estimators=8, n_jobs=cores).fit(split.train_x, split.train_y)

@@ -8,7 +8,7 @@ import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import GaussianNB
+from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import scale
@@ -91,6 +91,24 @@ def test_an_interrupted_network_does_not_vote(monkeypatch):
     monkeypatch.setattr(MLPClassifier, "_backprop", interrupt)
     with pytest.raises(KeyboardInterrupt):
         trainer("mlp", batch_size=10).votes(TEST_X, SEEDS)
+
+
+def test_naive_bayes_counts_indicators_however_they_are_scaled():
+    flags = (X > 1).astype(float)
+    x = np.c_[scale(flags), np.ones(len(X))]
+    [votes] = trainer("naive_bayes", x[::2]).votes(x[1::2], SEEDS[:1], bootstrap=False)
+    np.testing.assert_array_equal(
+        votes, BernoulliNB().fit(flags[::2], TRAIN_Y).predict(flags[1::2])
+    )
+
+
+@pytest.mark.parametrize("rare", [np.ones(10), np.arange(1, 11)], ids=["indicator", "number"])
+def test_a_mostly_constant_column_does_not_take_over_naive_bayes(rare):
+    rng = np.random.default_rng(0)
+    y = (np.arange(1000) < 30).astype(int)
+    x = np.c_[rng.normal(3.0 * y), np.r_[np.zeros(990), rare]]
+    [votes] = trainer("naive_bayes", x, y, 2).votes(x, SEEDS[:1], bootstrap=False)
+    assert (votes != y).mean() < 0.05 < 0.25 < (GaussianNB().fit(x, y).predict(x) != y).mean()
 
 
 def test_least_squares_copes_with_collinear_indicators():
@@ -198,6 +216,7 @@ def test_mistakes_get_a_short_error(name, parameters, message, threads):
         trainer(name, **parameters).votes(TEST_X, SEEDS, threads=threads)
 
 
+@pytest.mark.slow
 def test_spawned_workers_vote_as_forked_ones_do(monkeypatch):
     expected = trainer("logistic").votes(TEST_X, SEEDS[:2])
     monkeypatch.setattr(parallel, "_FORKS", False)

@@ -204,6 +204,17 @@ def test_a_step_that_would_drop_everything_keeps_the_best_and_says_so(pipeline, 
     assert capsys.readouterr().out.startswith("notice: made-up")
 
 
+@pytest.mark.parametrize(
+    "step", [{"method": "variance"}, {"method": "correlation"}, *WHOLE_STEPS], ids=name_of
+)
+@pytest.mark.parametrize("values", [[3.0] * 30, [1e60, *range(29)]], ids=["constant", "huge"])
+def test_a_lone_odd_column_and_a_class_of_one_row_get_through(pipeline, step, values):
+    skip_without_extra(step)
+    prepared = pipeline.prepare(table({"only": values}, [0, *[1, 2] * 14, 3], test_rows=6), step)
+    assert kept(prepared) == ["only"]
+    assert np.isfinite(verdicts(prepared)["only"]["score"])
+
+
 def test_steps_apply_in_turn(pipeline):
     source = signal_table()
     source.columns[0].values[:] = 1

@@ -46,7 +46,7 @@ def _linear_seconds(rows: int, columns: int, classes: int, parameters: dict) -> 
 
 
 def _naive_bayes_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
-    return 1e-3 + rows * columns * (1e-8 + 2e-9 * classes)
+    return 2e-3 + rows * columns * (1.5e-8 + 2e-9 * classes)
 
 
 def _knn_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
@@ -105,11 +105,11 @@ LEARNERS = {
         defaults={"alpha": 1e-6},
     ),
     "naive_bayes": Learner(
-        "Gaussian naive Bayes",
-        "sklearn.naive_bayes.GaussianNB",
+        "naive Bayes, Gaussian for numbers and Bernoulli for indicators",
+        "bagmc.learners.bayes.MixedNaiveBayes",
         members=303,
         seconds=_naive_bayes_seconds,
-        parameters="var_smoothing",
+        parameters="var_smoothing alpha min_variance",
     ),
     "knn": Learner(
         "the vote of the five nearest neighbours",

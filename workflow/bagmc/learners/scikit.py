@@ -87,7 +87,9 @@ class _Blueprint:
         settings = example.get_params()
         named = {key: key.rpartition("__")[2] for key in settings}
         self._seeded = [key for key in settings if named[key] == "random_state"]
-        self._serial = {key: 1 for key in settings if named[key] == "n_jobs" and settings[key]}
+        self._imposed = {key: 1 for key in settings if named[key] == "n_jobs" and settings[key]}
+        if "copy_X" in settings:
+            self._imposed["copy_X"] = False  # A member's sample is already its own copy.
 
     def _example(self) -> Any:
         accepted = inspect.signature(self._construct).parameters
@@ -113,7 +115,7 @@ class _Blueprint:
         np.random.seed(seed % 2**32)
         model = self._construct(**self._parameters)
         states = {key: (seed + index) % 2**32 for index, key in enumerate(self._seeded)}
-        return model.set_params(**states, **self._serial)
+        return model.set_params(**states, **self._imposed)
 
 
 def _import(path: str) -> Callable[..., Any]:

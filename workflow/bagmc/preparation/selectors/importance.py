@@ -38,11 +38,14 @@ def select(
 
 def _gains(training: Training, model: str) -> np.ndarray:
     seed = training.seed % 2**31
+    # All three models work in single precision, and refuse what overflows it.
+    with np.errstate(over="ignore"):
+        x = np.nan_to_num(training.x.astype(np.float32), copy=False)
     if model == "xgboost":
         require_extra("xgboost")
-        return import_module("bagmc.preparation.boosting").gains(training.x, training.y, seed)
+        return import_module("bagmc.preparation.boosting").gains(x, training.y, seed)
     if model == "tree":
         trees = DecisionTreeClassifier(random_state=seed)
     else:
         trees = RandomForestClassifier(FOREST_SIZE, random_state=seed, n_jobs=training.threads)
-    return trees.fit(training.x, training.y).feature_importances_
+    return trees.fit(x, training.y).feature_importances_

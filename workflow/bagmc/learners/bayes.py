@@ -1,0 +1,52 @@
+"""Naive Bayes for tables that mix numbers with indicators."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.naive_bayes import BernoulliNB, GaussianNB
+
+
+class MixedNaiveBayes(ClassifierMixin, BaseEstimator):
+    """BernoulliNB on the columns of two values, and GaussianNB on those of more.
+
+    A Gaussian alone gives an indicator that is constant within a class no variance, and that one
+    column then outvotes all others. So would a number that is mostly filled in with its median,
+    but for `min_variance`: the least share of a column's variance that it has within a class.
+    """
+
+    def __init__(
+        self, var_smoothing: float = 1e-9, alpha: float = 1.0, min_variance: float = 0.01
+    ) -> None:
+        self.var_smoothing = var_smoothing
+        self.alpha = alpha
+        self.min_variance = min_variance
+
+    def fit(self, x: np.ndarray, y: np.ndarray) -> Self:
+        x = np.asarray(x)
+        self.classes_, counts = np.unique(y, return_counts=True)
+        self.log_prior_ = np.log(counts / len(y))
+        low, high = x.min(axis=0), x.max(axis=0)
+        self.numbers_ = ((x > low) & (x < high)).any(axis=0)
+        self.indicators_ = ~self.numbers_ & (low < high)
+        self.middles_ = ((low + high) / 2)[self.indicators_]
+        models = GaussianNB(var_smoothing=self.var_smoothing), BernoulliNB(alpha=self.alpha)
+        self.models_ = [
+            model.fit(part, y) if part.size else None
+            for model, part in zip(models, self._parts(x), strict=True)
+        ]
+        if (gaussian := self.models_[0]) is not None:
+            shares, means = gaussian.class_prior_, gaussian.theta_
+            overall = shares @ (gaussian.var_ + (means - shares @ means) ** 2)
+            gaussian.var_ = np.maximum(gaussian.var_, self.min_variance * overall)
+        return self
+
+    def predict(self, x: np.ndarray) -> np.ndarray:
+        scores = np.tile(self.log_prior_, (len(x), 1))
+        for model, part in zip(self.models_, self._parts(np.asarray(x)), strict=True):
+            if model is not None:
+                scores += model.predict_joint_log_proba(part) - self.log_prior_
+        return self.classes_[scores.argmax(axis=1)]
+
+    def _parts(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return x[:, self.numbers_], x[:, self.indicators_] > self.middles_
