@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made_up_pools import simulated_votes
 from scipy import stats
 
 from bagmc import MonteCarloMatrix
 from bagmc.theory import series, variance
 from bagmc.theory.binomial import fourier_coefficients, majority_errors
+from made_up_pools import simulated_votes
 
 COLUMNS = ["error", "bagging_variance", "ampmc_variance"]
 

@@ -60,8 +60,9 @@ CLAIMS = {
         "Monte Carlo theory predicts AmpMC's error: its mean, variance and distribution.",
         "theorem checked out of sample",
         "theorem checked on the matrix",
-        "Half of the members predict AmpMC's runs on the other half. The mean must be shown to lie "
-        f"within {_BOUND} of the prediction, and neither variance nor distribution may depart from it.",
+        "Half of the members predict AmpMC's runs on the other half. The 90% interval of the mean "
+        f"must lie within {_BOUND} of the prediction, and neither the variance nor the "
+        "distribution may depart from it.",
         verdicts.theory_predicts_ampmc,
         _checks,
     ),
@@ -95,8 +96,9 @@ CLAIMS = {
         "Voting improves the rows that members mostly get right, and worsens the others.",
         "out of sample",
         "theorem checked on the matrix",
-        "Half of the members sort the rows into amplifiable and outvoted. Ensembles of the other half "
-        "must beat their own members on the first group and lose to them on the second, by t-tests.",
+        "Half of the members sort the rows into amplifiable and outvoted. Ensembles of the other "
+        "half must beat their own members on the first group and lose to them on the second, by "
+        "one-sided t-tests at 5%.",
         verdicts.voting_amplifies,
         _harmed,
     ),

@@ -51,7 +51,9 @@ def theory_predicts_ampmc(cell: Cell, level: float) -> Finding:
         return _too_few_members(cell)._replace(check=_passed(cell))
     held_out = [cell.ampmc[f"held_out_errors_{size}"] for size in cell.tested_sizes]
     doubts = 2 * _doubts(cell)  # Both halves are samples, and AmpMC redraws from one of them.
-    if failures := _failures(level, **_shape_p_values(cell, "predicted", held_out, doubts, level)):
+    rows = theory["test_rows"][:, None].astype(float)
+    in_rows = np.maximum(doubts * rows**2, theory["predicted_variance_doubt"] * rows**4)
+    if failures := _failures(level, **_shape_p_values(cell, "predicted", held_out, in_rows, level)):
         evidence = f"The held-out runs depart from the predicted {failures}."
         return Finding(NOT_SUPPORTED, evidence, _passed(cell))
     means, variances = theory["predicted_mean"].T, theory["predicted_variance"].T
@@ -82,14 +84,14 @@ def bagging_varies_more(cell: Cell, level: float) -> Finding:
         return Finding(TOO_LITTLE, "Both variances are negligible at every size.")
     kind = "estimated" if cell.theory["estimated"].any() else "exact"
     evidence = (
-        f"Bagging's {kind} variance is the larger at {larger} of {len(signs)} sizes and the smaller "
-        f"at {smaller}; the ratio runs from {np.nanmin(ratios):.2f} to {np.nanmax(ratios):.2f}."
+        f"Bagging's {kind} variance is the larger at {larger} of {len(signs)} sizes and the "
+        f"smaller at {smaller}; the ratio runs from {np.nanmin(ratios):.2f} to {np.nanmax(ratios):.2f}."
     )
     return Finding(holds_on(larger, larger + smaller), evidence)
 
 
 def variance_signs(cell: Cell, level: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return at each size the ratio of the variances, and 1, -1, or 0 where it cannot be told from 1."""
+    """Return each size's ratio of the variances, and its side of 1: 1, -1, or 0 if unclear."""
     bagging, ampmc = (cell.theory[f"{name}_variance"].sum(axis=0) for name in ("bagging", "ampmc"))
     standard_errors = np.linalg.norm(cell.theory["bagging_variance_se"], axis=0)
     margins = -NormalDist().inv_cdf(level / 2 / len(cell.sizes)) * standard_errors
@@ -137,8 +139,8 @@ def _in_sample(cell: Cell, method: str) -> list[Departure]:
     errors = getattr(cell, method)["errors"].transpose(2, 0, 1)
     means, variances = cell.theory["error"].T, cell.theory[f"{method}_variance"].T
     if method == "bagging" and cell.full:
-        # These runs never repeat a member, as the formula's draws may. That makes them as good as
-        # the formula's ensembles of 1 / (1/T - 1/H), a change bounded by the one from half the size.
+        # These runs never repeat a member, and the formula's draws may. That is worth a share T/H
+        # of the size, so allow that share of the change from half the size, and of one SD.
         halved = means[cell.sizes // 4]
         shifts = (np.abs(means - halved) + np.sqrt(variances)) * cell.sizes[:, None] / cell.members
         return list(map(departures.of_mean, errors, means, variances, shifts**2 * means.shape[1]))
@@ -157,30 +159,21 @@ def _doubts(cell: Cell) -> np.ndarray:
 def _shape_p_values(
     cell: Cell, prefix: str, errors: list[np.ndarray], doubts: np.ndarray, level: float
 ) -> dict[str, list[float]]:
-    """Test AmpMC's variance and distribution at a few sizes, in units of wrong rows."""
+    """Test AmpMC's variance and distribution at a few sizes, in units of wrong rows.
+
+    `doubts` [split, size] is the variance of the prediction's own error, in those units.
+    """
     rows = cell.theory["test_rows"].astype(float)
     found: dict[str, list[float]] = {"variance": [], "distribution": []}
-    for place, runs in enumerate(errors):
+    for place, (runs, doubt) in enumerate(zip(errors, doubts.T, strict=True)):
         counts = np.rint(runs * rows[:, None]).astype(int)
         variance = cell.theory[f"{prefix}_variance"][:, place] * rows**2
         cumulant = cell.theory[f"{prefix}_fourth_cumulant"][:, place] * rows**4
-        doubt = (
-            _doubt_in_rows(cell, doubts[:, place] * rows**2, place) if doubts.any() else 0 * rows
-        )
         found["variance"].append(departures.of_variance(counts, variance, cumulant, doubt).p_value)
         slack = math.ceil(-NormalDist().inv_cdf(level / len(errors)) * math.sqrt(doubt[0]))
         predicted = cell.theory[f"{prefix}_distribution"][0, place]
         found["distribution"].append(departures.distribution_p_value(counts[0], predicted, slack))
     return found
-
-
-def _doubt_in_rows(cell: Cell, doubt: np.ndarray, place: int) -> np.ndarray:
-    """Rows' chances may be off in ways that cancel in the mean, but not in the variance."""
-    size = cell.tested_sizes[place]
-    apart = (
-        cell.theory["ampmc_variance"][:, size // 2] * cell.theory["test_rows"].astype(float) ** 2
-    )
-    return np.maximum(doubt, apart * size * 2 / (cell.members // 2))
 
 
 def _failures(level: float, **p_values: list[float]) -> str:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from bagmc.theory.protocol import measure_pools
 from bagmc.theory.measures import measure_theory
+from bagmc.theory.protocol import measure_pools
 
 
 def run(

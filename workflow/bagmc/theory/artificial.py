@@ -112,8 +112,8 @@ class _Margin:
         least, most = self.low.sum() / (count * length), self.high.sum() / (count * length)
         if not self.low.sum() <= total <= self.high.sum():
             raise InputError(
-                f"With {key}: {percent:g} the accuracy must lie between {least:.4g} and {most:.4g}, "
-                f"not at {total / (count * length):.4g}. Change accuracy or {key}."
+                f"With {key}: {percent:g} the accuracy must be from {least:.4g} to {most:.4g}, "
+                f"not {total / (count * length):.4g}. Change accuracy or {key}."
             )
 
     def sums(self, spread: float) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Real votes of real members: the runs of bagging and of AmpMC.
 
-Sizes are nested: a run of size T counts the first T ballots of the largest size. A tie is settled
-by a draw that depends on the run, the row and the size, and on nothing else.
+Sizes rise, and are nested: a run of size T counts the first T ballots of the largest size. A tie is
+settled by a draw that depends on the run, the row and the size, and on nothing else.
 """
 
 from collections.abc import Callable, Iterator
@@ -102,7 +102,7 @@ def _errors(
 
     def count(task: tuple[slice, np.ndarray]) -> np.ndarray:
         some, rows = task
-        candidates = np.count_nonzero(matrix.shares[rows[-1]])
+        candidates = int(np.count_nonzero(matrix.shares[rows[-1]]))
         verdicts = _wrong_rows(cast(some, rows), candidates, sizes, tie_streams[some], rows)
         if matrix.equal_rows:
             totals = [
@@ -128,7 +128,7 @@ def _wrong_rows(
     tie_streams: np.ndarray,
     rows: np.ndarray,
 ) -> Iterator[np.ndarray]:
-    """Count ballots, and at each of the rising `sizes` yield [run, row]: whether the vote is wrong."""
+    """Count ballots, and at each of the sizes yield [run, row]: whether the vote is wrong."""
     counts = np.zeros((candidates, len(tie_streams), len(rows)), np.min_scalar_type(sizes.max()))
     stops = set(sizes.tolist())
     for size, ballots in enumerate(positions, start=1):

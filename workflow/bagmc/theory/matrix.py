@@ -65,8 +65,8 @@ class MonteCarloMatrix(VoteMatrix):
         """Collect the votes of a fitted ensemble's members on test rows `X` with labels `y`.
 
         `ensemble` is a BaggingClassifier, RandomForestClassifier, ExtraTreesClassifier or
-        BaggedTreesClassifier, a Pipeline that ends in one, a list of fitted classifiers, or anything
-        with a method `member_votes(X)` that returns labels [row, member]. Boosting is refused.
+        BaggedTreesClassifier, a Pipeline that ends in one, a list of fitted classifiers, or any
+        object with a method `member_votes(X)` that returns labels [row, member]. Not boosting.
 
         Each member casts one hard vote. scikit-learn averages the members' probabilities instead,
         which is the same for pure leaves and can differ for shallow trees and other learners.

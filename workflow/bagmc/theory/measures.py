@@ -1,8 +1,11 @@
 """What the exact theory says of one trial."""
 
+import copy
+
 import numpy as np
 
 from bagmc.theory.distribution import count_distribution
+from bagmc.theory.elections import bagging_errors, in_turn
 from bagmc.theory.protocol import Measures, Trial
 from bagmc.theory.variance import moments
 from bagmc.theory.votes import VoteMatrix
@@ -29,6 +32,8 @@ def measure_theory(trial: Trial) -> Measures:
     measures |= _predict_ampmc(matrix, trial.shown_sizes, trial.split, "shown")
     if len(trial.tested_sizes):
         measures |= _predict_ampmc(trial.predicting, trial.tested_sizes, trial.split, "predicted")
+        doubts = [_variance_doubt(trial, size) for size in trial.tested_sizes.tolist()]
+        measures["predicted_variance_doubt"] = np.array(doubts)
     return measures
 
 
@@ -44,3 +49,19 @@ def _predict_ampmc(matrix: VoteMatrix, sizes: np.ndarray, split: int, prefix: st
     if split == 0:
         measures[f"{prefix}_distribution"] = np.array([count_distribution(e) for e in errors.T])
     return measures
+
+
+def _variance_doubt(trial: Trial, size: int) -> float:
+    """Return the variance, between the halves of a pool, of the difference in AmpMC's variance.
+
+    A change in a row's error e moves that variance by (1 - 2e) / N². With these as row weights it
+    is a difference of mean errors, and the pool's disjoint ensembles show how much those vary.
+    """
+    if not trial.out_of_sample:
+        return 0.0
+    matrix = copy.copy(trial.matrix)
+    matrix.row_weights = (1 - 2 * matrix.row_errors(size)) / float(matrix.rows) ** 2
+    matrix.equal_rows = False
+    runs = matrix.members // size
+    changes = bagging_errors(matrix, np.array([size]), runs, in_turn(size), trial.seed)
+    return float(changes.var(ddof=1) * 2 / (runs // 2))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba.extending import intrinsic
 
-from bagmc.compiled import compiled
+from bagmc.compiled import compiled, inlined
 from bagmc.theory.threads import in_order, spans
 
 _NEGLIGIBLE_POWER = 1e-13
@@ -82,7 +82,7 @@ def _sum_from_levels(
     return total
 
 
-@compiled
+@inlined
 def _common_bits(bits: np.ndarray, row: int, partner: int) -> np.uint64:
     count = np.uint64(0)
     for word in range(bits.shape[1]):
@@ -90,7 +90,7 @@ def _common_bits(bits: np.ndarray, row: int, partner: int) -> np.uint64:
     return count
 
 
-@compiled
+@inlined
 def _add_powers(powers: np.ndarray, degrees: int, correlation: float, weight: float) -> int:
     """Add weight·ρ^s to `powers[s - 1]` until ρ^s is negligible. Return the number of terms."""
     square = correlation * correlation

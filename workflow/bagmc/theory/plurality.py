@@ -11,11 +11,12 @@ import math
 
 import numpy as np
 
-from bagmc.compiled import compiled
+from bagmc.compiled import compiled, inlined
 from bagmc.theory.threads import in_order, spans
 
-_BAND_WIDTH = 3.3
-"""In square roots of the size: ±3.3 standard deviations, which costs under three digits."""
+_BAND_WIDTH = 3.4
+"""In square roots of the size: ±3.4 standard deviations, which costs under three digits."""
+_NEGLIGIBLE = 1e-18
 _ROUNDING = 1e-13
 _ROWS_PER_TASK = 128
 
@@ -30,14 +31,16 @@ class Contests:
         self._truth = order.argmin(axis=1)
         self._weights = np.bincount(self._pattern_of, weights)
         self._threads = threads
+        self._errors: dict[int, np.ndarray] = {}
         self._disagreements: dict[int, float] = {}
 
     def errors(self, sizes: np.ndarray) -> np.ndarray:
         """Return [row, size]: the probability that the true class does not win."""
-        errors = np.empty((len(self._shares), len(sizes)))
-        bands = (np.sqrt(sizes) / _BAND_WIDTH).astype(int)
+        new = np.setdiff1d(sizes, list(self._errors)).astype(int)
+        bands = (np.sqrt(new) / _BAND_WIDTH).astype(int)
         for band in np.unique(bands):
-            errors[:, bands == band] = self._solve(band, sizes[bands == band])
+            self._solve(band, new[bands == band])
+        errors = np.column_stack([self._errors[size] for size in sizes.tolist()])
         errors[errors < _ROUNDING] = 0
         errors[errors > 1 - _ROUNDING] = 1
         return errors[self._pattern_of]
@@ -48,8 +51,8 @@ class Contests:
             self.errors(np.array([size]))
         return self._disagreements[size]
 
-    def _solve(self, band: int, wanted: np.ndarray) -> np.ndarray:
-        """Return the errors at the wanted sizes, and note the disagreement across the band."""
+    def _solve(self, band: int, wanted: np.ndarray) -> None:
+        """Note the errors at the wanted sizes, and the disagreement across the band."""
         low, mean, high = ((band + np.array([0, 0.5, 1])) * _BAND_WIDTH) ** 2
         mean += 0.5
         sizes = np.union1d(np.arange(int(low) | 1, int(high) + 1, 2), wanted)
@@ -70,7 +73,7 @@ class Contests:
         tasks = spans(len(self._shares), _ROWS_PER_TASK)
         errors, differ = zip(*in_order(solve, tasks, self._threads), strict=True)
         self._disagreements.update(zip(sizes.tolist(), np.sum(differ, axis=0), strict=True))
-        return np.concatenate(errors)
+        self._errors.update(zip(wanted.tolist(), np.concatenate(errors).T, strict=True))
 
 
 def _gauss_rules(most: int) -> np.ndarray:
@@ -100,7 +103,7 @@ def _outcomes(
     for row in range(len(shares)):
         # Chernoff's bound on the chance that the runner-up catches the leader.
         lead = math.sqrt(shares[row, 0]) - math.sqrt(shares[row, 1])
-        if (1 - lead * lead) ** low < 1e-17:
+        if (1 - lead * lead) ** low < _NEGLIGIBLE:
             errors[row] = 0.0 if truth[row] == 0 else 1.0
             continue
         transforms = _win_transforms(shares[row], mean, high, circle, rules)
@@ -135,15 +138,17 @@ def _win_transforms(
     beaten = np.ones(points, np.complex128)
     rates = shares * mean
     for votes in range(high // 2 + 1):
-        while running and votes > rates[running - 1] + 8.5 * math.sqrt(rates[running - 1]) + 14:
+        _poisson_terms(rates, running, votes, circle, level)
+        while running and votes > rates[running - 1] and level[running - 1, 0] == 0:
             running -= 1
             for point in range(points):
                 beaten[point] *= below[running, point]
-        _poisson_terms(rates, running, votes, circle, level)
-        if running and votes > max(0, rates[0] - 8.5 * math.sqrt(rates[0])):
-            points_needed = (min(running, high // votes) + 1) // 2
-            for rule in rules[points_needed - 1, :points_needed]:
-                _add_wins(wins, below, level, beaten, running, rule[0], rule[1], scratch)
+        if running == 0:
+            break
+        needed = _rule_points(below, level, running, high // votes) if votes > 0 else 0
+        for node in range(needed):
+            u, weight = rules[needed - 1, node, 0], rules[needed - 1, node, 1]
+            _add_wins(wins, below, level, beaten, running, u, weight, scratch)
         for voted in range(running):
             for point in range(points):
                 below[voted, point] += level[voted, point]
@@ -156,14 +161,14 @@ def _win_transforms(
     return wins
 
 
-@compiled
+@inlined
 def _poisson_terms(
     rates: np.ndarray, running: int, votes: int, circle: np.ndarray, level: np.ndarray
 ) -> None:
     """Set `level` to each running class's term of degree `votes`, at every root."""
     for voted in range(running):
         chance = math.exp(votes * math.log(rates[voted]) - rates[voted] - math.lgamma(votes + 1))
-        if chance < 1e-30:
+        if chance < _NEGLIGIBLE:
             chance = 0.0
         turn, place = votes % len(circle), 0
         for point in range(level.shape[1]):
@@ -172,7 +177,21 @@ def _poisson_terms(
             place -= len(circle) * (place >= len(circle))
 
 
-@compiled
+@inlined
+def _rule_points(below: np.ndarray, level: np.ndarray, running: int, most_tied: int) -> int:
+    """Return how many points the integral over u needs: n settle ties of up to 2n classes."""
+    rivals = 0.0
+    for voted in range(1, running):
+        rivals += level[voted, 0].real
+    wider_ties = below[0, 0].real + level[0, 0].real  # A bound on their probability.
+    points = 0
+    while wider_ties > _NEGLIGIBLE and 2 * points < min(running, most_tied):
+        points += 1
+        wider_ties *= rivals * rivals / (2 * points * (2 * points - 1))
+    return points
+
+
+@inlined
 def _add_wins(
     wins: np.ndarray,
     below: np.ndarray,

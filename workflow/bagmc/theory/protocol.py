@@ -83,7 +83,7 @@ def measure_pools(
     repetitions: int,
     pools: dict[str, dict],
 ) -> None:
-    """Measure every split of every pool, and write each measure with the split as its first axis."""
+    """Measure every split of every pool. Each measure is stored with the split as first axis."""
     names: dict[str, list[str]] = {}
     with ArchiveWriter(output) as archive:
         for recipe in sorted(pools):

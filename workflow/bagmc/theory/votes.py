@@ -33,7 +33,7 @@ def checked_sizes(sizes: "ArrayLike") -> np.ndarray:
 class VoteMatrix:
     """Members' votes on test rows, from class numbers in `votes[member, row]`.
 
-    Weights sum to 1, and None means equal weights. Nothing here depends on how classes are numbered.
+    Weights sum to 1, and None means equal ones. Nothing depends on how the classes are numbered.
     """
 
     ballots: np.ndarray
@@ -119,7 +119,7 @@ class VoteMatrix:
     @cached_property
     def contested(self) -> np.ndarray:
         """For each row, whether two or more wrong classes get votes."""
-        return self.shares[:, 2:].any(axis=1)
+        return np.count_nonzero(self.shares[:, 2:], axis=1) > 0
 
     def row_errors(self, size: "ArrayLike") -> np.ndarray:
         """Return each row's probability of a wrong vote; [row, size] if several sizes are given."""
@@ -136,7 +136,7 @@ class VoteMatrix:
         return two_sided + (self._contests.disagreement(size) if self.contested.any() else 0)
 
     def members_needed(self, tolerance: float = 0.02) -> int | None:
-        """Return the smallest odd size at which two ensembles disagree on under `tolerance` of rows.
+        """Return the least odd size at which two ensembles disagree on under `tolerance` of rows.
 
         Return None if no size up to 100,001 does. That happens when too many rows are tied, as
         with p = ½, for ensembles of every size toss a coin on them: see `limit_disagreement`.
