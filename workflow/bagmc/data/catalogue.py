@@ -20,10 +20,9 @@ _OPTIONS = (
 
 @cache
 def entries() -> dict[str, dict[str, Any]]:
-    """Return config/catalogue.yaml, with each entry's `shape` spread into it."""
+    """Return config/catalogue.yaml."""
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    catalogue = yaml.load((CONFIG / "catalogue.yaml").read_bytes(), loader)
-    return {name: entry | entry["shape"] for name, entry in catalogue.items()}
+    return yaml.load((CONFIG / "catalogue.yaml").read_bytes(), loader)
 
 
 def describe(dataset: dict[str, Any]) -> dict[str, Any]:
@@ -34,18 +33,19 @@ def describe(dataset: dict[str, Any]) -> dict[str, Any]:
     options = {key: dataset[key] for key in _OPTIONS if dataset.get(key) is not None}
     if dataset.keys() & {"path", "url", "openml"}:
         files, facts = _own_files(dataset), {}
-        reading = options | {"test_file": "test_path" in dataset}
+        if "test_sheet" in options and len(files) == 1:
+            files.append(files[0].copy())
+        reading = options | {"test_file": len(files) == 2}
     else:
         entry = _entry(dataset.get("catalogue") or dataset["name"])
         files = [_named(file) for file in entry.get("files", [])]
         facts = {key: entry[key] for key in _FACTS if key in entry} | entry["shape"]
         reading = _curated_reading(entry, options)
-    generated = "generator" in reading
     return facts | {
         "files": files,
         "reading": reading,
         "official_split": reading.get("test_file", False),
-        "generated": generated,
+        "generated": "generator" in reading,
         "has_text": "text" in reading,
     }
 

@@ -39,7 +39,8 @@ def tidy(cell: str) -> str:
 
 def fold(cell: str) -> str:
     """Return what `Very Low`, `very_low` and `very-low.` have in common."""
-    return _WORD_GAP.sub(" ", tidy(cell).casefold()).removesuffix(".") or cell
+    plain = unicodedata.normalize("NFKC", tidy(cell)).casefold()
+    return _WORD_GAP.sub(" ", plain).removesuffix(".") or cell
 
 
 def sample(cells: list[str], size: int = 300) -> list[str]:

@@ -12,9 +12,9 @@ from bagmc.data.numerals import AmbiguousCellError, Numbers, is_blank
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _YEAR = r"(?:1[6-9]|2[01])\d\d"
 _THREE_NUMBERS = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:,?[ T](.*))?")
+_MONTH_AND_YEAR = re.compile(rf"^(0?[1-9]|1[0-2])[-/.]({_YEAR})$")
 _PLAIN_DATE = re.compile(
     rf"""{_YEAR} (?: ([-/.])\d\d?\1\d\d? (?:[ T].*)? | [-/]\d\d | -?Q[1-4] )
-    | (?:0?[1-9]|1[0-2]) [-/.] {_YEAR}
     | (?:[a-z]{{3,9}},?\ )? (?:
         \d\d?(?:st|nd|rd|th|\.)? [- /]? {_MONTH} ,?[- /]? (?:\d{{4}}|\d\d)
         | {_MONTH} [- ] (?:\d\d?(?:st|nd|rd|th)?,?[- ])? {_YEAR}
@@ -27,7 +27,7 @@ _PLACES_OF_YEAR_MONTH_DAY = {"dmy": (4, 3, 1), "mdy": (4, 1, 3), "ymd": (1, 3, 4
 
 def read_dates(cells: list[str], order: str | None) -> Numbers | None:
     """Read a column as dates or times, unless most of it plainly holds something else."""
-    glimpse = [tidy(cell) for cell in sample(cells) if not is_blank(cell)]
+    glimpse = [_text(cell) for cell in sample(cells) if not is_blank(cell)]
     if 2 * sum(bool(_CLOCK.fullmatch(text)) for text in glimpse) > len(glimpse):
         value_of, unit = {cell: _hours(tidy(cell)) for cell in dict.fromkeys(cells)}, "hours"
     elif 2 * sum(map(_is_date, glimpse)) > len(glimpse):
@@ -36,6 +36,10 @@ def read_dates(cells: list[str], order: str | None) -> Numbers | None:
         return None
     is_stray = {cell: value != value and not is_blank(cell) for cell, value in value_of.items()}
     return Numbers(look_up(cells, value_of, np.float64), look_up(cells, is_stray, bool), unit)
+
+
+def _text(cell: str) -> str:
+    return _MONTH_AND_YEAR.sub(r"\2-\1-1", tidy(cell))
 
 
 def _is_date(text: str) -> bool:
@@ -52,7 +56,7 @@ def _hours(text: str) -> float:
 
 
 def _days_by_cell(cells: list[str], order: str | None) -> dict[str, float]:
-    texts = {cell: tidy(cell) for cell in dict.fromkeys(cells)}
+    texts = {cell: _text(cell) for cell in dict.fromkeys(cells)}
     plain = {cell: text for cell, text in texts.items() if _PLAIN_DATE.fullmatch(text)}
     triples = {c: parts for c, text in texts.items() if (parts := _THREE_NUMBERS.fullmatch(text))}
     if triples:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bagmc.data import limits
-from bagmc.data.categories import Categories, read_categories, tidy
+from bagmc.data.categories import MISSING, Categories, read_categories, tidy
 from bagmc.data.grid import Grid
 from bagmc.data.numerals import read_numeral
 from bagmc.data.phrases import counted, listed, notice, quoted, warning
@@ -12,11 +12,12 @@ from bagmc.errors import InputError
 _MOST_NUMBERED_CLASSES = 20
 
 
-def read_labels(grid: Grid, target: int, renaming: dict[str, str]) -> Categories:
+def read_labels(grid: Grid, target: int, renaming: dict[str, str], is_literal: bool) -> Categories:
+    """With `is_literal`, words such as NA and null are classes, and only a blank is missing."""
     cells = grid.strings(target)
     if renaming:
         cells = [renaming.get(tidy(cell), cell) for cell in cells]
-    return read_categories(cells)
+    return read_categories(cells, frozenset([""]) if is_literal else MISSING)
 
 
 def check_labels(

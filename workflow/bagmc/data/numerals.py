@@ -5,14 +5,17 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from bagmc.data.categories import MISSING, look_up, sample, tidy
+from bagmc.data.categories import MISSING, look_up, tidy
+from bagmc.data.packs import END, Packs, glimpse, unpack
 
 NO_NUMBER = MISSING | {"none", "missing", "unknown", "nil", "-", "--", "–", "—", ".", ".."}
-_AS_NAN = dict.fromkeys(["", " ", "?", " ?", "NA", "N/A", "NULL", "null", "None"], "nan")
+_LONG_COLUMN = 500_000
+_FLOAT = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
 _CURRENCIES = "$€£¥₹"
 _NUMERAL = re.compile(
     rf"""(?P<open>\()? (?P<sign>[-+]?) (?P<currency>[{_CURRENCIES}]?) \ ? (?P<late_sign>-?)
@@ -67,22 +70,83 @@ def is_blank(cell: str) -> bool:
     return tidy(cell).casefold() in NO_NUMBER
 
 
-def proven_marks(numerals: Iterable[Numeral | None]) -> Counter[str]:
+def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
+    """Return a file's decimal mark, or None if these first cells of it leave that open."""
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+    numerals = {cell: read_numeral(cell) for cell in marked[:2000]}
+    if proven := _proven_marks(numerals.values()):
+        return proven.most_common(1)[0][0]
+    has_commas = any(numeral and "," in cell for cell, numeral in numerals.items())
+    return None if separator == ";" or (has_commas and separator != ",") else "."
+
+
+def _proven_marks(numerals: Iterable[Numeral | None]) -> Counter[str]:
     """Count the numerals that only one decimal mark makes sense of, by that mark."""
     return Counter(next(iter(n.values)) for n in numerals if n and len(n.values) == 1)
 
 
-def read_numbers(cells: list[str], decimal: str | None) -> Numbers | None:
+def read_numbers(packs: Packs, decimal: str | None) -> Numbers | None:
     """Read a column as numbers, unless most of it plainly holds something else.
 
     `decimal` is the file's decimal mark, if known. It settles cells such as 1,234 where the rest
     of the column does not.
     """
-    if (values := _plain_numbers(cells, decimal)) is not None:
-        return Numbers(values, np.zeros(len(cells), bool))
-    glimpse = [cell for cell in sample(cells) if not is_blank(cell)]
-    if len(glimpse) >= 20 and 2 * sum(map(bool, map(read_numeral, glimpse))) < len(glimpse):
+    if not _may_hold_numbers(packs):
         return None
+    return _plain_numbers(packs, decimal) or _written_numbers(unpack(packs), decimal)
+
+
+def _may_hold_numbers(packs: Packs) -> bool:
+    seen = Counter(glimpse(packs))
+    return any(map(read_numeral, seen)) or sum(seen[c] for c in seen if not is_blank(c)) < 20
+
+
+def _plain_numbers(packs: Packs, decimal: str | None) -> Numbers | None:
+    """The fast way, for a column with no units, thousands marks or other ornaments."""
+    text = END.join(packs)
+    if "_" in text or (decimal != "." and "." in text):
+        return None
+    plain = text.replace(",", ".") if decimal == "," else text
+    values = _floats_by_arrow(plain) if len(plain) > _LONG_COLUMN else _floats(plain.split(END))
+    strays = np.isnan(values)
+    if strays.any():
+        rest = [*compress(text.split(END), strays.tobytes())]
+        is_stray = {cell: not is_blank(cell) for cell in set(rest)}
+        if any(map(read_numeral, is_stray)):
+            return None
+        strays[strays.copy()] = look_up(rest, is_stray, bool)
+    return Numbers(values, strays)
+
+
+def _floats(cells: list[str]) -> np.ndarray:
+    try:
+        return np.fromiter(map(float, cells), np.float64, len(cells))
+    except ValueError:
+        return look_up(cells, {cell: _float(cell) for cell in set(cells)}, np.float64)
+
+
+def _float(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan
+
+
+def _floats_by_arrow(text: str) -> np.ndarray:
+    """Give the same values as `float`, several times faster, once Arrow's import is paid for."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    cells = pc.split_pattern(pa.array([text], pa.large_string()), END).flatten()
+    try:
+        return np.array(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        cells = pc.utf8_trim_whitespace(cells)
+        is_float = pc.match_substring_regex(cells, _FLOAT, ignore_case=True)
+        return np.array(pc.if_else(is_float, cells, None).cast(pa.float64()))
+
+
+def _written_numbers(cells: list[str], decimal: str | None) -> Numbers:
     counts = Counter(cells)
     numerals = {cell: numeral for cell in counts if (numeral := read_numeral(cell))}
     unit = _commonest_unit(numerals, counts)
@@ -91,23 +155,6 @@ def read_numbers(cells: list[str], decimal: str | None) -> Numbers | None:
     value_of = {cell: _value(cell, numerals.get(cell), mark) for cell in counts}
     is_stray = {cell: math.isnan(value_of[cell]) and not is_blank(cell) for cell in counts}
     return Numbers(look_up(cells, value_of, np.float64), look_up(cells, is_stray, bool), unit)
-
-
-def _plain_numbers(cells: list[str], decimal: str | None) -> np.ndarray | None:
-    """The fast way, for cells that `float` reads as they were meant."""
-    text = "\0".join(cells)
-    if "_" in text or (decimal != "." and "." in text):
-        return None
-    if decimal == "," and "," in text:
-        if not proven_marks(map(read_numeral, sample(cells)))[","]:
-            return None
-        cells = text.replace(",", ".").split("\0")
-    for spellings in (cells, map(_AS_NAN.get, cells, cells)):
-        try:
-            return np.fromiter(map(float, spellings), np.float64, len(cells))
-        except ValueError:
-            continue
-    return None
 
 
 def _commonest_unit(numerals: dict[str, Numeral], counts: Counter[str]) -> str:
@@ -130,7 +177,7 @@ def _fits_unit(numeral: Numeral, unit: str) -> bool:
 
 def _choose_mark(cells: list[str], numerals: dict[str, Numeral], decimal: str | None) -> str:
     """Return the decimal mark for cells like 1,234, or '' if it is whichever mark they hold."""
-    if proven := proven_marks(numerals.values()):
+    if proven := _proven_marks(numerals.values()):
         return next(iter(proven)) if len(proven) == 1 else ""
     doubtful = [cell for cell, numeral in numerals.items() if len({*numeral.values.values()}) > 1]
     # If every cell is in doubt, the two readings differ by a factor only.

@@ -1,6 +1,5 @@
 """Datasets from OpenML, by id. A plug-in of the download job."""
 
-import os
 import shutil
 from http.client import HTTPException
 from pathlib import Path
@@ -42,7 +41,8 @@ def copy_openml(number: int, cache: Path, output: Path) -> None:
 
 def _fetch(number: int, cache: Path) -> tuple[pd.DataFrame, list[str]]:
     """Return all columns but those that OpenML marks as identifiers or to be ignored."""
-    bunch = fetch_openml(data_id=number, data_home=os.fspath(cache), n_retries=RETRIES)
+    # With pandas 3.1, the default parser fails on categories that are numbers.
+    bunch = fetch_openml(data_id=number, data_home=cache, n_retries=RETRIES, parser="liac-arff")
     if not issparse(bunch.data):
         return bunch.frame, bunch.target_names
     check_shape(f"OpenML dataset {number}", *bunch.data.shape)

@@ -14,6 +14,8 @@ from bagmc.errors import InputError
 
 _MOST_STRAYS = 0.1
 _FEW_NUMBERS = 10
+_KEEP = "To use it, list it under `keep`."
+_GROUP = "If rows that share a value are related, name it as `group`."
 
 
 @dataclass
@@ -66,7 +68,7 @@ def read_by_content(grid: Grid, index: int, date_order: str | None) -> Reading:
     if dates and _is_convincing(dates):
         return _numeric_reading(grid, index, dates, "date")
     reading = read_as_categories(grid, index)
-    if numbers and _distinct(numbers) > _FEW_NUMBERS and 2 * numbers.strays.sum() < len(grid):
+    if numbers and _distinct(numbers) > _FEW_NUMBERS and _share_of_strays(numbers) < 0.25:
         mixture = _describe_strays(grid, index, numbers.strays)
         reading.obstacle = f"{mixture}: too many for it to be read as numbers."
         reading.notices.append(notice(reading.obstacle))
@@ -79,10 +81,13 @@ def _distinct(numbers: Numbers) -> int:
 
 def _is_convincing(numbers: Numbers) -> bool:
     """A few words among many numbers are slips. Among few, as in 0, 1, 2, 3+, they are values."""
-    if not (strays := numbers.strays.sum()):
-        return True
-    filled = strays + np.count_nonzero(~np.isnan(numbers.values))
-    return bool(strays <= _MOST_STRAYS * filled) and _distinct(numbers) > _FEW_NUMBERS
+    share = _share_of_strays(numbers)
+    return share == 0 or (share <= _MOST_STRAYS and _distinct(numbers) > _FEW_NUMBERS)
+
+
+def _share_of_strays(numbers: Numbers) -> float:
+    strays = int(numbers.strays.sum())
+    return strays / max(strays + int((~np.isnan(numbers.values)).sum()), 1)
 
 
 def _numeric_reading(grid: Grid, index: int, numbers: Numbers, read_as: str) -> Reading:
@@ -118,7 +123,7 @@ def screen_for_leaks(reading: Reading, labels: Categories) -> Reading:
     if np.isnan(values).all():
         return left_out(column.name, "is empty")
     if screening.copies_target(values, labels.codes, len(labels.names)):
-        return left_out(column.name, "is the target under other labels", "`keep` would use it.")
+        return left_out(column.name, "is the target under other labels", _KEEP)
     return reading
 
 
@@ -126,25 +131,24 @@ def screen_for_identifiers(grid: Grid, index: int, reading: Reading) -> Reading:
     """Leave out a column that tells rows apart instead of describing them."""
     if (column := reading.column) is None:
         return reading
+    is_named = screening.is_named_as_identifier(column.name)
+    is_row_name = index == 0 and grid.first.has_header and not grid.first.headings[0]
     if reading.read_as == "numeric" and screening.are_whole(column.values):
-        if screening.is_named_as_identifier(column.name):
+        if is_named or is_row_name:
             return screen_for_identifiers(grid, index, read_as_categories(grid, index))
         if screening.number_the_rows(column.values[: len(grid.first.lines)]):
-            return left_out(column.name, "numbers the rows", "`keep` would use it.")
-    if column.kind == "categorical" and (
-        reason := screening.why_not_categories(column.name, column.values, column.categories)
-    ):
-        return left_out(column.name, reason, reading.obstacle or _other_use(column))
+            return left_out(column.name, "numbers the rows", _KEEP)
+    if column.kind != "categorical":
+        return reading
+    distinct = len(column.categories)
+    may_group = is_named and distinct < np.count_nonzero(column.values >= 0)
+    if reason := screening.why_not_categories(column.values, distinct, is_named or is_row_name):
+        if np.mean([category.count(" ") for category in column.categories[:100]]) >= 4:
+            return left_out(column.name, "holds free text", "Name it as `text` to use its words.")
+        return left_out(column.name, reason, _GROUP if may_group else reading.obstacle or _KEEP)
+    if may_group:
+        reading.notices.append(notice(f"{quoted(column.name)} is read as categories. {_GROUP}"))
     return reading
-
-
-def _other_use(column: Column) -> str:
-    filled = np.count_nonzero(column.values >= 0)
-    if screening.is_named_as_identifier(column.name) and len(column.categories) < filled:
-        return "If rows that share a value are related, name it as `group`."
-    if np.mean([category.count(" ") for category in column.categories[:100]]) >= 4:
-        return "Name it as `text` to use its words."
-    return "`keep` would use it."
 
 
 def giveaway_warnings(column: Column, labels: Categories) -> list[dict[str, str]]:
@@ -169,12 +173,9 @@ def _as_floats(column: Column) -> np.ndarray:
 def read_times(grid: Grid, index: int, date_order: str | None) -> np.ndarray:
     """Return the column that orders the rows, with NaN where it is blank."""
     try:
-        times = grid.dates(index, date_order)
+        times = grid.dates(index, date_order) or grid.numbers(index)
     except AmbiguousCellError as doubt:
         raise InputError(grid.describe(doubt, index)) from None
-    if times is None or times.strays.any():
-        numbers = grid.numbers(index)
-        times = numbers if numbers and not numbers.strays.any() else times or numbers
     if times is None or times.strays.any():
         cells = grid.strings(index)
         row = int(times.strays.argmax()) if times else 0

@@ -69,23 +69,19 @@ def _read_sheets(files: list[dict[str, Any]], reading: dict[str, Any]) -> list[S
     for file in files:
         options = reading | {"skip": reading.get("skip", {}).get(file.get("name"), 0)}
         if reading.get("test_file") and file is files[-1]:
-            options = _test_file_options(options, files)
+            options["sheet_option"] = "test_sheet"
         path = Path(file["path"])
         sheet = read_sheet(path, file.get("name", path.name), options)
         if "names" in reading:
             sheet.headings = reading["names"]
         sheets.append(sheet)
-    return sheets
-
-
-def _test_file_options(options: dict[str, Any], files: list[dict[str, Any]]) -> dict[str, Any]:
-    test_sheet = options.get("test_sheet", options.get("sheet"))
-    if files[0]["path"] == files[-1]["path"] and test_sheet == options.get("sheet"):
+    is_one_file = len(files) > 1 and files[0]["path"] == files[-1]["path"]
+    if is_one_file and sheets[0].source == sheets[-1].source:
         raise InputError(
-            f"{files[0]['path']} is given for both training and testing. Remove `test_path`, or, "
+            f"{sheets[0].source} is given for both training and testing. Remove `test_path`, or, "
             "for a workbook, name two sheets as `sheet` and `test_sheet`."
         )
-    return options | {"test_sheet": test_sheet, "sheet_option": "test_sheet"}
+    return sheets
 
 
 def _find_roles(grid: Grid, reading: dict[str, Any]) -> _Roles:
@@ -129,31 +125,35 @@ def _read_usable_rows(
     grid: Grid, roles: _Roles, reading: dict[str, Any], notices: Notices
 ) -> tuple[Categories, np.ndarray | None]:
     """Leave out the rows that lack a label or a time, and return those of the rest."""
-    labels = read_labels(grid, roles.target, reading.get("labels", {}))
-    notices += _leave_out_rows(grid, labels.codes < 0, roles.target)
+    renaming, is_literal = reading.get("labels", {}), roles.target in roles.keep
+    labels = read_labels(grid, roles.target, renaming, is_literal)
+    cure = "If that is a class, list the target under `keep`."
+    notices += _leave_out_rows(grid, labels.codes < 0, roles.target, cure)
     times = None
     if roles.time is not None:
         times = predictors.read_times(grid, roles.time, reading.get("date_order"))
         notices += _leave_out_rows(grid, np.isnan(times), roles.time)
         times = times[~np.isnan(times)]
     if len(labels.codes) > len(grid):
-        labels = read_labels(grid, roles.target, reading.get("labels", {}))
+        labels = read_labels(grid, roles.target, renaming, is_literal)
     return labels, times
 
 
-def _leave_out_rows(grid: Grid, blank: np.ndarray, index: int) -> Notices:
+def _leave_out_rows(grid: Grid, blank: np.ndarray, index: int, cure: str = "") -> Notices:
     if not blank.any():
         return []
     name, rows = quoted(grid.names[index]), np.flatnonzero(blank)
-    text = f"{grid.place(rows)}: {counted(len(rows), 'row')} left out for lack of a value in {name}"
+    text = (
+        f"{grid.place(rows)}: {counted(len(rows), 'row')} left out for lack of a value in {name}."
+    )
     marks = {cell.strip() for cell in np.array(grid.strings(index), object)[rows]} - {""}
     if marks:
-        text += f", where {listed([quoted(mark) for mark in sorted(marks)])} counts as missing"
+        text += f" {listed([quoted(mark) for mark in sorted(marks)])} counts as missing. {cure}"
     grid.restrict(~blank)
     for sheet in grid.sheets:
         if not len(sheet.lines):
             raise InputError(f"{sheet.source} has no value in {name}. Fill that column in.")
-    return [notice(text + ".")]
+    return [notice(text.strip())]
 
 
 def _read_columns(

@@ -6,13 +6,17 @@ import numpy as np
 
 from bagmc.data.categories import fold
 
-MAX_CATEGORIES = 1_000
+_MOST_CATEGORIES = 1_000
 _FEW_VALUES = 20
 _JUDGED_ROWS = 20_000
 _ROWS_PER_BIN = 8
 _GIVEAWAY_ERROR_RATIO = 0.1
+_THINGS = (
+    "account|application|case|client|customer|employee|invoice|loan|member|order|participant"
+    "|passenger|patient|person|record|row|sample|serial|student|subject|transaction|user|s[lr]?"
+)
 _IDENTIFIER = re.compile(
-    r"(.*[ .])?(id|uuid|guid)|id[ .](num|no|code).*|(row|record|serial|case|s[lr]?)[ .]*(no|number)"
+    rf"(.*[ .])?(id|uuid|guid)|id[ .](num|no|code).*|({_THINGS})[ .]*(id|no|nr|num|number|code|key)"
     r"|index|idx|rownames|unnamed: 0.*|index level \d+|#"
 )
 _CAMEL_CASE_IDENTIFIER = re.compile(r".*[a-z](Id|ID)")
@@ -38,17 +42,16 @@ def number_the_rows(values: np.ndarray) -> bool:
     return bool(len(values) <= span <= 1.25 * len(values)) and len(np.unique(values)) == len(values)
 
 
-def why_not_categories(name: str, codes: np.ndarray, categories: list[str]) -> str | None:
+def why_not_categories(codes: np.ndarray, distinct: int, is_named: bool) -> str | None:
     """Return the reason why a column of words is no use as categories, if there is one."""
-    filled, distinct = int((codes >= 0).sum()), len(categories)
-    is_named = is_named_as_identifier(name)
+    filled = int((codes >= 0).sum())
     if distinct == filled and (is_named or filled >= 10):
-        return "has a different value in every row, like an identifier or free text"
+        return "has a different value in every row, like an identifier"
     if distinct <= _FEW_VALUES:
         return None
     if is_named:
         return "is named like an identifier"
-    if distinct > min(filled / 2, MAX_CATEGORIES):
+    if distinct > min(filled / 2, _MOST_CATEGORIES):
         return f"has {distinct:,} different values in {filled:,} rows, too many for categories"
     return None
 

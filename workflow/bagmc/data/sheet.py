@@ -3,58 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
 
 import numpy as np
 
 from bagmc.data.categories import fold, tidy
 from bagmc.data.numerals import Numbers, read_numbers
+from bagmc.data.packs import Packs, select, unpack
 from bagmc.data.phrases import listed, quoted
 from bagmc.errors import InputError, suggestion
 
-Cells = list[str] | np.ndarray
-"""A column: numbers, or packs of cells. A string for each cell would take ten times the memory."""
-
-_CELLS_PER_BATCH = 20_000
-_END = "\0"
 _PLACES = {"first": 1, "last": -1}
-
-
-def pack(cells: list[str]) -> str:
-    packed = _END.join(cells)
-    if packed.count(_END) >= len(cells):
-        packed = _END.join(cell.replace(_END, "") for cell in cells)
-    return packed
-
-
-class RowPacker:
-    """Turns rows of one width into columns."""
-
-    def __init__(self, width: int) -> None:
-        self._columns: list[list[str]] = [[] for _ in range(width)]
-        self._batch: list[str] = []
-        self._batch_size = max(_CELLS_PER_BATCH, 32 * width)
-        self._lines: list[int] = []
-
-    def add(self, line: int, row: list[str]) -> None:
-        if len(self._batch) >= self._batch_size:
-            self._flush()
-        self._batch += row
-        self._lines.append(line)
-
-    def remove_last(self) -> None:
-        del self._batch[-len(self._columns) :], self._lines[-1]
-
-    def finish(self) -> tuple[list[Cells], np.ndarray]:
-        """Return the columns and each row's line."""
-        if self._batch:
-            self._flush()
-        return list(self._columns), np.array(self._lines, np.int64)
-
-    def _flush(self) -> None:
-        for index, packs in enumerate(self._columns):
-            packs.append(pack(self._batch[index :: len(self._columns)]))
-        self._batch = []
 
 
 def column_number(reference: str | int) -> int | None:
@@ -69,7 +27,7 @@ class Sheet:
     """What messages call it."""
     headings: list[str]
     """As the file gives them, so some may be empty or repeated."""
-    columns: list[Cells]
+    columns: list[Packs | np.ndarray]
     lines: np.ndarray
     line_word: str = "line"
     decimal: str | None = "."
@@ -77,7 +35,6 @@ class Sheet:
     """What the file declares a column to be: categorical, numeric or unreadable."""
     declared_target: str | None = None
     notices: list[str] = field(default_factory=list)
-    _wanted: np.ndarray | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -134,26 +91,22 @@ class Sheet:
 
     def restrict(self, wanted: np.ndarray) -> None:
         """Keep only the rows that are marked."""
-        self.lines = self.lines[wanted]
-        if self._wanted is None:
-            self._wanted = wanted.copy()
-        else:
-            self._wanted[self._wanted.copy()] = wanted
+        self.lines, marks = self.lines[wanted], wanted.tobytes()
+        for index, column in enumerate(self.columns):
+            if isinstance(column, np.ndarray):
+                self.columns[index] = column[wanted]
+            else:
+                self.columns[index] = select(column, marks)
 
     def strings(self, index: int) -> list[str]:
-        column = self.columns[index]
-        if isinstance(column, np.ndarray):
-            cells = [spell(number) for number in column.tolist()]
-        else:
-            cells = _END.join(column).split(_END) if column else []
-        return cells if self._wanted is None else list(compress(cells, self._wanted.tobytes()))
+        if isinstance(column := self.columns[index], np.ndarray):
+            return [spell(number) for number in column.tolist()]
+        return unpack(column)
 
     def numbers(self, index: int) -> Numbers | None:
-        column = self.columns[index]
-        if not isinstance(column, np.ndarray):
-            return read_numbers(self.strings(index), self.decimal)
-        values = column if self._wanted is None else column[self._wanted]
-        return Numbers(values, np.zeros(len(values), bool))
+        if isinstance(column := self.columns[index], np.ndarray):
+            return Numbers(column, np.zeros(len(column), bool))
+        return read_numbers(column, self.decimal)
 
 
 def spell(number: float) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TextIO
 
 from bagmc.data.limits import check_shape
+from bagmc.data.packs import RowPacker
 from bagmc.data.phrases import counted, quoted
-from bagmc.data.sheet import RowPacker, Sheet
+from bagmc.data.sheet import Sheet
 from bagmc.errors import InputError
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

@@ -4,12 +4,13 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, TextIO
 
 from bagmc.data.formats.layout import Record, lay_out, read_head
 from bagmc.data.limits import check_shape
-from bagmc.data.numerals import proven_marks, read_numeral
+from bagmc.data.numerals import decimal_mark
 from bagmc.data.sheet import Sheet
 from bagmc.errors import InputError
 
@@ -43,7 +44,7 @@ def read_delimited(text: TextIO, source: str, line_count: int, options: dict[str
             if not faults:
                 raise
         else:
-            sheet.decimal = options.get("decimal") or _decimal_mark(head, separator)
+            sheet.decimal = options.get("decimal") or decimal_mark(chain(*head), separator)
             return sheet
     raise InputError(
         f"{source}, line {faults[0]}: a quotation mark opens a value and none closes it. "
@@ -80,33 +81,23 @@ def _quoting_styles(separator: str, options: dict[str, Any]) -> list[str]:
 
 
 def _records(lines: Iterable[str], separator: str, style: str, skip: int) -> Iterator[Record]:
-    """Yield each row. The loose style allows \\" in a quoted value, and spaces after it."""
+    """Yield each row. The loose style allows \\" in a quoted value, and spaces after it.
+
+    Only lines with quotes go through `csv`, which takes three times as long as a split.
+    """
     lines = islice(lines, skip, None)
     if style == "loose":
         end = rf"(?={re.escape(separator)}|[\r\n]|$)"
         padding = re.compile(rf'" +{end}')
         lines = (padding.sub('"', line.replace('\\"', '""')) for line in lines)
-    reader = csv.reader(
-        lines,
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=True,
-        quoting=csv.QUOTE_NONE if style == "none" else csv.QUOTE_MINIMAL,
-    )
-    line = first = skip + 1
-    try:
-        for row in reader:
-            yield line, row
-            line = first + reader.line_num
-    except csv.Error:
-        raise _QuotingError(line) from None
-
-
-def _decimal_mark(rows: list[list[str]], separator: str) -> str | None:
-    """Return the file's decimal mark, or None if its first rows leave that open."""
-    marked = [cell for row in rows for cell in row if "." in cell or "," in cell]
-    numerals = {cell: read_numeral(cell) for cell in marked[:2000]}
-    if proven := proven_marks(numerals.values()):
-        return proven.most_common(1)[0][0]
-    has_commas = any(numeral and "," in cell for cell, numeral in numerals.items())
-    return None if separator == ";" or (has_commas and separator != ",") else "."
+    numbered = enumerate(lines, skip + 1)
+    for number, line in numbered:
+        if '"' not in line or style == "none":
+            yield number, line.split() if separator == " " else line.rstrip("\r\n").split(separator)
+            continue
+        rest = chain([line], map(itemgetter(1), numbered))
+        try:
+            row = next(csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            raise _QuotingError(number) from None
+        yield number, row

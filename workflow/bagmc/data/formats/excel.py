@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import islice
 from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
@@ -10,6 +11,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from bagmc.data.categories import fold
 from bagmc.data.formats.layout import Record, lay_out, read_head, row_naming
 from bagmc.data.limits import check_shape
+from bagmc.data.numerals import decimal_mark
 from bagmc.data.phrases import listed, quoted
 from bagmc.data.sheet import Sheet, spell
 from bagmc.errors import InputError, suggestion
@@ -17,7 +19,7 @@ from bagmc.errors import InputError, suggestion
 
 def read_excel(data: bytes, source: str, options: dict[str, Any]) -> Sheet:
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
         page = _choose_page(book, source, options)
     except CalamineError as error:
         raise InputError(
@@ -26,7 +28,9 @@ def read_excel(data: bytes, source: str, options: dict[str, Any]) -> Sheet:
     if len(book.sheet_names) > 1:
         source = f"{source} (sheet {page.name})"
     check_shape(source, page.height, page.width)
-    decimal = options.get("decimal", ".")
+    # Only numbers that were stored as text can tell the mark. The others are written to match.
+    texts = (cell for row in islice(_rows(page), 200) for cell in row if isinstance(cell, str))
+    decimal = options.get("decimal") or decimal_mark(texts, ",") or "."
     sheet = lay_out(source, _records(page, decimal), options, "row")
     sheet.decimal = decimal
     return sheet
@@ -37,8 +41,10 @@ def _choose_page(book: CalamineWorkbook, source: str, options: dict[str, Any]) -
     option = options.get("sheet_option", "sheet")
     if (wanted := options.get(option)) is not None:
         return book.get_sheet_by_name(_find_name(names, str(wanted), source))
+    if options.get("sheet") in names:
+        return book.get_sheet_by_name(options["sheet"])
     pages = [book.get_sheet_by_name(name) for name in names]
-    filled = [page for page in pages if page.height] or pages[:1]
+    filled = [page for page in pages if min(page.height, page.width) > 1] or pages[:1]
     choices = [page for page in filled if _has_column(page, options.get("target"))] or filled
     if len(choices) == 1:
         return choices[0]
@@ -65,11 +71,14 @@ def _has_column(page: CalamineSheet, target: str | int | None) -> bool:
     return row_naming(target, [row for _, row in read_head(_records(page, "."))]) is not None
 
 
+def _rows(page: CalamineSheet) -> Iterator[list[Any]]:
+    """The rows start from the sheet's first, and their cells from the first column in use."""
+    return page.iter_rows() if page.height else iter([])
+
+
 def _records(page: CalamineSheet, decimal: str) -> Iterator[Record]:
-    if page.height:
-        # The rows start from the sheet's first, and the cells from the first column in use.
-        for number, row in enumerate(page.iter_rows(), 1):
-            yield number, [_text(cell, decimal) for cell in row]
+    for number, row in enumerate(_rows(page), 1):
+        yield number, [_text(cell, decimal) for cell in row]
 
 
 def _text(cell: Any, decimal: str) -> str:

@@ -10,8 +10,9 @@ from typing import Any
 from bagmc.data.categories import fold, tidy
 from bagmc.data.limits import check_shape
 from bagmc.data.numerals import is_blank, read_numeral
+from bagmc.data.packs import RowPacker
 from bagmc.data.phrases import counted, listed, quoted
-from bagmc.data.sheet import RowPacker, Sheet, column_number
+from bagmc.data.sheet import Sheet, column_number
 from bagmc.errors import InputError
 
 Record = tuple[int, list[str]]
@@ -61,7 +62,8 @@ def lay_out(
         )
     header = _find_header(rows, options)
     if header is None:
-        start, headings = _first_full_row(rows), [""] * mode(map(len, rows))
+        start = _first_full_row(rows)
+        headings = [""] * mode(len(row) for row in rows[start:] if _filled(row) > 1)
     else:
         start, headings = _headings(rows, header)
     check_shape(source, 0, len(headings))
@@ -86,15 +88,18 @@ def _find_header(rows: list[list[str]], options: dict[str, Any]) -> int | None:
         return naming
     usual = median_high(map(_filled, rows))
     wide = [i for i, row in enumerate(rows) if _filled(row) > max(usual / 2, 1)]
-    spanning = median_high(map(_extent, rows)) - 1
-    first = next((i for i in wide if len(rows[i]) >= spanning), wide[0])
+    width = median_high(map(_extent, rows))
+    # Row names may lack a heading, but a comment is a header only if it fits exactly.
+    fitting = (i for i in wide if len(rows[i]) >= width - (not _is_comment(rows[i])))
+    first = next(fitting, wide[0])
     return (
         first if options.get("header") or _names_columns(rows[first], rows[first + 1 :]) else None
     )
 
 
 def _first_full_row(rows: list[list[str]]) -> int:
-    return next(i for i, row in enumerate(rows) if _filled(row) > 1 and not _is_comment(row))
+    full = [index for index, row in enumerate(rows) if _filled(row) > 1]
+    return next((index for index in full if not _is_comment(rows[index])), full[0])
 
 
 def _is_comment(row: list[str]) -> bool:
@@ -123,7 +128,7 @@ def _names_columns(row: list[str], below: list[list[str]]) -> bool:
     names = [tidy(cell) for cell in row if cell.strip()]
     if len(names) > 2 and names == [str(number) for number in range(len(names))]:
         return True
-    found = _compare(row, below)
+    found = _compare(row, [other for other in below if other[1:] != row[1:]] or below)
     unlike = found["word over numbers"] + found["new"]
     if not found["number"]:
         return unlike > found["recurring"] or not found["recurring"]
@@ -216,12 +221,17 @@ class _Body:
     def sheet(self) -> Sheet:
         columns, lines = self._packer.finish()
         whole = Sheet(self.source, self.headings, columns, lines)
-        kept, notices = [], self._describe_skipped()
+        kept: list[int] = []
+        notices = self._describe_skipped()
+        is_beside = False
         for index, heading in enumerate(self._tidy_headings):
-            filled = len(lines) if heading else _filled(whole.strings(index))
-            if filled and index >= self._needed and 2 * filled < len(lines):
-                notices.append(f"Column {index + 1} has no name and few values: left out as notes.")
-            elif filled or heading or (index < self._needed and not whole.has_header):
+            filled = len(lines) if heading and not is_beside else _filled(whole.strings(index))
+            if not (heading or filled) and (whole.has_header or index >= self._needed):
+                is_beside = bool(kept)
+            elif (is_beside or index >= self._needed) and 0 < 4 * filled < len(lines):
+                name = quoted(whole.names[index])
+                notices.append(f"Left out as notes beside the table: {name}.")
+            else:
                 kept.append(index)
         headings = [self._tidy_headings[index] for index in kept]
         columns = [columns[index] for index in kept]

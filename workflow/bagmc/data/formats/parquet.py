@@ -5,7 +5,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bagmc.data.limits import check_shape
-from bagmc.data.sheet import Cells, Sheet, pack
+from bagmc.data.packs import Packs, pack
+from bagmc.data.sheet import Sheet
 from bagmc.errors import InputError
 
 TARGET_KEY = b"bagmc.target"
@@ -33,7 +34,7 @@ def read_parquet(data: bytes, source: str) -> Sheet:
     return sheet
 
 
-def _cells(column: pa.ChunkedArray) -> Cells:
+def _cells(column: pa.ChunkedArray) -> Packs | np.ndarray:
     if pa.types.is_duration(column.type):
         column = column.cast(pa.int64())
     is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
@@ -42,5 +43,4 @@ def _cells(column: pa.ChunkedArray) -> Cells:
         # Long identifiers would run together as floats.
         if not (pa.types.is_integer(column.type) and (np.abs(numbers) >= 2**53).any()):
             return numbers
-    cells = column.cast(pa.large_string()).fill_null("").to_pylist()
-    return [pack(cells)] if cells else []
+    return pack(column.cast(pa.large_string()).fill_null("").to_pylist())

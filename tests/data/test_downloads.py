@@ -1,0 +1,252 @@
+import hashlib
+import io
+import json
+import threading
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from sklearn.datasets import _openml
+
+from bagmc.data import catalogue, downloads
+from bagmc.data.table import Table
+from bagmc.errors import InputError
+from bagmc.jobs import download, read
+from data.samples import contents
+
+DATA = b"x,y\n" + b"1,a\n2,b\n3,b\n" * 9000
+SHA256 = hashlib.sha256(DATA).hexdigest()
+CUT = object()
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Gives a path's answers in turn, and the last for ever: bytes, a status, or a cut."""
+
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        answers = self.server.answers.get(self.path, [404])
+        answer = answers.pop(0) if len(answers) > 1 else answers[0]
+        if isinstance(answer, int):
+            self.send_error(answer)
+            return
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(DATA if answer is CUT else answer)))
+        self.end_headers()
+        self.wfile.write(DATA[:100] if answer is CUT else answer)
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.answers, server.asked = {}, []
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        # Should a mirror ever be ignored, the request still goes to this server.
+        monkeypatch.setattr(downloads, "UCI", f"{server.url}/uci/")
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return tmp_path / "the cache"
+
+
+@pytest.fixture
+def fetch(tmp_path, cache):
+    def fetch(file, name="output"):
+        download.run(tmp_path / name, 1, file, str(cache))
+        return (tmp_path / name).read_bytes()
+
+    return fetch
+
+
+def own(server, path="/data.csv", **keys):
+    [file] = catalogue.describe({"url": server.url + path, "sha256": SHA256} | keys)["files"]
+    return file
+
+
+def from_uci(path="some dir/t.data"):
+    return {"name": "t.data", "download": "t.data", "uci": path, "sha256": SHA256}
+
+
+def kept(cache):
+    return [path for path in cache.rglob("*") if path.is_file() and path.suffix != ".lock"]
+
+
+def zipped(member=DATA):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("in here/t.csv"), member)
+        archive.writestr(zipfile.ZipInfo("other.csv"), b"other")
+    return packed.getvalue()
+
+
+def test_a_file_is_fetched_once_however_many_jobs_want_it(server, fetch):
+    server.answers["/data.csv"] = [DATA]
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(fetch, [own(server)] * 3, "abc")) == [DATA] * 3
+    assert fetch(own(server)) == DATA
+    assert server.asked == ["/data.csv"]
+
+
+@pytest.mark.parametrize("trouble", [500, 503, CUT, b"wrong bytes"])
+def test_passing_trouble_is_retried(server, fetch, trouble):
+    server.answers["/data.csv"] = [trouble, trouble, DATA]
+    assert fetch(own(server)) == DATA
+
+
+@pytest.mark.parametrize(
+    ("trouble", "cause", "tries"),
+    [(404, "HTTP 404", 1), (500, "HTTP 500", 3), (CUT, "was cut", 3), (b"?", "wrong content", 3)],
+)
+def test_a_failure_leaves_nothing_and_says_which_file_to_put_where(
+    server, fetch, cache, tmp_path, trouble, cause, tries
+):
+    server.answers["/data.csv"] = [trouble]
+    with pytest.raises(InputError, match=cause) as failure:
+        fetch(own(server))
+    assert not kept(cache)
+    assert not (tmp_path / "output").exists()
+    place = cache / SHA256[:16] / "data.csv"
+    assert f"Get {server.url}/data.csv another way, save it as {place}" in str(failure.value)
+    assert SHA256 in str(failure.value)
+    place.write_bytes(DATA)
+    assert fetch(own(server)) == DATA
+    assert len(server.asked) == tries
+
+
+def test_a_wrong_file_in_the_cache_is_never_used(server, fetch, cache):
+    cache.mkdir()
+    (cache / "t.data").write_bytes(b"stale")
+    with pytest.raises(InputError, match="The file now there has the wrong content"):
+        fetch(from_uci())
+    server.answers["/uci/some%20dir/t.data"] = [DATA]
+    assert fetch(from_uci()) == (cache / "t.data").read_bytes() == DATA
+
+
+def test_downloads_of_one_name_do_not_displace_each_other(server, fetch):
+    server.answers = {"/a/data.csv": [DATA], "/b/data.csv": [b"other"]}
+    other = own(server, "/b/data.csv", sha256=hashlib.sha256(b"other").hexdigest().upper())
+    assert [fetch(file) for file in [own(server, "/a/data.csv"), other] * 2] == [DATA, b"other"] * 2
+    assert len(server.asked) == 2
+
+
+@pytest.mark.parametrize("pinned", [DATA, zipped()], ids=["member", "archive"])
+def test_a_zip_member_is_pinned_by_its_own_checksum_or_the_archives(server, fetch, pinned):
+    server.answers["/t.zip"] = [zipped(b"tampered"), zipped()]
+    checksum = hashlib.sha256(pinned).hexdigest()
+    assert fetch(own(server, "/t.zip", member="in here/t.csv", sha256=checksum)) == DATA
+
+
+def test_a_misspelt_member_suggests_the_nearest(server, fetch):
+    server.answers["/t.zip"] = [zipped()]
+    checksum = hashlib.sha256(zipped()).hexdigest()
+    with pytest.raises(InputError, match=r"Did you mean 'in here/t\.csv'"):
+        fetch(own(server, "/t.zip", member="in here/t.tsv", sha256=checksum))
+
+
+def test_a_mirror_url_replaces_uci(server, fetch, monkeypatch):
+    monkeypatch.setenv("BAGMC_MIRROR", f"{server.url}/mirror/")
+    server.answers["/mirror/some%20dir/t.data"] = [DATA]
+    assert fetch(from_uci()) == DATA
+    assert server.asked == ["/mirror/some%20dir/t.data"]
+
+
+@pytest.mark.parametrize("as_uri", [False, True])
+def test_a_mirror_folder_replaces_uci_and_serves_other_files_by_name(
+    server, fetch, monkeypatch, tmp_path, as_uri
+):
+    mirror = tmp_path / "a mirror"
+    (mirror / "some dir").mkdir(parents=True)
+    monkeypatch.setenv("BAGMC_MIRROR", mirror.as_uri() if as_uri else str(mirror))
+    with pytest.raises(InputError, match="no such file"):
+        fetch(from_uci())
+    (mirror / "some dir" / "t.data").write_bytes(b"wrong")
+    with pytest.raises(InputError, match="wrong content"):
+        fetch(from_uci())
+    for path in ("some dir/t.data", "data.csv"):
+        (mirror / path).write_bytes(DATA)
+    assert fetch(from_uci()) == fetch(own(server)) == DATA
+    assert not server.asked
+
+
+def test_progress_is_shown(server, fetch, monkeypatch, capsys):
+    monkeypatch.setattr(downloads, "_SECONDS_BETWEEN_LINES", 0)
+    server.answers["/data.csv"] = [DATA]
+    fetch(own(server))
+    assert "progress: data.csv: 0.1 of 0.1 MB" in capsys.readouterr().out.splitlines()
+
+
+def test_a_packaged_file_is_verified(fetch):
+    [file] = catalogue.describe({"catalogue": "pima"})["files"]
+    for fault in ({"sha256": "0" * 64}, {"package": "not_installed"}, {"resource": "gone"}):
+        with pytest.raises(InputError, match="Install the version"):
+            fetch(file | fault)
+
+
+ARFF_HEADER = (
+    "@relation r\n@attribute row numeric\n@attribute y {no,yes}\n@attribute size numeric\n"
+    "@attribute code {7,8}\n@data\n"
+)
+ARFF_ROWS = {
+    "ARFF": "1,no,0.5,7\n2,yes,0,7\n3,no,2,8\n4,yes,3,8\n",
+    "Sparse_ARFF": "{0 1,2 0.5}\n{0 2,1 yes}\n{0 3,2 2,3 8}\n{0 4,1 yes,2 3,3 8}\n",
+}
+OPENML_TABLE = [[0.5, "7", "no"], [0, "7", "yes"], [2, "8", "no"], [3, "8", "yes"]]
+
+
+@pytest.fixture
+def read_openml(server, fetch, monkeypatch, tmp_path):
+    for name in ("_DATA_INFO", "_DATA_FEATURES", "_DATA_QUALITIES"):
+        monkeypatch.setattr(_openml, name, f"{server.url}/{name}/{{}}")
+
+    def read_openml(**options):
+        about = catalogue.describe({"openml": 5} | options)
+        fetch(about["files"][0])
+        files = [about["files"][0] | {"path": str(tmp_path / "output")}]
+        read.run(tmp_path / "table", 1, "d", files, about["reading"], 0, 0)
+        return contents(Table.load(tmp_path / "table"))
+
+    return read_openml
+
+
+def openml_answers(url, layout):
+    arff = (ARFF_HEADER + ARFF_ROWS[layout]).encode()
+    description = {"name": "r", "status": "active", "description": "", "format": layout}
+    description |= {"url": f"{url}/r.arff", "md5_checksum": hashlib.md5(arff).hexdigest()}
+    kinds = {"row": "numeric", "y": "nominal", "size": "numeric", "code": "nominal"}
+    features = [
+        {"index": str(index), "name": name, "data_type": kind, "number_of_missing_values": "0"}
+        | {"is_target": json.dumps(name == "y"), "is_ignore": "false"}
+        | {"is_row_identifier": json.dumps(name == "row")}
+        for index, (name, kind) in enumerate(kinds.items())
+    ]
+    documents = {
+        "/_DATA_INFO/5": {"data_set_description": description},
+        "/_DATA_FEATURES/5": {"data_features": {"feature": features}},
+        "/_DATA_QUALITIES/5": {"data_qualities": {"quality": []}},
+    }
+    return {"/r.arff": [arff]} | {p: [json.dumps(d).encode()] for p, d in documents.items()}
+
+
+@pytest.mark.parametrize("layout", ARFF_ROWS)
+def test_openml_brings_its_own_target_and_is_cached(server, read_openml, layout):
+    server.answers = openml_answers(server.url, layout)
+    assert read_openml() == OPENML_TABLE
+    server.answers = {}
+    assert read_openml() == OPENML_TABLE
+
+
+@pytest.mark.filterwarnings("ignore:A network error")
+def test_an_openml_file_can_be_put_in_place_by_hand(read_openml, cache):
+    with pytest.raises(InputError, match=r"save it as .*the cache.openml-5\.arff"):
+        read_openml()
+    (cache / "openml-5.arff").write_text(ARFF_HEADER + ARFF_ROWS["ARFF"])
+    assert read_openml(target="y", ignore=["row"]) == OPENML_TABLE
