@@ -1,10 +1,10 @@
 """BaggedTreesClassifier against scikit-learn, scikit-learn-intelex, YDF and XGBoost's forest.
 
 Each fits fully grown trees, with all columns open to every split, and predicts the test rows (a
-third, or the dataset's own). Times are wall-clock seconds once compiled, the best of as many runs as
-begin within half a second. Peers keep their defaults otherwise: intelex and XGBoost round columns
-to 256 bins, and XGBoost samples 63.2% of the rows without replacement. Where a table is under 5%
-full, scikit-learn and XGBoost also try it as a sparse matrix. The ratio is to the fastest peer.
+third, or the dataset's own). Times are wall-clock seconds once compiled, the best of as many runs
+as begin within half a second. Peers keep their other defaults: intelex and XGBoost round columns
+to 256 bins. XGBoost samples 63.2% of the rows without replacement. Where a table is under 5% full,
+scikit-learn and XGBoost also try it as a sparse matrix. The ratio is to the fastest peer.
 Held-out tables played no part in tuning the builder.
 """
 
@@ -86,7 +86,7 @@ def xgboost(rows, trees, threads):
     model = XGBRFClassifier(
         n_estimators=trees,
         max_depth=0,
-        min_child_weight=0,
+        min_child_weight=0.001,
         subsample=0.632,
         colsample_bynode=1,
         random_state=SEED,

@@ -1,5 +1,8 @@
 """The tree builder against enumeration and against scikit-learn's tree."""
 
+import os
+import subprocess
+import sys
 import tracemalloc
 from fractions import Fraction
 
@@ -114,9 +117,11 @@ def test_every_node_agrees_with_enumeration(
         (32_767, 8, 3, 1),
     ],
 )
+@pytest.mark.parametrize("decimals", [4, 0])
 @pytest.mark.filterwarnings("ignore:The number of unique classes")
-def test_every_node_gains_as_much_as_scikit_learn(rows, columns, classes, min_leaf):
+def test_every_node_gains_as_much_as_scikit_learn(rows, columns, classes, min_leaf, decimals):
     x, y = mixed_table(rows, rows, columns, classes)
+    x = x.round(decimals)
     tree = one_tree(x, y, 1, min_samples_leaf=min_leaf, max_depth=5 if rows > 10_000 else None)
     stump = DecisionTreeClassifier(max_depth=1, min_samples_leaf=min_leaf, random_state=0)
     inner = [step for step in walk(tree, x, bootstrap_rows(1, rows)) if step[-1] is not None]
@@ -307,3 +312,55 @@ def test_bad_tables_are_refused():
         Trainer({}, x, y, 2).votes(x[:, :1], seeds(1))
     with pytest.raises(InputError, match="twice"):
         Trainer({}, x, y, 2).votes(x, seeds(1), columns=[1, 1])
+
+
+def fenced(array, filler):
+    """Return a like array that is full of rubbish, and the bytes on either side of it."""
+    memory = np.full(array.nbytes + 1024, filler, np.uint8)
+    return memory[512:-512].view(array.dtype).reshape(array.shape), memory[:512], memory[-512:]
+
+
+@given(
+    seed=st.integers(0, 2**32),
+    rows=st.sampled_from([1, 2, 9, 33, 257, 700]),
+    columns=st.sampled_from([1, 15, 16, 17, 48]),
+    classes=st.sampled_from([2, 7]),
+    options=st.sampled_from([{}, {"min_samples_leaf": 2}, {"max_features": 2}]),
+    filler=st.sampled_from([0, 0x7F, 0xFF]),
+)
+def test_kernels_keep_to_their_memory_and_ignore_what_it_held(
+    seed, rows, columns, classes, options, filler
+):
+    x, y = mixed_table(seed, rows, columns, classes)
+    trainer = Trainer(options, x, y, classes)
+    expected = trainer.votes(x, seeds(3), bootstrap=seed % 2)
+    scratch, stack, nodes = trainer._idle.pop()
+    fences = []
+
+    def fence(array):
+        if array is scratch.labels:
+            return array
+        inside, *around = fenced(array, filler)
+        fences.extend(around)
+        return inside
+
+    trainer._idle.append(
+        (scratch._make(map(fence, scratch)), stack._make(map(fence, stack)), fence(nodes))
+    )
+    np.testing.assert_array_equal(trainer.votes(x, seeds(3), bootstrap=seed % 2), expected)
+    assert (np.concatenate(fences) == filler).all()
+
+
+@pytest.mark.slow
+def test_a_cpu_without_wide_vectors_grows_the_same_trees(tmp_path):
+    x, y = mixed_table(0, 2000, 20, 2)
+    np.savez(tmp_path / "table.npz", x=x, y=y, seeds=seeds(20))
+    job = (
+        "import numpy as np; from bagmc.learners.trees.trainer import Trainer; "
+        "x, y, seeds = np.load('table.npz').values(); "
+        "np.save('nodes.npy', Trainer({}, x, y, 2).grow(seeds)[0].nodes)"
+    )
+    plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", job], cwd=tmp_path, env=plain, check=True)
+    nodes = Trainer({}, x, y, 2).grow(seeds(20))[0].nodes
+    np.testing.assert_array_equal(np.load(tmp_path / "nodes.npy"), nodes)

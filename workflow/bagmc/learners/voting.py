@@ -50,7 +50,8 @@ class VotingEnsemble(ClassifierMixin, BaseEstimator):
         for name in ("n_estimators", size):
             if not isinstance(value := getattr(self, name), Integral) or int(value) < 1:
                 raise InputError(f"{name} is {value!r}: give a whole number from 1.")
-        check_classification_targets(y)
+        if y.dtype.kind not in "biuU":  # These are always labels, and the check is slow.
+            check_classification_targets(y)
         self.classes_, places = np.unique(y, return_inverse=True)
         self._names, labels = number_by_first_row(places)
         state = self.random_state

@@ -14,7 +14,9 @@ from bagmc.compiled import inlined
 from bagmc.learners.trees.lanes import (
     bits,
     convert,
+    greatest,
     largest,
+    least,
     load,
     lowest_bit,
     repeat,
@@ -192,9 +194,9 @@ def _note_trial(
     near = convert(sums[0], np.float32)
     far = node.weight - near
     score = purity(near, convert(sums[1], np.float32), far, convert(sums[2], np.float32))
-    score = where(where(near < far, near, far) >= min_leaf, score, 0)
+    score = where(least(near, far) >= min_leaf, score, 0)
     store(scratch.scores, trial * GRID_WIDTH, score)
-    return where(score > peaks, score, peaks)
+    return greatest(score, peaks)
 
 
 @inlined

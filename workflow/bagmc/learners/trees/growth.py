@@ -108,7 +108,7 @@ def _grow(
         task = stack.tasks[top]
         record, spans = tree[task.node], stack.spans[task.frame]
         if _is_pure(scratch, task):
-            record.column, record.child = LEAF, job.names[class_of(scratch.rows[task.begin])]
+            _make_leaf(record, job.names[class_of(scratch.rows[task.begin])])
             top -= 1
             continue
         # The sample took the first numbers of the member's stream; nodes take the next.
@@ -116,7 +116,7 @@ def _grow(
         node = _count_classes(scratch, task.begin, task.end, node_seed)
         split = _best_split(job, scratch, node, task, spans, stack.stretches)
         if split.place < 0:
-            record.column, record.child = LEAF, job.names[_vote(scratch, node)]
+            _make_leaf(record, job.names[_vote(scratch, node)])
             top -= 1
             continue
         near_moves = 2 * split.near_weight < node.weight
@@ -130,6 +130,11 @@ def _grow(
         _divide(scratch, stack, top, size, near_moves == near_is_low, job.rules)
         size, top = size + 2, top + 1
     return size
+
+
+@inlined
+def _make_leaf(record: Any, vote: int) -> None:
+    record.threshold, record.column, record.child = 0.0, LEAF, vote
 
 
 @inlined

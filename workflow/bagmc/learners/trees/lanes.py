@@ -84,7 +84,6 @@ _define(operator.rshift, "lshr")
 _define(operator.lt, "<")
 _define(operator.gt, ">")
 _define(operator.ge, ">=")
-_define(operator.ne, "!=")
 
 
 @intrinsic
@@ -171,6 +170,17 @@ def running_sum(typing: Any, lanes: Any) -> Any:
     return lanes(lanes), generate
 
 
+def _picker(comparison: str) -> Callable:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+
+
+def _pairwise(combine: Callable) -> Any:
+    def apply(typing: Any, lanes: Any, others: Any) -> Any:
+        return lanes(lanes, others), lambda _, builder, signature, values: combine(builder, *values)
+
+    return intrinsic(apply)
+
+
 def _reduction(combine: Callable) -> Any:
     def reduce(typing: Any, lanes: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -186,10 +196,13 @@ def _reduction(combine: Callable) -> Any:
     return intrinsic(reduce)
 
 
+least = _pairwise(_picker("<"))
+greatest = _pairwise(_picker(">"))
+"""The lesser and the greater of two floats, lane by lane."""
+largest = _reduction(_picker(">"))
+"""The maximum of float lanes."""
 total = _reduction(lambda builder, a, b: builder.add(a, b))
 """The sum of integer lanes."""
-largest = _reduction(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-"""The maximum of float lanes."""
 
 
 @intrinsic

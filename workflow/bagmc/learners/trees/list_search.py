@@ -7,8 +7,10 @@ import numpy as np
 from bagmc.compiled import inlined
 from bagmc.learners.trees.lanes import (
     convert,
+    greatest,
     largest,
     last,
+    least,
     load,
     repeat,
     running_sum,
@@ -18,6 +20,7 @@ from bagmc.learners.trees.lanes import (
 from bagmc.learners.trees.layout import (
     BYTE,
     RANK_BITS,
+    RANK_SHIFT,
     Node,
     Scratch,
     class_of,
@@ -29,7 +32,6 @@ from bagmc.learners.trees.splits import NO_SPLIT, Split, better, purity
 
 _CHUNK = 32
 _SLACK = 2e-4
-"""More than the rounding error of a rough gain, both relative and absolute."""
 
 
 @inlined
@@ -46,12 +48,12 @@ def search_lists(
 
     With two classes a rough, fast pass finds the few stretches that need an exact one.
     """
-    bar = -1.0
+    bar = -_SLACK * node.weight
     if binary:
         for place in range(count):
             if scratch.drawn[place] > 0:
                 _screen(scratch, node, spans[place], stretches[place], bar, min_leaf)
-                bar = max(bar, _lowered(stretches[place].peak))
+                bar = max(bar, _lowered(stretches[place].peak, node))
     best = NO_SPLIT
     for place in range(count):
         span, stretch = spans[place], stretches[place]
@@ -115,7 +117,7 @@ def _screen(
     # For the while, a rank that no row has follows the span, so that its end counts as a cut.
     following, lists[end] = lists[end], 0
     weight = ones = 0
-    peak = -2.0
+    peak = -np.inf
     for begin in range(span.begin, end, _CHUNK):
         stop = min(begin + _CHUNK, end)
         if stop < end:
@@ -129,19 +131,20 @@ def _screen(
             lists, begin, stop, weight, ones, node.weight, node_ones, min_leaf
         )
         if gain >= bar:
-            if _lowered(gain) > peak:
+            if _lowered(gain, node) > peak:
                 stretch.begin, stretch.weight, stretch.ones = begin, weight, ones
             stretch.end = stop
             peak = max(peak, gain)
-            bar = max(bar, _lowered(gain))
+            bar = max(bar, _lowered(gain, node))
         weight, ones = weight + more, ones + more_ones
     lists[end] = following
     stretch.peak = peak
 
 
 @inlined
-def _lowered(gain: float) -> float:
-    return gain * (1 - _SLACK) - _SLACK
+def _lowered(gain: float, node: Node) -> float:
+    """Take off more than a rough gain's rounding error."""
+    return gain - _SLACK * (gain + node.weight)
 
 
 @inlined
@@ -163,7 +166,7 @@ def _is_hopeless(
     lowest = excess - (more - more_ones) * node_ones
     widest = float(max(highest, -lowest))
     sizes = min(weight * (node_weight - weight), (weight + more) * (node_weight - weight - more))
-    return widest * widest < bar * node_weight * sizes
+    return widest * widest < bar * sizes
 
 
 @inlined
@@ -177,13 +180,15 @@ def _rough_gain(
     node_ones: int,
     min_leaf: int,
 ) -> tuple[float, int, int]:
-    """Return half the best Gini gain in a chunk, in float32, and the weights of a whole chunk."""
-    gains = repeat(np.float32(-2 * node_weight), 8)
-    positions = running_sum(repeat(np.int32(1), 8))
+    """Return a chunk's best rough gain, and the weights of a whole chunk.
+
+    A rough gain is the Gini gain times half the node's weight, in float32.
+    """
+    gains = repeat(np.float32(-np.inf), 8)
+    positions = convert(running_sum(repeat(np.int32(1), 8)), np.float32)
     more = more_ones = 0
     for index in range(begin, stop, 8):
         entries = load(lists, index, 8)
-        is_cut = ((entries ^ load(lists, index + 1, 8)) & RANK_BITS) != 0
         sums = running_sum(convert(entries, np.int32) & 0xFFFF)
         added, added_ones = convert(sums & 0xFF, np.float32), convert(sums >> BYTE, np.float32)
         near = added + (weight + more)
@@ -191,7 +196,13 @@ def _rough_gain(
         excess_before = (ones + more_ones) * node_weight - (weight + more) * node_ones
         excess = added_ones * node_weight - added * node_ones + excess_before
         gain = excess * excess / (near * far)
-        allowed = is_cut & (positions < stop - index + 1) & (near >= min_leaf) & (far >= min_leaf)
-        gains = where(allowed & (gain > gains), gain, gains)
+        # A cut needs a new rank after it, a place in the chunk, and a leaf's weight on each side.
+        # One comparison of the least margin is faster than four.
+        changes = convert((entries ^ load(lists, index + 1, 8)) >> RANK_SHIFT, np.int32)
+        margin = least(
+            convert(changes & (RANK_BITS >> RANK_SHIFT), np.float32), stop + 1 - index - positions
+        )
+        margin = least(margin, least(near, far) - (min_leaf - 1))
+        gains = greatest(where(margin > 0, gain, -np.inf), gains)
         more, more_ones = more + weight_of(last(sums)), more_ones + (last(sums) >> BYTE)
-    return largest(gains) / node_weight, more, more_ones
+    return np.float64(largest(gains)), more, more_ones

@@ -29,7 +29,7 @@ NO_SPLIT = Split(0.0, -1, -1, 0, 0)
 def purity(near: float, near_squares: float, far: float, far_squares: float) -> float:
     """Return a node's weight less its children's weighted Gini impurity: the more the better.
 
-    With one rounding of whole numbers, equally good splits come out exactly equal.
+    Up to a weight of 300,000 only the division rounds, so equally good splits come out equal.
     """
     return (near_squares * far + far_squares * near) / (near * far)
 

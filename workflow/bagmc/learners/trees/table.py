@@ -54,8 +54,8 @@ def sort_table(x: np.ndarray, labels: np.ndarray, threads: int) -> SortedTable:
 
 def frozen(array: np.ndarray, dtype: type | np.dtype) -> np.ndarray:
     """Return an array as the one type that kernels take, so that each is compiled only once."""
-    view = np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"]).view()
-    view.flags.writeable = False
+    view = np.asarray(array, dtype, order="C").view()
+    view.setflags(write=False)
     return view
 
 

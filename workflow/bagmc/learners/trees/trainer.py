@@ -33,7 +33,8 @@ _BATCH_NODES = 1 << 14
 class Trainer:
     """A table that is sorted once, and the trees that can be grown on it.
 
-    `settings` are those of DEFAULTS, with the meanings that scikit-learn gives them.
+    `settings` are those of DEFAULTS, with the meanings that scikit-learn gives them. `x` is not
+    copied, and must not change while the trainer is in use.
     """
 
     def __init__(
