@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections import Counter
 
 import pandas as pd
 import pytest
@@ -79,14 +80,15 @@ class Project:
         return jobs_since(before, self.folder)
 
     def train(self, **changes):
-        """Run as far as training, and return the blocks trained as (dataset, learner, members)."""
-        blocks = []
+        """Run as far as training, and return what was trained as (dataset, learner, members)."""
+        members = Counter()
         for job in self.run("--omit-from", "bagging", "ampmc", "theory", **changes):
             if job.startswith("pool."):
                 order = (self.folder / "data/work" / job / "job.json").read_text()
                 learner = "nearest" if "NearestMean" in order else "tree"
-                blocks.append((job.split(".")[1], learner, Block.named(job.split(".", 3)[3]).size))
-        return sorted(blocks)
+                _, dataset, _, block = job.split(".", 3)
+                members[dataset, learner] += Block.named(block).size
+        return sorted((*pool, count) for pool, count in members.items())
 
 
 @pytest.fixture(scope="module")

@@ -47,6 +47,7 @@ class Target:
             _cancel_surviving_jobs()
         elif workflow.local_exec:
             start_server()
+            _drop_default_rate_limit(workflow)
 
 
 def target(workflow: Any, config: dict[str, Any]) -> Target:
@@ -91,6 +92,16 @@ def _plan(workflow: Any, config: dict[str, Any]) -> Any:
         # Snakemake does not call a module's onstart handler.
         claim_report(plan)
     return plan
+
+
+def _drop_default_rate_limit(workflow: Any) -> None:
+    """Under a rate limit, each finished job leaves a timer that wakes the scheduler every second.
+
+    That costs time in the square of the jobs, and no option of Snakemake's turns it off.
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and limit.max_jobs / limit.timespan >= 100:
+        workflow.scheduler.job_rate_limiter = None
 
 
 def _cancel_surviving_jobs() -> None:

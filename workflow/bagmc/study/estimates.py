@@ -99,8 +99,7 @@ def scaling(shape: Shape) -> Cost:
 def selection(steps: list[dict[str, Any]], learner: dict[str, Any], shape: Shape) -> Cost:
     size = (shape.train_rows, shape.width, shape.classes, shape.columns)
     seconds = shape.splits * sum(costs.selection_seconds(step, learner, *size) for step in steps)
-    correlations = 16 * shape.width**2 / _MEGABYTE
-    return _parallel(seconds, 450 + 4 * shape.megabytes + correlations, 2 * shape.megabytes)
+    return _parallel(seconds, 450 + 4 * shape.megabytes, 2 * shape.megabytes)
 
 
 def member_seconds(learner: dict[str, Any], shape: Shape) -> float:
@@ -116,7 +115,11 @@ def block_limits(learner: dict[str, Any], shape: Shape) -> tuple[int, int]:
 def training(learner: dict[str, Any], shape: Shape, members: int) -> Cost:
     votes = 3 * min(_BLOCK_VOTES, members * shape.test_rows) / _MEGABYTE
     seconds = members * member_seconds(learner, shape)
-    return _parallel(seconds, 300 + 3 * shape.megabytes + votes, 200 + 1.5 * shape.megabytes)
+    shared, per_thread = 300 + 3 * shape.megabytes + votes, 200 + 1.5 * shape.megabytes
+    if members < 3 * _MOST_THREADS and registry.resolve(learner)["backend"] != registry.TREES:
+        # A few slow members share out unevenly, so their blocks run side by side instead.
+        return Cost(_START_SECONDS + seconds, shared + per_thread)
+    return _parallel(seconds, shared, per_thread)
 
 
 def voting(shape: Shape, members: list[int], study: dict[str, Any]) -> Cost:
