@@ -19,7 +19,7 @@ from bagmc.errors import InputError, suggestion
 
 def read_excel(data: bytes, source: str, options: dict[str, Any]) -> Sheet:
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         page = _choose_page(book, source, options)
     except CalamineError as error:
         raise InputError(
@@ -40,10 +40,10 @@ def _choose_page(book: CalamineWorkbook, source: str, options: dict[str, Any]) -
     names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     option = options.get("sheet_option", "sheet")
     if (wanted := options.get(option)) is not None:
-        return book.get_sheet_by_name(_find_name(names, str(wanted), source))
-    if options.get("sheet") in names:
-        return book.get_sheet_by_name(options["sheet"])
-    pages = [book.get_sheet_by_name(name) for name in names]
+        names = [_find_name(names, str(wanted), source)]
+    elif options.get("sheet") in names:
+        names = [options["sheet"]]
+    pages = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     filled = [page for page in pages if min(page.height, page.width) > 1] or pages[:1]
     choices = [page for page in filled if _has_column(page, options.get("target"))] or filled
     if len(choices) == 1:

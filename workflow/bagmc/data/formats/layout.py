@@ -117,7 +117,7 @@ def _compare(row: list[str], below: list[list[str]]) -> Counter[str]:
         distinct = set(column)
         if sum(map(bool, map(read_numeral, distinct))) >= 0.7 * len(distinct):
             found["number" if read_numeral(row[index]) else "word over numbers"] += 1
-        elif any(index < len(r) and tidy(r[index]) == tidy(row[index]) for r in below):
+        elif fold(row[index]) in map(fold, {r[index] for r in below if index < len(r)}):
             found["recurring"] += 1
         elif 2 * len(distinct) <= len(column):
             found["new"] += 1
