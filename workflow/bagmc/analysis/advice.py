@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from bagmc.analysis.answers import PARTS, SIZES
+from bagmc.analysis.growth import PARTS, SIZES
 from bagmc.analysis.intervals import HARMS, HELPS
 from bagmc.analysis.results import Results
 from bagmc.analysis.snippet import snippet
@@ -12,12 +12,11 @@ from bagmc.analysis.wording import (
     interval,
     percent,
     points,
-    shortened,
     signed,
     span,
     whole,
 )
-from bagmc.data.phrases import counted, listed
+from bagmc.data.phrases import counted, listed, quoted
 
 UNEVEN_RATIO = 1.5
 VISIBLE_UPTURN = 0.001
@@ -117,7 +116,7 @@ class Advice:
         ]
         detail += f" The error left to gain, in points, is {listed(left)}."
         if any(points(row[f"left_{size}"]).startswith("−") for size in SIZES):
-            detail += " A negative figure means that further members would add error."
+            detail += " Zero or less means that nothing is left."
         if turns_upward(row):
             short += " The error curve turns upward."
             detail += (
@@ -129,7 +128,7 @@ class Advice:
     def swing(self) -> Answer:
         row, splits = self.overall, self.facts["splits"]
         seed, data = row["seed_sd"], row["sampling_se"]
-        short = f"By {points(seed)} points, beside {points(data)} from the sample of rows."
+        short = f"By {points(seed)} points, beside a sampling error of {points(data)}."
         detail = (
             f"The first is the{' estimated' * row['seed_sd_estimated']} standard deviation of the "
             f"error when an ensemble of {whole(row['size'])} is trained anew on the "
@@ -138,7 +137,7 @@ class Advice:
         if splits > 1:
             detail += f" ({points(seed * splits**0.5)} on one split alone)"
         detail += (
-            f". The second is the standard error of testing on {counted(row['tested_rows'], 'row')}, "
+            f". The second is the standard error of testing on {whole(row['tested_rows'])} rows, "
             "which no number of members reduces."
         )
         return Answer("How much does the score swing with the seed?", short, detail)
@@ -163,7 +162,7 @@ class Advice:
             return Answer(question, f"None of the {counted(tested, 'row')} tested.", "")
         worst = [
             f"line{'s' * (len(rows) > 1)} {', '.join(str(row['line']) for row in rows)} "
-            f"(labelled {shortened(label, 40)})"
+            f"(labelled {quoted(label)})"
             for label, (_, rows) in hardest.items()
         ]
         where = "the test file" if self.facts["own_test_rows"] else "the file"
@@ -177,29 +176,26 @@ class Advice:
         return Answer(question, short, detail)
 
     def by_class(self) -> Answer:
-        sizes, balanced = self.class_sizes.values(), self.balanced
-        worst = max(self.classes, key=lambda row: row["bagged_error"])
+        sizes, row = self.class_sizes.values(), self.balanced
+        shape = "uneven" if max(sizes) >= UNEVEN_RATIO * min(sizes) else "about even"
         short = (
-            f"The classes are {'uneven' if max(sizes) >= UNEVEN_RATIO * min(sizes) else 'about even'} "
-            f"({span(sizes, whole)} rows each). Balanced error is "
-            f"{percent(balanced['bagged_error'])}, which {_against_guessing(balanced)}."
+            f"Balanced error is {percent(row['bagged_error'])}, against "
+            f"{percent(row['majority_error'])} for guessing."
         )
-        effect = {HELPS: "bagging helps", HARMS: "bagging harms"}.get(
-            balanced["verdict"], "we cannot tell whether bagging helps"
-        )
-        detail = (
-            f"Balanced error counts each class alike, and guessing has "
-            f"{percent(balanced['majority_error'])}. By it, {effect}: the gain over one model is "
-            f"{signed(balanced['gain'])} points ({interval(balanced, 'gain')})."
-        )
+        worst = max(self.classes, key=lambda each: each["bagged_error"])
         if worst["bagged_error"] > 0:
-            detail += (
-                f" No class does worse than {shortened(worst['label'], 40)}, with "
-                f"{percent(worst['bagged_error'])} of its {counted(worst['tested_rows'], 'row')} wrong."
+            short += (
+                f" The highest error in a class is {percent(worst['bagged_error'])}, on the "
+                f"{counted(worst['tested_rows'], 'row')} labelled {quoted(worst['label'])}."
             )
-        if harmed := [shortened(c["label"], 40) for c in self.classes if c["verdict"] == HARMS]:
-            detail += f" Bagging is worse than one model on class {listed(harmed)}."
-        return Answer("Does accuracy hide a neglected class?", short, detail)
+        detail = (
+            f"The classes are {shape}, with {span(sizes, whole)} rows each, and balanced error "
+            f"counts them alike. By it, the ensemble {_against_guessing(row)}, and its gain over "
+            f"one model is {signed(row['gain'])} points (95% interval {interval(row, 'gain')})."
+        )
+        if harmed := [quoted(c["label"]) for c in self.classes if c["verdict"] == HARMS]:
+            detail += f" Bagging is worse than one model on rows labelled {listed(harmed)}."
+        return Answer("Does the overall error hide a neglected class?", short, detail)
 
     @property
     def advised_size(self) -> int | None:

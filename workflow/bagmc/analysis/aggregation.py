@@ -1,7 +1,7 @@
 """From the jobs' outputs to the folder that a report is made from and `bagmc.load` reads."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +9,9 @@ import pandas as pd
 
 from bagmc.analysis import answers, description, gains, recipes, selection, series, text
 from bagmc.analysis.experiments import experiment_tables
-from bagmc.analysis.findings import headlines
+from bagmc.analysis.headlines import headlines
 from bagmc.analysis.outcomes import Case
-from bagmc.analysis.results import Results, write_pools
+from bagmc.analysis.results import PoolWriter, Results
 from bagmc.analysis.tables import write_tables
 from bagmc.data.table import Table
 from bagmc.learners.pool import Pool
@@ -41,40 +41,41 @@ ANALYSES: list[Callable[[Case], Rows]] = [
 
 def aggregate(folder: Path, study: dict, datasets: list[dict]) -> None:
     tables = experiment_tables(datasets, study)
-    parts, classes = defaultdict(list), {}
+    parts, pools = defaultdict(list), PoolWriter(folder / "pools")
     for spec in datasets:
         if spec["kind"] == "natural":
-            case = Case(spec, study, Table.load(spec["table"]))
-            classes[case.name], found = case.table.classes, _natural(case, tables)
-            del case
+            found = _natural(spec, study, tables["curves"], pools)
         else:
-            classes[spec["name"]], found = ["0", "1"], _artificial(spec)
-        for name, rows in found:
+            found = _artificial(spec, pools)
+        for name, rows in found.items():
             if len(rows):
                 part = pd.DataFrame(rows)
                 part.insert(0, "dataset", spec["name"])
                 parts[name].append(part)
+    pools.finish()
     tables |= {name: _stacked(frames) for name, frames in parts.items()}
     write_tables(folder / "tables", tables | _across_datasets(tables, datasets))
-    write_pools(folder / "pools", datasets, classes)
     lines = headlines(Results(folder), study)
     (folder / "findings.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def _natural(case: Case, tables: dict[str, pd.DataFrame]) -> Iterator[tuple[str, Rows]]:
-    for analysis in ANALYSES:
-        yield analysis.__name__, analysis(case)
-    if case.study["focus"] == "answers":
-        yield from answers.answer_tables(case, tables["curves"]).items()
+def _natural(spec: dict, study: dict, curves: pd.DataFrame, pools: PoolWriter) -> dict[str, Rows]:
+    case = Case(spec, study, Table.load(spec["table"]))
+    pools.add(spec, case.table.classes, case.table.lines)
+    found = {analysis.__name__: analysis(case) for analysis in ANALYSES}
+    return found | answers.answer_tables(case, curves) if study["focus"] == "answers" else found
 
 
-def _artificial(spec: dict) -> Iterator[tuple[str, Rows]]:
+def _artificial(spec: dict, pools: PoolWriter) -> dict[str, Rows]:
     content = Pool(**spec["pools"]["matrix"]).split(0)
     p = (content.votes == content.labels).mean(axis=0)
+    pools.add(spec, ["0", "1"], np.arange(1, len(p) + 1))
     counts = {"rows": len(p), "columns": None, "classes": 2, "splits": 1, "tested_rows": len(p)}
-    yield "datasets", [{"kind": "artificial", **counts}]
     bins = gains.histogram(p, p > 0.5, np.full(len(p), 1 / len(p)))
-    yield "histograms", [{"recipe": "matrix", **row} for row in bins]
+    return {
+        "datasets": [{"kind": "artificial", **counts}],
+        "histograms": [{"recipe": "matrix", **row} for row in bins],
+    }
 
 
 def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:

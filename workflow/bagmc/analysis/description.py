@@ -7,9 +7,6 @@ import numpy as np
 import pandas as pd
 
 from bagmc.analysis.outcomes import Case
-from bagmc.data.table import Table
-
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def datasets(case: Case) -> list[dict]:
@@ -51,34 +48,13 @@ def _protocol(case: Case) -> str:
     return f"{how}, stratified" if split.get("stratify", True) else how
 
 
-def row_identities(table: Table) -> np.ndarray:
-    """Number the rows so that those with the same predictors share a number."""
-    digests = np.zeros(len(table.labels), np.uint64)
-    for column in table.columns:
-        values = column.values
-        if column.kind == "numeric":
-            # Zero and NaN each have several bit patterns.
-            values = np.where(np.isnan(values), np.nan, values + 0.0)
-        digests = pd.util.hash_array(digests * _MIXER + pd.util.hash_array(values))
-    return pd.factorize(digests)[0]
-
-
 def _duplicates(case: Case) -> dict[str, float]:
-    identities = row_identities(case.table)
-    labelled = pd.DataFrame({"identity": identities, "label": case.table.labels})
+    labelled = pd.DataFrame({"identity": case.identities, "label": case.table.labels})
     labels_each = np.bincount(labelled.drop_duplicates().identity)
-    seen = []
-    for split in range(case.prepared.splits):
-        train, test = case.prepared.rows(split)
-        seen.append(
-            np.bincount(identities[train], minlength=len(labels_each))[identities[test]] > 0
-        )
-    in_training = np.concatenate(seen)
     return {
-        "duplicate_rows": len(identities) - len(labels_each),
-        "conflicting_rows": int((labels_each[identities] > 1).sum()),
-        "seen_rows": case.tests.row[in_training].nunique(),
-        "seen_share": case.whole.mean(in_training),
+        "duplicate_rows": len(case.identities) - len(labels_each),
+        "conflicting_rows": int((labels_each[case.identities] > 1).sum()),
+        "seen_rows": case.tests.row[case.tests.seen].nunique(),
     }
 
 

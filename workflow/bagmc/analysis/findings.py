@@ -1,94 +1,25 @@
 """What a study found, in plain words. Every sentence is computed from the tables."""
 
-import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from statistics import median
 from typing import NamedTuple
 
 from bagmc.analysis import series
-from bagmc.analysis.advice import all_advice
-from bagmc.analysis.intervals import HARMS, HELPS, UNCLEAR
-from bagmc.analysis.recipes import matched_errors
+from bagmc.analysis.intervals import HARMS, HELPS, LEVEL, UNCLEAR
+from bagmc.analysis.recipes import loser, matched_errors
 from bagmc.analysis.results import Results
-from bagmc.analysis.verdicts import SUPPORTED
-from bagmc.analysis.wording import interval, percent, points, ratio, shortened, signed, span, whole
+from bagmc.analysis.verdicts import NOT_SUPPORTED, SUPPORTED, TOO_LITTLE
+from bagmc.analysis.wording import defined, interval, named, percent, points, ratio, signed, span
 from bagmc.data.phrases import counted, listed
 
-_MANY_SEEN_ROWS = 0.05
-_STABLE = 0.01
-_WIDTH = 96
+_NEXT_TO_NOTHING = 0.001
+_NUMBERS = ("none", "one", "two", "three", "four", "all five")
 
 
 class Finding(NamedTuple):
     lead: str
     detail: str
-
-
-def headlines(results: Results, study: dict) -> list[str]:
-    """Return the lines that the terminal prints at the end of a run."""
-    lines = [line for text in warnings(results, study) for line in _wrapped(text, "Warning: ")]
-    advices = all_advice(results, study)
-    if not advices:
-        for finding in findings(results, study):
-            lines += _wrapped(finding.lead, "- ")
-    for advice in advices:
-        if len(advices) > 1:
-            lines += ["", *_wrapped(": ".join(advice.key.values()), "== ")]
-        for number, answer in enumerate(advice.answers(), start=1):
-            lines += ["", f"{number}. {answer.question}", *_wrapped(answer.short, "   ")]
-            lines += _wrapped(answer.detail, "   ")
-        if code := advice.snippet():
-            lines += ["", *_wrapped(f"{advice.recommendation()}:", ""), "", code]
-    return lines[1:] if lines[0] == "" else lines
-
-
-def _wrapped(text: str, start: str) -> list[str]:
-    return textwrap.wrap(
-        shortened(text, len(text)),
-        _WIDTH,
-        initial_indent=start,
-        subsequent_indent=" " * min(len(start), 3),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
-
-
-def warnings(results: Results, study: dict) -> list[str]:
-    """Return what may make the results too good to be true."""
-    own = {entry["name"] for entry in study["datasets"] if "catalogue" not in entry}
-    found = []
-    for facts in results.records("datasets", kind="natural"):
-        name = facts["dataset"]
-        texts = [row["text"] for row in results.records("notices", dataset=name, level="warning")]
-        if facts["seen_rows"] and (name in own or study["focus"] == "answers"):
-            texts.append(_duplicates(facts))
-        found += [f"{name}: {text}" if len(study["datasets"]) > 1 else text for text in texts]
-    return found
-
-
-def _duplicates(facts: dict) -> str:
-    text = (
-        f"Duplicate rows cross a split: the predictors of {whole(facts['seen_rows'])} of the "
-        f"{counted(facts['tested_rows'], 'row')} tested also occur among the training rows."
-    )
-    if facts["seen_share"] >= _MANY_SEEN_ROWS:
-        text += " That is natural where the columns have few values."
-    return text + (
-        " If they are copies of one case, they flatter the score: remove them, or name a `group` "
-        "column that keeps them together."
-    )
-
-
-def notices(results: Results, dataset: str) -> list[str]:
-    found = [row["text"] for row in results.records("notices", dataset=dataset, level="notice")]
-    (facts,) = results.records("datasets", dataset=dataset)
-    if facts["conflicting_rows"]:
-        found.append(
-            f"{whole(facts['conflicting_rows'])} rows have the same predictors as a row with "
-            "another label. No model can get all of them right."
-        )
-    return found
 
 
 def why(gain: dict) -> str:
@@ -100,7 +31,7 @@ def why(gain: dict) -> str:
     text = f"Members start {start} one model"
     if gain["size"] == 1:
         return f"{text}, and one member holds no vote."
-    if max(abs(won), abs(lost)) < _STABLE / 10:
+    if max(abs(won), abs(lost)) < _NEXT_TO_NOTHING:
         return f"{text}, and voting changes next to nothing on any kind of row."
     text += (
         f". Voting {'wins' if won >= 0 else 'loses'} {points(abs(won))} on the amplifiable "
@@ -126,54 +57,60 @@ def findings(results: Results, study: dict) -> list[Finding]:
 
 
 def _claims(results: Results, study: dict) -> Iterator[Finding]:
+    one_pool = len(results.summary) == 1
     gists = (
         "the theory predicts AmpMC's error",
         "bagging has the same expected error",
-        "bagging's variance is the larger",
+        "bagging's variance is the larger" + " at every size" * (not one_pool),
         "bagging is cheaper",
         "voting improves the rows that members mostly get right and worsens the rest",
     )
-    by_verdict: dict[str, list[str]] = {}
+    groups: dict[str, list[str]] = {SUPPORTED: [], NOT_SUPPORTED: [], TOO_LITTLE: []}
+    partly = []
     for row, gist in zip(overall_claims(results), gists, strict=True):
-        by_verdict.setdefault(row["verdict"], []).append(gist)
-    supported = len(by_verdict.get(SUPPORTED, []))
-    count = ("None", "One", "Two", "Three", "Four", "All")[supported]
-    lead = f"{count} of the paper's five claims {'are' if supported > 1 else 'is'} supported"
-    lead += " throughout." if any(v.startswith("holds") for v in by_verdict) else "."
-    parts = [
-        f"{verdict.capitalize()}: {'; '.join(claims)}."
-        for verdict, claims in sorted(by_verdict.items(), key=lambda item: item[0] != SUPPORTED)
+        if row["verdict"] in groups:
+            groups[row["verdict"]].append(f"that {gist}")
+        else:
+            unit = "sizes" if one_pool else "pools"
+            partly.append(f"That {gist} {row['verdict']} {unit} with a clear answer.")
+    supported, refuted, unclear = groups.values()
+    tallies = [
+        f"{_NUMBERS[len(claims)]} {verbs[len(claims) > 1]}"
+        for claims, verbs in (
+            (supported, ("is supported", "are supported")),
+            (partly, ("holds only in part", "hold only in part")),
+            (refuted, ("is not supported", "are not supported")),
+            (unclear, ("has too little evidence", "have too little evidence")),
+        )
+        if claims
     ]
-    yield Finding(lead, " ".join(parts))
+    sentences = [f"We find {listed(supported)}."] * bool(supported) + partly
+    sentences += [f"It is not borne out {listed(refuted)}."] * bool(refuted)
+    sentences += [f"There is too little evidence {listed(unclear)}."] * bool(unclear)
+    yield Finding(f"Of the paper's five claims, {listed(tallies)}.", " ".join(sentences))
 
 
 def _variance(results: Results, study: dict) -> Iterator[Finding]:
     table = results.summary.dropna(subset="variance_ratio")
     if table.empty:
         return
-    ratios, size = table.variance_ratio, study["max_size"]
-    smaller, larger = series.smaller_variance(ratios), (ratios > 1 + series.SAME_VARIANCE).sum()
-    if len(ratios) == 1:
-        lead = f"At T = {size}, bagging's variance is {ratio(ratios.iloc[0])} times AmpMC's."
-    else:
-        lead = (
-            f"At T = {size}, bagging's variance is larger than AmpMC's in {larger} of "
-            f"{len(ratios)} pools, and smaller in {smaller or 'none'}."
-        )
-    natural = set(results.datasets.dataset[results.datasets.kind == "natural"])
-    names = ("with " + table.recipe).where(
-        table.dataset.isin(natural), "on the artificial matrices"
-    )
+    ratios = table.variance_ratio
+    lead = f"At T = {study['max_size']}, bagging's variance is {span(ratios, ratio)} times AmpMC's."
+    artificial = table.dataset.isin([row["dataset"] for row in results.records("artificial")])
+    names = ("with " + table.recipe.map(named)).mask(artificial, "on the artificial matrices")
     spans = [f"{span(group, ratio)} {name}" for name, group in ratios.groupby(names, sort=False)]
-    detail = f"The ratio of the two is {listed(spans, 7)}. " * (len(ratios) > 1)
-    detail += "It is computed from the stored votes"
-    if estimated := table.estimated.sum():
-        detail += ", and estimated by redrawing members"
-        detail += f" in {counted(estimated, 'pool')}." if len(ratios) > 1 else "."
+    detail = f"It is {listed(spans, 7)}. " * (len(spans) > 1)
+    detail += "The paper leaves the relation open. Here it is "
+    if table.estimated.all():
+        detail += "estimated by redrawing members."
     else:
-        detail += ", exactly, since a few dozen runs cannot tell two variances apart."
+        detail += "computed exactly from the stored votes"
+        estimated = counted(table.estimated.sum(), "pool")
+        detail += f", but for {estimated} where it is estimated." if table.estimated.any() else "."
+    if past := ((table.members < study["max_size"]) & ~artificial).sum():
+        detail += f" For {counted(past, 'pool')} of fewer members it is extrapolated."
     if undefined := len(results.summary) - len(table):
-        detail += f" In {undefined} more, there is next to no variance to compare."
+        detail += f" In {counted(undefined, 'pool')} there is next to no variance to compare."
     yield Finding(lead, detail)
 
 
@@ -191,96 +128,118 @@ def _gains(results: Results, study: dict) -> Iterator[Finding]:
     elif rows:
         verdicts = Counter(row["verdict"] for row in rows)
         lead = (
-            f"Bagging beat one model trained on all the rows in {verdicts[HELPS] or 'none'} of "
-            f"{len(rows)} cases, and lost in {verdicts[HARMS] or 'none'}."
+            f"Bagging clearly beat one model on all the rows in {verdicts[HELPS] or 'none'} of "
+            f"{len(rows)} cases, and clearly lost in {verdicts[HARMS] or 'none'}."
         )
+        if verdicts[UNCLEAR] == len(rows):
+            lead = "Nowhere can the test rows tell bagging from one model on all the rows."
         by_recipe = [_recipe_gain(results, recipe["name"]) for recipe in study["recipes"]]
-        detail = f"In {verdicts[UNCLEAR]} the test rows cannot tell. " * bool(verdicts[UNCLEAR])
+        detail = f"In {verdicts[UNCLEAR]} the test rows cannot tell. "
+        detail *= 0 < verdicts[UNCLEAR] < len(rows)
         which = "median gain" if len(rows) > len(by_recipe) else "gain"
         yield Finding(lead, f"{detail}The {which}, in points of error, is {listed(by_recipe, 7)}.")
 
 
 def _recipe_gain(results: Results, recipe: str) -> str:
-    rows = results.records("gains", recipe=recipe)
-    text = f"{signed(median(row['gain'] for row in rows))} with {recipe}"
-    helped = sum(row["verdict"] == HELPS for row in rows)
-    return (
-        f"{text} (a clear gain on {helped} of {len(rows)} datasets)"
-        if helped < len(rows) > 1 and helped
-        else text
-    )
+    gains = [row["gain"] for row in results.records("gains", recipe=recipe)]
+    text = f"{signed(median(gains))} with {named(recipe)}"
+    ahead = sum(gain > 1e-9 for gain in gains)
+    return text + f" (ahead on {ahead} of {len(gains)} datasets)" * (len(gains) > 3)
 
 
 def _artificial(results: Results, study: dict) -> Iterator[Finding]:
     if "artificial" not in results:
         return
     table = results.artificial
-    best, worst = (table.loc[place] for place in (table.gain.idxmax(), table.gain.idxmin()))
     helps, harms = ((table.effect == effect).sum() for effect in (HELPS, HARMS))
     lead = (
         f"On artificial matrices, voting lowered the error in {helps or 'none'} of {len(table)} "
         f"and raised it in {harms or 'none'}."
     )
-    moves = [
-        f"from {percent(row.member_error)} to {percent(row.bagged_error)} on {row.dataset}"
-        for row in [best, worst][: 1 + (best.dataset != worst.dataset)]
+    if len(table) == 1:
+        effect = "lowered" if helps else "raised" if harms else "did not change"
+        lead = f"On the artificial matrix, voting {effect} the error."
+    extremes = {"fall": (helps, table.gain.idxmax()), "rise": (harms, table.gain.idxmin())}
+    sentences = [
+        f"The largest {move} is on {table.dataset[place]}, from "
+        f"{percent(table.member_error[place])} for one member to "
+        f"{percent(table.bagged_error[place])} for {study['max_size']}."
+        for move, (count, place) in extremes.items()
+        if count
     ]
-    detail = f"{'At the extremes, a' if len(moves) > 1 else 'A'} vote of {study['max_size']}"
-    yield Finding(lead, f"{detail} took a member's error {listed(moves)}.")
+    if unmoved := len(table) - helps - harms:
+        where = f" in {unmoved}" * (len(table) > 1)
+        sentences.append(f"It moves by under {points(series.NO_CHANGE)} points{where}.")
+    yield Finding(lead, " ".join(sentences))
 
 
 def _recipes(results: Results, study: dict) -> Iterator[Finding]:
     if "comparisons" not in results:
         return
-    pairs, errors = results.comparisons, matched_errors(results.comparisons)
-    tests = results.rank_tests if "rank_tests" in results else pairs
-    wins = Counter(tests.better[tests.better != ""])
-    where = f"across the {len(errors)} datasets" if len(errors) > 1 else f"on {errors.index[0]}"
-    lead = f"No recipe is shown to beat {'every other' if wins else 'another'} {where}."
-    for recipe in (recipe for recipe, count in wins.items() if count == len(errors.columns) - 1):
-        others = "every other recipe" if len(errors.columns) > 2 else errors.columns.drop(recipe)[0]
-        lead = f"Recipe {recipe} beats {others} {where}."
-    if len(errors) > 1:
-        ranks = results.ranks.sort_values("mean_rank", kind="stable").to_dict("records")
-        standing = [f"{row['recipe']} {row['mean_rank']:.1f}" for row in ranks]
-        detail = f"The mean ranks by bagged error are {listed(standing, 7)}."
+    errors = matched_errors(results.comparisons)
+    several = len(errors) > 1
+    tests = results.records("rank_tests" if several else "comparisons")
+    beaten = _beaten(tests)
+    where = f"across the {len(errors)} datasets" if several else f"on {errors.index[0]}"
+    lead = f"No recipe is shown to beat {'every other' if beaten else 'another'} {where}."
+    for winner, losers in beaten.items():
+        if len(losers) == len(errors.columns) - 1:
+            others = "every other recipe" if len(losers) > 1 else losers[0]
+            lead = f"Recipe {winner} beats {others} {where}."
+    if several:
+        ranks = results.ranks.set_index("recipe").mean_rank.sort_values(kind="stable")
+        standing = [f"{rank:.1f} for {named(recipe)}" for recipe, rank in ranks.items()]
+        detail = f"The mean rank by bagged error is {listed(standing, 7)}."
     else:
         order = errors.iloc[0].sort_values(kind="stable")
-        standing = [f"{percent(error)} for {recipe}" for recipe, error in order.items()]
-        detail = f"At T = {pairs['size'].iloc[0]} the error is {listed(standing, 7)}."
-    if len(tests) > 1 and wins:
-        detail += f" The evidence shows that {_beatings(tests.to_dict('records'))}."
-    if len(errors) > 1:
-        clear = (pairs.better != "").sum()
-        detail += f" Within datasets, {clear or 'none'} of the {len(pairs)} paired differences "
-        detail += f"{'are' if clear > 1 else 'is'} clear once all are allowed for."
-    yield Finding(lead, detail)
+        standing = [f"{percent(error)} for {named(recipe)}" for recipe, error in order.items()]
+        detail = f"At T = {tests[0]['size']} the error is {listed(standing, 7)}."
+    if len(tests) > 1 and beaten:
+        wins = [f"{winner} beats {listed(losers)}" for winner, losers in beaten.items()]
+        detail += (
+            f" The evidence shows{', among more,' * (len(wins) > 4)} that {'; '.join(wins[:4])}."
+        )
+    yield Finding(lead, detail + (_within_datasets(results, len(tests)) if several else ""))
 
 
-def _beatings(tests: list[dict]) -> str:
+def _beaten(tests: list[dict]) -> dict[str, list[str]]:
+    """Return the recipes that each is shown to beat, the one with most wins first."""
     beaten: dict[str, list[str]] = {}
     for test in (test for test in tests if test["better"]):
-        loser = test["second"] if test["better"] == test["first"] else test["first"]
-        beaten.setdefault(test["better"], []).append(loser)
-    by_wins = sorted(beaten.items(), key=lambda item: -len(item[1]))
-    return "; ".join(f"{winner} beats {listed(losers)}" for winner, losers in by_wins[:5])
+        beaten.setdefault(named(test["better"]), []).append(named(loser(test)))
+    return dict(sorted(beaten.items(), key=lambda item: -len(item[1])))
+
+
+def _within_datasets(results: Results, rank_tests: int) -> str:
+    pairs, text = results.records("comparisons"), ""
+    if rank_tests * 2.0 ** (1 - results.ranks.datasets[0]) >= LEVEL:
+        text = " That is too few datasets for ranks to show anything."
+    clear = [
+        f"{named(pair['better'])} beats {named(loser(pair))} on {pair['dataset']}"
+        for pair in pairs
+        if pair["better"]
+    ]
+    text += (
+        f" Within datasets, {len(clear) or 'none'} of the {len(pairs)} paired differences "
+        f"{'are' if len(clear) > 1 else 'is'} clear once all are allowed for"
+    )
+    return f"{text}: {listed(clear)}." if 0 < len(clear) <= 3 else f"{text}."
 
 
 def _published(results: Results, study: dict) -> Iterator[Finding]:
     if errors := results.records("published", quantity="error"):
-        far = [
-            f"{row['dataset']} ({signed(row['difference'])})" for row in errors if row["flagged"]
-        ]
+        far = [f"{e['dataset']} ({signed(e['difference'])})" for e in errors if e["flagged"]]
         lead = (
-            f"We are within 1.5 points of {len(errors) - len(far)} of the "
-            f"{counted(len(errors), 'published error')}."
+            f"Our error is within 1.5 points of the published one in {len(errors) - len(far)} of "
+            f"{counted(len(errors), 'case')}."
         )
-        detail = f"Our error less theirs is {span([row['difference'] for row in errors], signed)} points."
-        yield Finding(lead, detail + f" Further off: {listed(far)}." * bool(far))
+        gaps = span([row["difference"] for row in errors], signed)
+        further = f" It is further off on {listed(far)}." * bool(far)
+        yield Finding(lead, f"Ours less theirs is {gaps} points.{further}")
     for row in results.records("published", quantity="gain"):
         lead = (
-            f"On {row['dataset']}, {row['recipe']} gains {signed(row['ours'])} points over "
-            f"{row['baseline']}, against a published {signed(row['published'])}."
+            f"On {row['dataset']}, {named(row['recipe'])} gains {signed(row['ours'])} points over "
+            f"{named(row['baseline'])}, against a published {signed(row['published'])}."
         )
         detail = (
             f"That is for ensembles of {row['size']} (95% interval {interval(row, 'ours')}). "
@@ -295,20 +254,19 @@ def _text(results: Results, study: dict) -> Iterator[Finding]:
         name = majority["dataset"]
         probes = results.records("text_controls", dataset=name, control="probe")
         best = min(probes, key=lambda row: row["error"])
-        (shuffled,) = results.records(
-            "text_controls", dataset=name, recipe=best["recipe"], control="shuffled"
-        )
+        key = {"dataset": name, "recipe": best["recipe"]}
+        (shuffled,) = results.records("text_controls", control="shuffled", **key)
         lead = (
-            f"On {name}, the probe of {best['recipe']} is {percent(1 - best['error'])} accurate, "
-            f"against {percent(1 - majority['error'])} for the commonest class and "
+            f"On {name}, the probe {named(best['recipe'])} is {percent(1 - best['error'])} "
+            f"accurate, against {percent(1 - majority['error'])} for the commonest class and "
             f"{percent(1 - shuffled['error'])} with shuffled labels."
         )
-        shown = "is" if best["majority_gain_low"] > 0 else "is not"
         detail = (
-            f"It {shown} shown to beat the commonest class: the gain is "
-            f"{signed(best['majority_gain'])} points (95% interval {interval(best, 'majority_gain')})."
+            f"It is {'' if best['majority_gain_low'] > 0 else 'not '}shown to beat the commonest "
+            f"class: the gain is {signed(best['majority_gain'])} points (95% interval "
+            f"{interval(best, 'majority_gain')})."
         )
-        if best["negated_rows"]:
+        if defined(best["negated"]) and defined(best["plain"]):
             detail += (
                 f" Its error is {percent(best['negated'])} on the "
                 f"{counted(best['negated_rows'], 'negated sentence')} and "

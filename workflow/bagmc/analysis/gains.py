@@ -10,16 +10,18 @@ BINS = 20
 
 
 def gains(case: Case) -> list[dict]:
-    rows = []
+    rows, unseen = [], ~case.tests.seen.to_numpy()
     for recipe, outcomes in case.outcomes.items():
         pool, sample = case.pools[recipe], case.whole
         voting = outcomes.member - outcomes.bagged
+        unseen_error = case.sample(unseen).mean(outcomes.bagged[unseen]) if unseen.any() else np.nan
         rows.append(
             {
                 "recipe": recipe,
                 "members": pool.members,
                 "size": case.size(pool),
                 **errors_and_gains(sample, outcomes, case.tests.majority),
+                "unseen_error": unseen_error,
                 "amplifiable_share": sample.mean(outcomes.amplifiable),
                 "bootstrap_cost": sample.mean(outcomes.member - outcomes.single),
                 "voting_gain": sample.mean(voting * outcomes.amplifiable),

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 LEVEL = 0.05
 HELPS, HARMS, UNCLEAR = "helps", "harms", "cannot tell"
@@ -67,6 +66,10 @@ class Sample:
         which the two sides differ is added to the variance, as in Agresti and Min's interval, so
         that a handful of rows that happen to agree prove nothing.
         """
+        from scipy.special import (
+            stdtrit,
+        )  # The jobs that draw and write use only this module's words.
+
         mean = self.mean(values)
         if self.units < 2:
             return Estimate(mean, -1.0, 1.0)

@@ -12,6 +12,7 @@ from bagmc.learners.pool import Pool, SplitVotes
 from bagmc.preparation.prepared import Prepared
 
 _CELLS_PER_BLOCK = 1 << 22
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass
@@ -36,8 +37,22 @@ class Case:
         return Prepared(next(iter(self.spec["prepared"].values())))
 
     @cached_property
+    def identities(self) -> np.ndarray:
+        """A number for each row of the table, shared by rows with the same predictors."""
+        digests = np.zeros(len(self.table.labels), np.uint64)
+        for column in self.table.columns:
+            # Zero and NaN each have several bit patterns.
+            values = np.where(np.isnan(column.values), np.nan, column.values + 0.0)
+            digests = pd.util.hash_array(digests * _MIXER + pd.util.hash_array(values))
+        return pd.factorize(digests)[0]
+
+    @cached_property
     def tests(self) -> pd.DataFrame:
-        """`split`, `row`, `label`, and the error of guessing the commonest training class."""
+        """`split`, `row` and `label`, and two things that depend on the training rows.
+
+        `majority` is the error of guessing their commonest class, and `seen` tells whether one of
+        them has the same predictors.
+        """
         parts = []
         for split in range(self.prepared.splits):
             train, test = self.prepared.rows(split)
@@ -45,7 +60,10 @@ class Case:
             counts = np.bincount(self.table.labels[train], minlength=len(self.table.classes))
             commonest = counts == counts.max()
             majority = 1 - commonest[labels] / commonest.sum()
-            parts.append({"split": split, "row": test, "label": labels, "majority": majority})
+            seen = np.isin(self.identities[test], self.identities[train])
+            parts.append(
+                {"split": split, "row": test, "label": labels, "majority": majority, "seen": seen}
+            )
         return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
 
     def size(self, pool: Pool) -> int:
@@ -70,7 +88,7 @@ class Case:
         return pd.concat(parts, ignore_index=True)
 
     def sample(self, chosen: np.ndarray | None = None, balanced: bool = False) -> Sample:
-        """Weigh the `chosen` tests so that all splits count alike, and all classes if `balanced`."""
+        """Weigh the `chosen` tests so that splits count alike, and classes too if `balanced`."""
         splits, rows, labels = (self.tests[key].to_numpy() for key in ("split", "row", "label"))
         weights = 1 / np.bincount(splits)[splits]
         if balanced:

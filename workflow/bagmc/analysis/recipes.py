@@ -33,6 +33,11 @@ def comparisons(case: Case) -> list[dict]:
     return rows
 
 
+def loser(test: dict) -> str:
+    """Return the worse recipe of a comparison or a rank test that names a better one."""
+    return test["second"] if test["better"] == test["first"] else test["first"]
+
+
 def matched_errors(pairs: pd.DataFrame) -> pd.DataFrame:
     """Return the errors in the table of comparisons as datasets × recipes, in the study's order."""
     errors: dict[str, dict[str, float]] = {}

@@ -14,7 +14,7 @@ from bagmc.errors import InputError, suggestion
 from bagmc.learners.pool import Pool
 
 if TYPE_CHECKING:
-    from bagmc.theory.matrix import MonteCarloMatrix
+    from bagmc.analysis.stored import StoredMatrix
 
 
 def load(folder: str | os.PathLike) -> "Results":
@@ -79,34 +79,36 @@ class Results:
             rows = rows[rows[column] == value]
         return rows.to_dict("records")
 
-    def matrix(self, dataset: str, recipe: str | None = None, split: int = 0) -> "MonteCarloMatrix":
-        """Return the votes of a pool on the test rows of one split, with the real class labels.
+    def matrix(self, dataset: str, recipe: str | None = None, split: int = 0) -> "StoredMatrix":
+        """Return a pool on the test rows of one split, as a MonteCarloMatrix.
 
+        It also has `votes` and `labels`, as the real class labels, and the rows' `lines`.
         `recipe` may be left out where the dataset has only one, as artificial datasets do.
         """
-        from bagmc.theory.matrix import MonteCarloMatrix
+        from bagmc.analysis.stored import StoredMatrix
 
-        pool, classes = self._pool(dataset, recipe, split)
-        content = pool.split(split)
-        return MonteCarloMatrix(classes[content.votes.T], classes[content.labels])
-
-    def _pool(self, dataset: str, recipe: str | None, split: int) -> tuple[Pool, np.ndarray]:
         datasets = read_index(self.folder / "pools")["datasets"]
         self._require("dataset", dataset, datasets)
-        pools = datasets[dataset]["pools"]
+        entry = datasets[dataset]
+        reference = self._reference(dataset, entry["pools"], recipe)
+        if split not in range(reference["splits"]):
+            last = reference["splits"] - 1
+            raise InputError(f"{dataset!r} has no split {split!r}: choose from 0 to {last}.")
+        lines, *blocks = map(self._pool_file, [entry["lines"], *reference["files"]])
+        content = Pool(**reference | {"files": blocks}).split(int(split))
+        return StoredMatrix(content, entry["classes"], np.load(lines))
+
+    def _reference(self, dataset: str, pools: dict[str, dict], recipe: str | None) -> dict:
         if recipe is None and len(pools) > 1:
             raise InputError(f"Name a recipe of {dataset!r}: {', '.join(map(repr, pools))}.")
         recipe = next(iter(pools)) if recipe is None else recipe
         self._require(f"recipe for {dataset!r} named", recipe, pools)
-        reference = pools[recipe]
-        if split not in range(reference["splits"]):
-            last = reference["splits"] - 1
-            raise InputError(f"{dataset!r} has no split {split!r}: choose from 0 to {last}.")
-        files = [self.folder / "pools" / name for name in reference["files"]]
-        if missing := [path for path in files if not path.is_file()]:
-            raise InputError(f"{missing[0]} is missing. Run the study again to restore it.")
-        pool = Pool(**reference | {"files": [str(path) for path in files]})
-        return pool, np.array(datasets[dataset]["classes"])
+        return pools[recipe]
+
+    def _pool_file(self, name: str) -> str:
+        if not (path := self.folder / "pools" / name).is_file():
+            raise InputError(f"{path} is missing. Run the study again to restore it.")
+        return str(path)
 
     def _require(self, kind: str, name: str, choices: Collection[str]) -> None:
         if name not in choices:
@@ -114,16 +116,24 @@ class Results:
             raise InputError(f"{self.folder} has no {kind} {name!r}. {cure}")
 
 
-def write_pools(folder: Path, datasets: list[dict], classes: dict[str, list[str]]) -> None:
-    """Copy every pool's blocks, under numbers because users' names need not be valid file names."""
-    folder.mkdir(parents=True)
-    index = {}
-    for number, dataset in enumerate(datasets):
-        pools = {}
+class PoolWriter:
+    """Copies pools under numbers, because users' names need not be valid file names."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True)
+        self._folder = folder
+        self._datasets: dict[str, dict] = {}
+
+    def add(self, dataset: dict, classes: list[str], lines: np.ndarray) -> None:
+        number, pools = len(self._datasets), {}
         for place, (recipe, reference) in enumerate(dataset["pools"].items()):
             names = [f"{number}-{place}-{block}.npz" for block in range(len(reference["files"]))]
             for source, name in zip(reference["files"], names, strict=True):
-                shutil.copyfile(source, folder / name)
+                shutil.copyfile(source, self._folder / name)
             pools[recipe] = reference | {"files": names}
-        index[dataset["name"]] = {"classes": classes[dataset["name"]], "pools": pools}
-    write_index(folder, {"datasets": index})
+        entry = {"classes": classes, "lines": f"{number}-lines.npy", "pools": pools}
+        np.save(self._folder / f"{number}-lines.npy", lines)
+        self._datasets[dataset["name"]] = entry
+
+    def finish(self) -> None:
+        write_index(self._folder, {"datasets": self._datasets})

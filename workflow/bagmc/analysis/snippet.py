@@ -55,24 +55,22 @@ def snippet(dataset: dict, recipe: dict, size: int | None, columns: list[str] | 
 
 
 def _encoding(imports: _Imports, encoding: str, encoder: dict | None) -> list[str]:
-    impute = imports.call(
-        "sklearn.impute", "SimpleImputer", 'strategy="median", add_indicator=True'
-    )
-    transformers = {
-        'X.select_dtypes("number").columns': impute,
-        'X.select_dtypes("category").columns': imports.call(
-            "sklearn.preprocessing", *_ENCODERS[encoding]
-        ),
-    }
+    parts = [
+        ("fill", "number", "impute", "SimpleImputer", 'strategy="median", add_indicator=True'),
+        ("code", "category", "preprocessing", *_ENCODERS[encoding]),
+    ]
     if encoder:
         limit = f"max_features={encoder.get('max_features', 5000)}"
-        words = imports.call("sklearn.feature_extraction.text", "TfidfVectorizer", limit)
-        transformers |= {'X.select_dtypes("str").columns[0]': words}
-    parts = "".join(f"    ({how}, {which}),\n" for which, how in transformers.items())
-    call = imports.call(
-        "sklearn.compose", "make_column_transformer", f"\n{parts}    sparse_threshold=0,\n"
-    )
-    return [f"encode = {call}"]
+        parts.append(("count", "str", "feature_extraction.text", "TfidfVectorizer", limit))
+    lines, pairs = [], ""
+    for name, kind, module, *call in parts:
+        lines.append(f"{name} = {imports.call(f'sklearn.{module}', *call)}")
+        pairs += f'    ({name}, X.select_dtypes("{kind}").columns{"[0]" * (kind == "str")}),\n'
+    arguments = f"\n{pairs}    sparse_threshold=0,\n"
+    return [
+        *lines,
+        f"encode = {imports.call('sklearn.compose', 'make_column_transformer', arguments)}",
+    ]
 
 
 def _model(imports: _Imports, learner: dict, size: int | None) -> str:

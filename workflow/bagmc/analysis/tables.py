@@ -51,7 +51,6 @@ def read_table(folder: Path, entry: dict) -> pd.DataFrame:
         dtype=types,
         keep_default_na=False,
         na_values={column: [""] for column, kind in types.items() if kind != "str"},
-        float_precision="round_trip",
     )
     for column in (column for column, kind in types.items() if kind == "str"):
         table[column] = table[column].str.removeprefix("'")

@@ -51,6 +51,11 @@ def whole(number: float) -> str:
     return f"{number:,.0f}" if defined(number) else UNDEFINED
 
 
+def named(recipe: str) -> str:
+    """Quote a recipe in a sentence, since its name is often an ordinary word such as none."""
+    return f"“{recipe}”"
+
+
 def span(values: Iterable[float], write: Callable[[float], str]) -> str:
     """Write the range of the defined values, or one value where both ends read the same."""
     known = [value for value in values if defined(value)]

@@ -109,7 +109,7 @@ class _Tile(Artist):
     def write(self, x: float, y: float, text: str, align: str, **font: Any) -> None:
         """Write one line, vertically centred on `y`."""
         if text:
-            x, y = self._origin + (x, y - 0.36 * font.get("size", FONT_SIZE))
+            x, y = np.add(self._origin, (x, y - 0.36 * font.get("size", FONT_SIZE)))
             self._parts.append(Text(x, y, text, horizontalalignment=align, **{"color": INK} | font))
 
     def stroke(self, x: Any, y: Any, pen: Pen) -> None:
@@ -211,7 +211,7 @@ def _number(value: float) -> str:
 
 
 def _power(value: float) -> str:
-    if 1e-3 <= value < 1e4:
+    if 1e-3 <= value < 1e5:
         return _number(value)
     lead, exponent = f"{value:.0e}".split("e")
     raised = str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
@@ -222,7 +222,7 @@ def _draw_panel(tile: _Tile, panel: Panel, heading: float) -> None:
     width, height = tile.box.width, tile.box.height
     marks = [*panel.marks, Mark(np.empty(0), np.empty(0), Pen(INK))]
     across = _Ruler(panel.x, np.concatenate([m.x for m in marks]), 4 if width < 200 else 6)
-    up = _Ruler(panel.y, np.concatenate([m.y for m in marks]), 4 if width < 200 else 5)
+    up = _Ruler(panel.y, np.concatenate([m.y for m in marks]), 5)
     names = [shortened(text, int(0.42 * width / _LETTER)) for text in up.ticks.values()]
     longest = max([4, *map(len, names)])
     left = 8 + _LETTER * longest + _LINE * bool(panel.y.label)

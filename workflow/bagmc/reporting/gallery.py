@@ -18,18 +18,18 @@ PANELS_PER_PAGE = 24
 
 def write_figures(results: Results, folder: Path, processes: int) -> None:
     folder.mkdir(parents=True)
-    pages = list(_pages(results))
-    work = [(sheet, folder / entry["stem"]) for entry, sheet in pages]
+    every = list(pages(results))
+    work = [(sheet, folder / entry["stem"]) for entry, sheet in every]
     if processes > 1:
         with Pool(min(processes, len(work))) as pool:
             layouts = pool.starmap(save, work, chunksize=1)
     else:
         layouts = [save(*page) for page in work]
-    index = [entry | layout for (entry, _), layout in zip(pages, layouts, strict=True)]
+    index = [entry | layout for (entry, _), layout in zip(every, layouts, strict=True)]
     (folder / "index.json").write_text(json.dumps(index) + "\n", encoding="utf-8")
 
 
-def _pages(results: Results) -> Iterator[tuple[dict, Sheet]]:
+def pages(results: Results) -> Iterator[tuple[dict, Sheet]]:
     stems: set[str] = set()
     for figure in FIGURES:
         for number, sheet in enumerate(figure.sheets(results)):

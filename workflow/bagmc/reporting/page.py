@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bagmc.analysis import advice, findings, wording
+from bagmc.analysis import advice, findings, headlines, wording
 from bagmc.analysis.results import Results
 from bagmc.data import phrases
 from bagmc.reporting import views
@@ -86,6 +86,7 @@ def render(results: Results, figures: Path, study: dict, provenance: dict) -> st
         "gallery": Gallery(figures),
         "advice": advice,
         "findings": findings,
+        "headlines": headlines,
         "views": views,
         "wording": wording,
     }

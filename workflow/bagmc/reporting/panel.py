@@ -106,8 +106,10 @@ class Sheet:
     part: str = ""
     """What sets it apart from other sheets of the same figure, such as the recipe."""
     wide: bool = False
-    """Two panels to a row, not four. A sheet of one or two panels is always wide."""
+    """Two panels to a row, not four. Up to three panels always share the page's width."""
 
     @property
     def columns(self) -> int:
-        return 2 if self.wide or len(self.panels) <= 2 else 4
+        if len(self.panels) <= 3:
+            return max(len(self.panels), 2)
+        return 2 if self.wide else 4

@@ -1,4 +1,4 @@
-"""The one style of all figures. The colours are Okabe and Ito's, told apart by colour-blind eyes."""
+"""The one style of all figures. The colours are Okabe and Ito's colour-blind-safe set."""
 
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,14 +1,16 @@
 """Tables and phrases that the templates show, where building them takes more than a loop."""
 
+import re
 from typing import NamedTuple
 
 import pandas as pd
+from markupsafe import Markup, escape
 
 from bagmc.analysis.intervals import HARMS, HELPS
-from bagmc.analysis.recipes import matched_errors
+from bagmc.analysis.recipes import loser, matched_errors
 from bagmc.analysis.results import Results
 from bagmc.analysis.verdicts import NOT_SUPPORTED, SUPPORTED
-from bagmc.analysis.wording import UNDEFINED, defined, percent, shortened, span, whole
+from bagmc.analysis.wording import UNDEFINED, defined, named, percent, shortened, span, whole
 from bagmc.data.phrases import counted, listed
 from bagmc.reporting.figures.differences import CONTROLS
 
@@ -59,6 +61,11 @@ def scope(results: Results, study: dict) -> str:
     return " · ".join(parts)
 
 
+def with_code(message: str) -> Markup:
+    """Set the options that a message names between backticks as code."""
+    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", escape(message)))
+
+
 def tone(verdict: str) -> str:
     if verdict in (SUPPORTED, HELPS) or verdict.startswith("within"):
         return "good"
@@ -97,7 +104,7 @@ def small_pools(results: Results) -> str:
     curves = curves[
         curves.dataset.isin(results.datasets.dataset[results.datasets.kind == "natural"])
     ]
-    resampled = list(curves.recipe[curves.draws == "resampled"].unique())
+    resampled = list(map(named, curves.recipe[curves.draws == "resampled"].unique()))
     resampled += ["the artificial matrices"] * ("artificial" in results)
     if not resampled:
         return ""
@@ -113,20 +120,16 @@ def small_pools(results: Results) -> str:
 class Scoreboard(NamedTuple):
     headings: list[str]
     rows: list[tuple[str, list[tuple[str, bool]]]]
-    """Each cell's text, and whether no other recipe is shown to be better."""
+    """Each cell's text, and whether another recipe is shown to be better."""
 
 
 def scoreboard(results: Results) -> Scoreboard:
     errors = matched_errors(results.comparisons)
     beaten = {
-        (pair["dataset"], pair["second"] if pair["better"] == pair["first"] else pair["first"])
-        for pair in results.records("comparisons")
-        if pair["better"]
+        (pair["dataset"], loser(pair)) for pair in results.records("comparisons") if pair["better"]
     }
     cells = {
-        dataset: [
-            (percent(error), (dataset, recipe) not in beaten) for recipe, error in row.items()
-        ]
+        dataset: [(percent(error), (dataset, recipe) in beaten) for recipe, error in row.items()]
         for dataset, row in errors.iterrows()
     }
     rows = list(cells.items())

@@ -15,7 +15,7 @@ from bagmc.reporting.style import BLUE, DASHED, GREY, REFERENCE, Pen, diverging,
 _NAMES = {
     "phi1": ("Φ₁", "Members better than chance, Φ₁ (%)"),
     "xu": ("Xᵤ", "Amplifiable rows, Xᵤ (%)"),
-    "accuracy": ("accuracy", "Members' mean accuracy"),
+    "accuracy": ("member error", "Members' mean error (%)"),
     "correlation": ("correlation", "Mean correlation between rows"),
 }
 
@@ -24,6 +24,12 @@ def _name(column: str, long: bool = False) -> str:
     key = column.removeprefix(series.SETTING_PREFIX)
     plain = key.replace("_", " ")
     return _NAMES.get(key, (plain, plain.capitalize()))[long]
+
+
+def _as_shown(table: pd.DataFrame) -> pd.DataFrame:
+    """Give the members' accuracy as their error in percent, as the figures do everywhere."""
+    column = f"{series.SETTING_PREFIX}accuracy"
+    return table.assign(**{column: 100 - 100 * table[column]}) if column in table else table
 
 
 def _value(value: float) -> str:
@@ -43,7 +49,7 @@ def curves(results: Results) -> Iterator[Sheet]:
     if "artificial" not in results:
         return
     shown = [dataset for dataset, _, natural in shown_pools(results) if not natural]
-    matrices = results.artificial[results.artificial.dataset.isin(shown)]
+    matrices = _as_shown(results.artificial[results.artificial.dataset.isin(shown)])
     panels = [
         _family(results, family.iloc[start : start + SMALL_SERIES])
         for family in series.families(matrices)
@@ -61,15 +67,18 @@ def curves(results: Results) -> Iterator[Sheet]:
 def _family(results: Results, family: pd.DataFrame) -> Panel:
     keys = series.varying(family)
     panel = Panel(_fixed(family) or "Artificial matrices", size_axis(), Axis("Error (%)"))
-    ends = []
+    ends, lines = [], []
     for number, (_, row) in enumerate(family.iterrows()):
         curve, pen = mean_curves(results)[row.dataset, "matrix", "bagging"], series_pen(number)
+        lines.append(curve.theory_mean)
         dots = curve.iloc[:: max(1, len(curve) // 12)]
         panel.plot(curve["size"], 100 * curve.theory_mean, pen)
         panel.plot(dots["size"], 100 * dots["mean"], Pen(pen.colour, marker="o", size=3.2))
         ends.append(
             (100 * row.bagged_error, _settings(row, keys) if len(keys) == 1 else row.dataset)
         )
+    if len(lines) > 1 and np.ptp(lines, axis=0).max() < 1e-9:
+        panel.note = "The lines coincide: the expected error depends on the rows' p(x) alone."
     _label_ends(panel, ends, curve["size"].max())
     return panel
 
@@ -91,7 +100,7 @@ def _label_ends(panel: Panel, ends: list[tuple[float, str]], size: int) -> None:
 def maps(results: Results) -> Iterator[Sheet]:
     if "artificial" not in results:
         return
-    size, table = results.curves["size"].max(), results.artificial
+    size, table = results.curves["size"].max(), _as_shown(results.artificial)
     for label, matrices in table[table.series != ""].groupby("series", sort=False):
         keys = series.varying(matrices)
         complete = (

@@ -31,7 +31,7 @@ from bagmc.reporting.style import (
 
 _SINGLE = Pen(GREEN, 1.2, DASHED)
 _MEASURED = {"bagging": Pen(BLUE, 2.6), "ampmc": Pen(VERMILLION, 1.6)}
-_BANDS = {method: Pen(colour, alpha=0.16) for method, (_, colour) in METHODS.items()}
+_BAGGING_BAND, _AMPMC_BAND = Pen(BLUE, alpha=0.17), Pen(VERMILLION, 0.7, DASHED)
 _PAST_THE_POOL = {"Extrapolated: T exceeds the pool": EXTRAPOLATED}
 _SMALLEST_VARIANCE = 1e-10
 
@@ -43,20 +43,21 @@ def errors(results: Results) -> Iterator[Sheet]:
         panel = Panel(dataset, size_axis(), Axis("Error (%)"))
         curves = {method: mean_curves(results)[dataset, recipe, method] for method in METHODS}
         mark_limits(panel, curves["bagging"])
-        for method, curve in curves.items():
-            reach = 2 * np.sqrt(curve.theory_variance.clip(lower=0))
-            low, high = ((curve.theory_mean + side * reach).clip(0, 1) for side in (-1, 1))
-            panel.band(curve["size"], 100 * low, 100 * high, _BANDS[method])
+        panel.band(curves["bagging"]["size"], *_band(curves["bagging"]), _BAGGING_BAND)
+        for edge in _band(curves["ampmc"]):
+            panel.plot(curves["ampmc"]["size"], edge, _AMPMC_BAND)
         if not np.isnan(single := singles[dataset, recipe]):
             panel.across(100 * single, _SINGLE)
         for method, curve in curves.items():
             panel.plot(curve["size"], 100 * curve["mean"], _MEASURED[method])
         panel.plot(curve["size"], 100 * curve.theory_mean, EXACT)
+        if curves["bagging"].estimated.any():
+            panel.note = "; ".join(filter(None, [panel.note, "SD estimated"]))
         return panel
 
     legend = {f"{METHODS[method][0]}, measured": pen for method, pen in _MEASURED.items()}
     legend |= {"Theory": EXACT, "One model on all training rows": _SINGLE}
-    legend |= {f"{METHODS[method][0]}, ±2 SD": pen for method, pen in _BANDS.items()}
+    legend |= {"Bagging, ±2 SD": _BAGGING_BAND, "AmpMC, ±2 SD": _AMPMC_BAND}
     caption = (
         "The lines are means over the runs, with the theory drawn over both. The bands are the "
         "theory's ±2 standard deviations of a single run on a single split. Each panel has its own "
@@ -64,6 +65,11 @@ def errors(results: Results) -> Iterator[Sheet]:
     )
     title = "Error against the number of members"
     return sheets_of_pools(results, title, caption, legend | _PAST_THE_POOL, draw)
+
+
+def _band(curve: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    mean, reach = curve.theory_mean.to_numpy(), 2 * np.sqrt(curve.theory_variance.to_numpy())
+    return 100 * np.maximum(mean - reach, 0), 100 * np.minimum(mean + reach, 1)
 
 
 def growth(results: Results) -> Iterator[Sheet]:

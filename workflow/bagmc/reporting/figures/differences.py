@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bagmc.analysis.results import Results
+from bagmc.analysis.wording import named
 from bagmc.reporting.figures.common import used
 from bagmc.reporting.panel import Axis, Panel, Sheet
 from bagmc.reporting.style import BLUE, GREY, REFERENCE, SILVER, VERMILLION, Pen
@@ -71,12 +72,12 @@ def recipes(results: Results) -> Iterator[Sheet]:
         for name, group in rows.groupby(by, sort=False)
     ]
     caption = (
-        f"The bagged error of {baseline}, the study's first recipe, less that of each other recipe "
-        "with as many members. The intervals are paired over test rows, and widened so that those "
-        "of all pairs and datasets hold together with 95% confidence."
+        f"The bagged error of {named(baseline)}, the study's first recipe, less that of each other "
+        "recipe with as many members. The intervals are paired over test rows, and widened so "
+        "that those of all pairs and datasets hold together with 95% confidence."
     )
     legend = _legend(panels, "Better", "Worse")
-    yield Sheet(f"Recipes against {baseline}", caption, panels, legend, wide=True)
+    yield Sheet(f"Recipes against {named(baseline)}", caption, panels, legend, wide=True)
 
 
 def controls(results: Results) -> Iterator[Sheet]:

@@ -26,7 +26,7 @@ def heat_maps(results: Results) -> Iterator[Sheet]:
     caption = (
         "Pearson's r between features, on the training rows of the first split. The columns are "
         "numbered as the rows are, and ✓ marks the features that were kept. A panel shows at most "
-        f"{_MOST_NAMES} features, taken from the most strongly correlated pairs."
+        f"{_MOST_NAMES} features, first those dropped, each beside the kept one nearest to it."
     )
     legend = {f"r = {r:g}".replace("-", "−"): Pen(diverging(r)) for r in (-1, -0.5, 0, 0.5, 1)}
     panels = _panels(results.correlations, _heat_map)
@@ -39,12 +39,11 @@ def _heat_map(title: str, pairs: pd.DataFrame) -> Panel:
     rows, columns = np.tril_indices(count)
     matrix = np.zeros((count, count))
     matrix[rows, columns] = matrix[columns, rows] = pairs.r.fillna(0)
-    strongest = np.abs(matrix - np.diag(matrix.diagonal())).max(axis=1)
-    shown = np.sort(np.argsort(-strongest, kind="stable")[:_MOST_NAMES])
+    shown = _telling_features(matrix, pairs.kept[rows == columns].to_numpy())
     features = pairs[rows == columns].iloc[shown]
     numbers = [str(number + 1) for number in range(len(shown))]
     names = [
-        f"{'✓ ' * kept}{name} {number}"
+        f"{'✓ ' * kept}{name} ({number})"
         for kept, name, number in zip(features.kept, features.feature, numbers, strict=True)
     ]
     across = Axis.of_names(numbers, "Feature", downward=False)
@@ -54,6 +53,14 @@ def _heat_map(title: str, pairs: pd.DataFrame) -> Panel:
         y, x = np.nonzero(colours == colour)
         panel.boxes(x - 0.48, x + 0.48, y - 0.48, y + 0.48, Pen(str(colour)))
     return panel
+
+
+def _telling_features(matrix: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Choose dropped features with their closest kept rivals, closest first, and then the rest."""
+    with_kept = np.abs(matrix) * kept
+    dropped = sorted(np.flatnonzero(~kept), key=lambda feature: -with_kept[feature].max())
+    order = [each for feature in dropped for each in (with_kept[feature].argmax(), feature)]
+    return np.sort(list(dict.fromkeys([*order, *range(len(kept))]))[:_MOST_NAMES])
 
 
 def steps(results: Results) -> Iterator[Sheet]:

@@ -1,0 +1,218 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+import bagmc
+from bagmc.analysis.advice import all_advice
+from bagmc.analysis.headlines import warnings
+from bagmc.analysis.snippet import snippet
+from bagmc.analysis.text import is_negated
+from finished_studies import finish, noisy_table, saved
+
+ANALYZE = {"focus": "answers", "split": {"folds": 5}, "max_size": 25, "repetitions": 8}
+TREE = {"encoding": "onehot", "scaling": "none", "learner": {"name": "tree"}, "encoder": None}
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+@pytest.fixture(scope="module")
+def uneven(tmp_path_factory):
+    """A table with a rare class, whose clearest row of each class has the wrong label."""
+    folder, table = tmp_path_factory.mktemp("uneven"), noisy_table(400)
+    score = table.a + table.b
+    table["label"] = np.where(score > 1.3, "rare", "common")
+    flipped = {"common": score.idxmax(), "rare": score.idxmin()}
+    for label, row in flipped.items():
+        table.loc[row, "label"] = label
+    return finish(folder, datasets=[saved(table, folder / "t.csv")], **ANALYZE), flipped
+
+
+def test_mislabelled_rows_lead_their_classes_with_their_lines(uneven):
+    finished, flipped = uneven
+    hard = finished.results.hard_rows
+    for label, row in flipped.items():
+        of_class = hard[hard.label == label]
+        assert row + 2 in of_class.line.head(2).tolist()
+        assert of_class.right_share.is_monotonic_increasing
+        assert of_class["rank"].tolist() == list(range(1, len(of_class) + 1))
+    assert (hard.voted != hard.label).all()
+    assert len(hard) == round(400 * (1 - finished.results.gains.amplifiable_share[0]))
+
+
+def test_each_scope_agrees_with_votes_counted_afresh(uneven):
+    results = uneven[0].results
+    folds = [results.matrix("t", split=split) for split in range(5)]
+    votes, labels = np.vstack([m.votes for m in folds]), np.hstack([m.labels for m in folds])
+    rare = (votes == "rare").reshape(400, 8, 25).sum(axis=2) > 12
+    overall, balanced, *classes = results.records("answers")
+    truth = labels == "rare"
+    scores = [balanced_accuracy_score(truth, voted) for voted in rare.T]
+    assert balanced["bagged_error"] == pytest.approx(1 - np.mean(scores))
+    assert balanced["majority_error"] == pytest.approx(0.5)
+    assert overall["majority_error"] == pytest.approx(truth.mean())
+    for row in classes:
+        of_class = labels == row["label"]
+        assert row["bagged_error"] == pytest.approx((truth != rare.T)[:, of_class].mean())
+    matrix = bagmc.MonteCarloMatrix(votes, labels)
+    assert overall["members_needed"] == matrix.members_needed()
+    assert overall["left_101"] == pytest.approx(matrix.curve([101]).error[0] - matrix.limit_error)
+    needed = results.splits.members_needed
+    assert (overall["members_needed_low"], overall["members_needed_high"]) == (
+        min(needed),
+        max(needed),
+    )
+
+
+def test_the_seed_swing_is_that_of_the_mean_over_folds(uneven):
+    results = uneven[0].results
+    overall, balanced, *_ = results.records("answers")
+    plain, weighted = [], []
+    for split in range(5):
+        matrix = results.matrix("t", split=split)
+        weights = 1 / results.classes.set_index("label").rows[matrix.labels] / 2
+        plain.append(matrix.curve([25]).bagging_variance[0])
+        curve = bagmc.MonteCarloMatrix(matrix.votes, matrix.labels, weights).curve([25])
+        weighted.append(curve.bagging_variance[0] * weights.sum() ** 2)
+    assert overall["seed_sd"] == pytest.approx(np.sqrt(sum(plain)) / 5)
+    assert balanced["seed_sd"] == pytest.approx(np.sqrt(sum(weighted)), rel=0.1)
+
+
+def test_the_terminal_gets_five_answers_and_then_the_code(uneven):
+    text = uneven[0].findings
+    assert [line[:2] for line in text.splitlines() if line[1:3] == ". "] == [
+        "1.",
+        "2.",
+        "3.",
+        "4.",
+        "5.",
+    ]
+    assert "The classes are uneven" in text
+    assert text.endswith("model.fit(X, y)\n")
+
+
+@pytest.mark.parametrize(
+    ("changes", "phrase", "size"),
+    [
+        ({"verdict": "helps", "members_needed": 77}, "Yes: it beats one model", 77),
+        ({"verdict": "harms"}, "worse than one model", None),
+        (
+            {"verdict": "helps", "majority_verdict": "cannot tell"},
+            "but it is not shown to beat",
+            25,
+        ),
+        ({"members_needed": np.nan}, "No number is enough", 1001),
+        ({"upturn": 0.02, "lowest_size": 7}, "lowest near 7 members and 2.0 points higher", 25),
+    ],
+)
+def test_the_words_follow_the_numbers(uneven, changes, phrase, size):
+    (advice,) = all_advice(uneven[0].results, uneven[0].study)
+    advice.overall |= {"verdict": "cannot tell", "members_needed": 3} | changes
+    assert phrase in " ".join(part for answer in advice.answers() for part in answer)
+    assert advice.advised_size == size
+
+
+def test_noise_with_a_rare_class_is_not_praised(tmp_path):
+    table = noisy_table(300).assign(label=np.where(np.arange(300) % 20, "common", "rare"))
+    text = words(finish(tmp_path, datasets=[saved(table, tmp_path / "t.csv")], **ANALYZE).findings)
+    assert "beats guessing" not in text
+    assert re.search(
+        r"highest error in a class is (9\d|100)\.\d%, on the 15 rows labelled 'rare'", text
+    )
+
+
+def test_leaks_and_duplicates_come_first_and_groups_cure_duplicates(tmp_path):
+    table = noisy_table(120)
+    table.insert(0, "leak", (table.label == "yes") + table.c / 100)
+    table.insert(0, "case", range(120))
+    copies = table.head(30).copy()
+    copies.loc[0, "label"] = "yes" if copies.label[0] == "no" else "no"
+    table = pd.concat([table, copies])
+    entries = [
+        saved(table, tmp_path / "loose.csv", ignore=["case"]),
+        saved(table, tmp_path / "grouped.csv", group="case", ignore=["leak"]),
+    ]
+    finished = finish(tmp_path, datasets=entries, **ANALYZE)
+    loose, grouped = finished.results.records("datasets")
+    assert (loose["duplicate_rows"], loose["conflicting_rows"]) == (30, 2)
+    folds = [set(finished.results.matrix("loose", split=n).lines - 2) for n in range(5)]
+    apart = sum((row in fold) != (row + 120 in fold) for fold in folds for row in range(30))
+    assert (loose["seen_rows"], grouped["seen_rows"]) == (apart, 0)
+    found = warnings(finished.results, finished.study)
+    assert "leak" in found[0]
+    assert found[-1].startswith("loose: Duplicate rows")
+    assert finished.findings.startswith("Warning: loose:")
+
+
+def fitted(code):
+    names = {}
+    exec(code, names)
+    return names["model"], names["X"], names["y"]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "size", "columns"),
+    [
+        ({}, 25, None),
+        ({}, None, None),
+        ({"learner": {"name": "stump"}, "encoding": "ordinal"}, 25, ["a", 'it\'s "red"']),
+        ({"learner": {"name": "logistic", "C": 10}, "scaling": "standard"}, 3, None),
+        ({"learner": {"name": "knn"}, "scaling": "robust"}, 3, ["a"]),
+        ({"learner": {"name": "sklearn.svm.SVC"}, "scaling": "minmax"}, 3, None),
+    ],
+)
+def test_the_snippet_runs_on_an_untidy_file(tmp_path, recipe, size, columns):
+    table = noisy_table(noise=0.2).astype({"b": str})
+    table.insert(0, 'it\'s "red"', np.resize(["red", "tan", "", "?"], 150))
+    table.insert(0, "id", range(150))
+    table.insert(0, "day", pd.date_range("2020-01-01", periods=150)[::-1])
+    table.insert(0, "note", np.resize(["a good one", "not good", ""], 150))
+    table.loc[::7, "b"], table.loc[3, "c"], table.loc[5, "label"] = "?", np.inf, None
+    path = tmp_path / "it's untidy.csv"
+    table.to_csv(path, sep=";", decimal=",", index=False)
+    dataset = {"name": "t", "path": str(path), "target": "label", "split": {}, "ignore": ["twin"]}
+    dataset |= {"text": "note"} if columns is None else {}
+    model, x, y = fitted(snippet(dataset, TREE | recipe, size, columns))
+    assert "twin" not in x
+    assert len(y) == 149
+    assert model.score(x, y) > 0.65
+    assert getattr(model[-1], "n_estimators", None) == size
+
+
+@pytest.mark.parametrize(
+    ("file", "target"), [("titanic_train.csv", "Survived"), ("kidney_disease.csv", "ckd")]
+)
+def test_the_snippet_runs_on_published_files(shared, file, target):
+    dataset = {"path": str(shared / "data/files" / file), "target": target}
+    model, x, y = fitted(snippet(dataset, TREE, 25, None))
+    assert model.score(x, y) > 0.9
+
+
+def test_negation_is_found_in_whole_words_only():
+    assert all(map(is_negated, ["Not bad", "It isn't", "I don’t", "didnt work", "No."]))
+    assert not any(map(is_negated, ["notable", "a knot", "I want it", "nobility", ""]))
+
+
+def test_a_probe_that_cannot_read_negation_is_shown_up(tmp_path):
+    generator = np.random.default_rng(0)
+    good, negated = generator.random(300) < 0.5, generator.random(300) < 0.2
+    sentences = [
+        f"{'not ' * bool(no)}{'good' if kind else 'poor'} item {row}"
+        for row, (kind, no) in enumerate(zip(good, negated, strict=True))
+    ]
+    table = pd.DataFrame({"sentence": sentences, "label": np.where(good != negated, "up", "down")})
+    results = finish(
+        tmp_path,
+        datasets=[saved(table, tmp_path / "t.csv", text="sentence")],
+        recipes=[{"name": "words", "encoder": "tfidf", "learner": "logistic", "members": 5}],
+    ).results
+    controls = results.text_controls.set_index("control")
+    assert list(controls.index) == ["majority", "probe", "shuffled", "untrained"]
+    assert controls.plain["probe"] < 0.1 < 0.7 < controls.negated["probe"]
+    assert controls.majority_gain_low["probe"] > 0 > controls.majority_gain_low["shuffled"]
+    for row in results.records("disputed"):
+        assert row["text"] == sentences[row["line"] - 2]

@@ -1,0 +1,103 @@
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from bagmc.analysis.intervals import Sample, holm, signed_rank_test
+from bagmc.analysis.outcomes import voting_errors
+from bagmc.analysis.recipes import rank_tables
+
+
+def sample(rows, units=None, strata=None):
+    rows = np.asarray(rows)
+    return Sample(np.ones(len(rows)), rows, rows if units is None else units, strata)
+
+
+def test_the_interval_is_the_paired_t_interval_a_little_widened():
+    differences = np.random.default_rng(0).choice([-1, 0, 1], 500, p=[0.1, 0.7, 0.2])
+    expected = stats.ttest_1samp(differences, 0).confidence_interval()
+    found = sample(range(500)).difference(differences)
+    assert found.low < expected.low < expected.high < found.high
+    assert (found.low, found.high) == pytest.approx(expected, abs=3e-4)
+
+
+def test_testing_the_same_rows_again_adds_no_certainty():
+    differences = np.random.default_rng(1).choice([-1, 0, 1], 80)
+    once = sample(range(80)).difference(differences)
+    again = sample(np.tile(range(80), 50)).difference(np.tile(differences, 50))
+    assert again == pytest.approx(once)
+
+
+def test_a_group_of_rows_counts_once():
+    values = np.random.default_rng(2).random(30)
+    grouped = sample(range(300), np.repeat(range(30), 10)).standard_error(np.repeat(values, 10))
+    assert grouped == pytest.approx(stats.sem(values))
+
+
+def test_differences_between_fixed_classes_are_no_sampling_error():
+    labels = np.repeat([0, 1], 50)
+    assert sample(range(100), strata=labels).standard_error(labels) == pytest.approx(0)
+
+
+@pytest.mark.parametrize("rows", [1, 4, 100])
+def test_a_few_agreeing_rows_prove_nothing(rows):
+    for wins in range(min(rows, 3) + 1):
+        assert sample(range(rows)).difference(np.arange(rows) < wins).verdict() == "cannot tell"
+
+
+@pytest.mark.parametrize(("rows", "wins", "losses"), [(50, 0.05, 0.05), (200, 0.12, 0.04)])
+def test_intervals_cover_the_truth(rows, wins, losses):
+    draws = np.random.default_rng(3).choice(
+        [1, -1, 0], (2000, rows), p=[wins, losses, 1 - wins - losses]
+    )
+    estimates = list(map(sample(range(rows)).difference, draws))
+    assert 0.94 <= np.mean([low <= wins - losses <= high for _, low, high in estimates]) <= 0.99
+
+
+def test_verdicts_go_both_ways_and_many_comparisons_need_more():
+    rows, values = sample(range(100)), 1.0 * (np.arange(100) < 8)
+    assert rows.difference(values).verdict() == "helps"
+    assert rows.difference(-values).verdict() == "harms"
+    assert rows.difference(values, comparisons=100).verdict() == "cannot tell"
+
+
+@settings(max_examples=40)
+@given(st.lists(st.integers(-4, 4).filter(bool), min_size=2, max_size=7))
+def test_the_signed_rank_test_agrees_with_scipy(differences):
+    expected = stats.wilcoxon(differences, method=stats.PermutationMethod()).pvalue
+    assert signed_rank_test(np.array([0, *differences], float)) == pytest.approx(expected)
+
+
+def test_holm_adjusts_in_steps():
+    assert holm(np.array([0.04, 0.01, 0.03, 0.9])) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+
+
+@pytest.mark.parametrize(("datasets", "better"), [(5, ""), (6, "b")])
+def test_ranks_name_a_winner_only_with_enough_datasets(datasets, better):
+    pairs = pd.DataFrame({"dataset": range(datasets), "first": "a", "second": "b"})
+    tables = rank_tables(pairs.assign(first_error=0.3, second_error=0.1 + pairs.dataset / 100))
+    assert tables["ranks"].mean_rank.tolist() == [2, 1]
+    assert tables["rank_tests"].better.tolist() == [better]
+
+
+@given(st.integers(2, 5), st.integers(1, 8), st.integers(0, 12), st.integers(0, 999))
+def test_voting_errors_agree_with_counting_by_hand(classes, size, spare, seed):
+    generator = np.random.default_rng(seed)
+    votes = generator.integers(classes, size=(size + spare, 6), dtype=np.uint8)
+    labels = generator.integers(classes, size=6, dtype=np.uint8)
+
+    def error(ballots, label):
+        counts = Counter(ballots.tolist())
+        leaders = [vote for vote in counts if counts[vote] == max(counts.values())]
+        return 1 - (label in leaders) / len(leaders)
+
+    starts = range(0, spare + 1, size)
+    expected = [
+        np.mean([error(votes[start : start + size, row], label) for start in starts])
+        for row, label in enumerate(labels)
+    ]
+    assert voting_errors(votes, labels, classes, size) == pytest.approx(expected)

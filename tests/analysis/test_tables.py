@@ -1,0 +1,50 @@
+import csv
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from bagmc.analysis.tables import INDEX, read_index, read_table, write_tables
+from bagmc.errors import InputError
+
+TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=6)
+AWKWARD = ["NA", "007", "nan", "None", "True", "'", "''a", "=1+1", " x ", "", "a\rb", "1e5", "-1"]
+
+
+def read_back(folder, table):
+    write_tables(folder / "tables", {"t": table})
+    return read_table(folder / "tables", read_index(folder / "tables")["tables"]["t"])
+
+
+@settings(max_examples=40)
+@given(st.lists(TEXT, min_size=1, max_size=5), st.floats(allow_infinity=False))
+@example(AWKWARD, 0.1)
+def test_text_and_numbers_come_back_unchanged(tmp_path_factory, texts, number):
+    table = pd.DataFrame({"name": texts, "value": number, "count": 3, "flag": True})
+    found = read_back(tmp_path_factory.mktemp("t"), table)
+    pd.testing.assert_frame_equal(found, table, check_exact=True)
+
+
+def test_a_spreadsheet_sees_no_formula_and_rewrites_no_name(tmp_path):
+    risky = ["=cmd()", "+1", "-a", "@x", " =1", "\t=1", "007", "1-2", "1e5", "1.50"]
+    safe = ["pima", "0", "-1", "12", "a=b", "NA"]
+    read_back(tmp_path, pd.DataFrame({"name": risky + safe, "gain": -0.5}))
+    with (tmp_path / "tables/t.csv").open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["name"] for row in rows] == [f"'{text}" for text in risky] + safe
+    assert {row["gain"] for row in rows} == {"-0.5"}
+
+
+def test_what_is_undefined_is_empty_and_whole_numbers_stay_whole(tmp_path):
+    table = pd.DataFrame({"n": pd.array([1, None], "Int64"), "x": [np.nan, 0.5]})
+    pd.testing.assert_frame_equal(read_back(tmp_path, table), table)
+    assert (tmp_path / "tables/t.csv").read_text().split() == ["n,x", "1,", ",0.5"]
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / INDEX).write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(InputError, match=r"version 99.*Upgrade"):
+        read_index(tmp_path)
