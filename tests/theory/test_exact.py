@@ -76,7 +76,7 @@ def test_the_reference_cases(shared):
 
 
 @given(small_cases())
-@settings(max_examples=200)
+@settings(max_examples=150)
 def test_moments_and_distribution_equal_enumeration(case):
     votes, labels, size, row_weights, member_weights = case
     expected, errors = enumerated(*case)

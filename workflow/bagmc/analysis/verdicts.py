@@ -85,7 +85,8 @@ def bagging_varies_more(cell: Cell, level: float) -> Finding:
     kind = "estimated" if cell.theory["estimated"].any() else "exact"
     evidence = (
         f"Bagging's {kind} variance is the larger at {larger} of {len(signs)} sizes and the "
-        f"smaller at {smaller}; the ratio runs from {np.nanmin(ratios):.2f} to {np.nanmax(ratios):.2f}."
+        f"smaller at {smaller}; the ratio runs from {np.nanmin(ratios):.2f} to "
+        f"{np.nanmax(ratios):.2f}."
     )
     return Finding(holds_on(larger, larger + smaller), evidence)
 

@@ -1,7 +1,7 @@
 """Artificial Monte Carlo matrices, with exactly the Φ₁ and X_u that are asked for.
 
 Row and column sums are chosen with one total, realised greedily, and shuffled by trades that keep
-them. No sum is exactly half, so no row or member stands on the line.
+them. Sums that a percentage counts are never exactly half, so none stands on the line.
 """
 
 from collections.abc import Callable
@@ -67,9 +67,10 @@ def _sums(given: dict) -> tuple[np.ndarray, np.ndarray]:
     total = round(settings.accuracy * settings.rows * settings.members)
     by_row = _Margin("xu", settings.xu, "rows", settings.rows, settings.members, total)
     by_member = _Margin("phi1", settings.phi1, "members", settings.members, settings.rows, total)
-    row_sums = by_row.sums(settings.row_spread)
+    row_sums = by_row.stretched(min(settings.row_spread, _WIDEST))
     if settings.correlation is None:
-        member_sums = by_member.sums(settings.member_spread)
+        shape = by_member.shifted if settings.phi1 is None else by_member.stretched
+        member_sums = shape(min(settings.member_spread, _WIDEST))
     else:
         member_sums = _correlated_sums(by_member, row_sums, settings.correlation)
     if not _realisable(row_sums, member_sums):
@@ -95,7 +96,7 @@ class _Margin:
     def __init__(
         self, key: str, percent: float | None, what: str, count: int, length: int, total: int
     ) -> None:
-        self.length, self.total, self.two_sided = length, total, percent is not None
+        self.length, self.total = length, total
         if percent is None:
             self.scores = _normal_scores(count, 0)
             self.low, self.high = np.zeros(count), np.full(count, length)
@@ -116,23 +117,26 @@ class _Margin:
                 f"not {total / (count * length):.4g}. Change accuracy or {key}."
             )
 
-    def sums(self, spread: float) -> np.ndarray:
-        """Return whole numbers, rounded so as to keep the total."""
-        spread = min(max(spread, _NARROWEST), _WIDEST)
-        tilt = _solve(lambda tilt: self._ideal(spread, tilt).sum(), self.total, -40, 40)
-        ideal = self._ideal(spread, tilt)
+    def shifted(self, spread: float) -> np.ndarray:
+        """A normal curve, moved to meet the total. With no spread, the sums vary least."""
+        return self._whole(lambda shift: shift + spread * self.scores)
+
+    def stretched(self, spread: float) -> np.ndarray:
+        """Two halves of a normal curve at ½, one widened and one narrowed to meet the total."""
+        distances, sides = max(spread, _NARROWEST) * self.scores, np.sign(self.scores)
+        return self._whole(lambda tilt: 0.5 + distances * np.exp(tilt * sides))
+
+    def _whole(self, shares: Callable[[float], np.ndarray]) -> np.ndarray:
+        """Solve for the total, and round so as to keep it."""
+
+        def bounded(setting: float) -> np.ndarray:
+            return np.clip(shares(setting) * self.length, self.low, self.high)
+
+        ideal = bounded(_solve(lambda setting: bounded(setting).sum(), self.total, -60, 60))
         sums = np.floor(ideal).astype(int)
         claims = np.where(sums < self.high, ideal - sums, -1)
         sums[np.argsort(-claims, kind="stable")[: self.total - sums.sum()]] += 1
         return sums
-
-    def _ideal(self, spread: float, tilt: float) -> np.ndarray:
-        """A normal curve shifted by `tilt`, or two halves at ½, one stretched and one squeezed."""
-        if self.two_sided:
-            shares = 0.5 + spread * self.scores * np.exp(tilt * np.sign(self.scores))
-        else:
-            shares = tilt + spread * self.scores
-        return np.clip(shares * self.length, self.low, self.high)
 
 
 def _correlated_sums(margin: _Margin, row_sums: np.ndarray, correlation: float) -> np.ndarray:
@@ -148,19 +152,15 @@ def _correlated_sums(margin: _Margin, row_sums: np.ndarray, correlation: float) 
         )
 
     def reached(spread: float) -> float:
-        return float((margin.sums(spread).var() - own) / shared)
+        return float((margin.shifted(spread).var() - own) / shared)
 
-    # With two sides the variance first falls as the spread grows, until the halves are even.
-    spreads = np.geomspace(_NARROWEST, _WIDEST, 21)
-    reach = np.array([reached(spread) for spread in spreads])
-    spread = _solve(reached, correlation, spreads[reach.argmin()], _WIDEST, steps=24)
+    spread = _solve(reached, correlation, 0, _WIDEST, steps=24)
     if abs(reached(spread) - correlation) > _CORRELATION_TOLERANCE + abs(correlation) / 50:
         raise InputError(
-            f"No sums of these members give a correlation of {correlation:g}: they reach from "
-            f"{reach.min():.3g} to {reach.max():.3g}, in steps. Change correlation, leave out "
-            "phi1, or add members."
+            f"These members cannot give a correlation of {correlation:g}: the nearest is "
+            f"{reached(spread):.3g}. Change correlation, leave out phi1, or add members."
         )
-    return margin.sums(spread)
+    return margin.shifted(spread)
 
 
 def _normal_scores(count: int, start: float) -> np.ndarray:

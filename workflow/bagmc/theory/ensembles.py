@@ -12,6 +12,19 @@ _ACCEPTED = (
 )
 
 
+def check_own_labels(ensemble: Any, labels: Any) -> None:
+    """Refuse members taken out of a forest: they predict places in its `classes_`, not labels."""
+    if not isinstance(ensemble, list | tuple | np.ndarray):
+        return
+    known = {name for model in ensemble for name in getattr(model, "classes_", [])}
+    true = set(np.ravel(labels).tolist())
+    if known == set(range(len(true))) != true:
+        raise InputError(
+            f"These models predict the class numbers 0 to {len(known) - 1}, which are not the "
+            "labels, as the members of a forest do. Pass the ensemble itself."
+        )
+
+
 def member_votes(ensemble: Any, X: Any) -> np.ndarray:
     """Return the labels [row, member] that the members give to the rows of `X`."""
     from sklearn.base import is_regressor

@@ -77,7 +77,7 @@ def _check_shapes(votes: np.ndarray, labels: np.ndarray) -> None:
 
 def _factorised(values: np.ndarray, what: str) -> tuple[np.ndarray, list]:
     """Return each value's place in a list of the distinct values, and that list."""
-    if values.dtype.kind in "biu" and values.min() >= 0 and values.max() <= 1:
+    if values.dtype.kind in "biu" and values.min() == 0 and values.max() == 1:
         return values.astype(np.uint8, copy=False), [0, 1]
     numbers, names = pd.factorize(values.ravel())
     numbers = numbers.reshape(values.shape)

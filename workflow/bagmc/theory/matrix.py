@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from bagmc.errors import InputError
 from bagmc.theory.distribution import count_distribution, weighted_distribution
-from bagmc.theory.ensembles import member_votes
+from bagmc.theory.ensembles import check_own_labels, member_votes
 from bagmc.theory.forecast import forecast
 from bagmc.theory.inputs import class_numbers, normalised_weights
 from bagmc.theory.variance import moments, variance_ratio
@@ -71,6 +71,7 @@ class MonteCarloMatrix(VoteMatrix):
         Each member casts one hard vote. scikit-learn averages the members' probabilities instead,
         which is the same for pure leaves and can differ for shallow trees and other learners.
         """
+        check_own_labels(ensemble, y)
         return cls(member_votes(ensemble, X), y, row_weights)
 
     def __repr__(self) -> str:

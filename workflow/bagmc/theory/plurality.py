@@ -128,16 +128,22 @@ def _win_transforms(
 ) -> np.ndarray:
     """Return [class, root]: the generating function of the total, where that class wins."""
     points = len(circle) // 2 + 1
-    running = 0
-    while running < len(shares) and shares[running] > 0:
-        running += 1
+    rates = shares * mean
+    # Classes that cannot reach the leader's fewest votes are beaten from the start.
+    running, outsiders = 0, 0.0
+    for rate in rates:
+        if rate > 0 and rate + 9 * math.sqrt(rate) + 20 > _fewest(rates[0]):
+            running += 1
+        else:
+            outsiders += rate
     wins = np.zeros((running, points), np.complex128)
     below = np.zeros((running, points), np.complex128)
     level = np.zeros((running, points), np.complex128)
     scratch = np.zeros((running + 2, points), np.complex128)
-    beaten = np.ones(points, np.complex128)
-    rates = shares * mean
-    for votes in range(high // 2 + 1):
+    beaten = np.empty(points, np.complex128)
+    for point in range(points):
+        beaten[point] = np.exp(outsiders * (circle[point] - 1))
+    for votes in range(_fewest(rates[running - 1]), high // 2 + 1):
         _poisson_terms(rates, running, votes, circle, level)
         while running and votes > rates[running - 1] and level[running - 1, 0] == 0:
             running -= 1
@@ -159,6 +165,12 @@ def _win_transforms(
             beyond = np.exp(rates[voted] * step) - below[voted, point]
             wins[voted, point] += beyond * np.exp((mean - rates[voted]) * step)
     return wins
+
+
+@inlined
+def _fewest(rate: float) -> int:
+    """Return a count that a Poisson variable falls below with negligible probability."""
+    return max(0, int(rate - 9 * math.sqrt(rate)))
 
 
 @inlined
