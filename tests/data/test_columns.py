@@ -239,6 +239,12 @@ def test_unlabelled_rows_are_left_out_with_their_lines(read):
     assert class_sizes(read(text, keep=["y"]))["NA"] == 2
 
 
+def test_a_dash_is_a_class_only_beside_a_plus_or_as_one_of_two(read):
+    assert read(with_labels(["a", "b", "-"] * 3)).classes == ["a", "b"]
+    assert read(with_labels(["+", "0", "-"] * 3)).classes == ["+", "0", "-"]
+    assert read(with_labels(["x", "-"] * 3)).classes == ["x", "-"]
+
+
 def test_leaving_out_rows_keeps_long_columns_aligned(read):
     body = [[index / 2, "" if index % 7_001 == 0 else "ab"[index % 2]] for index in range(25_000)]
     table = read(as_csv([["x", "y"], *body]))

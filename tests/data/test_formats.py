@@ -80,6 +80,7 @@ SAVINGS = {
     "separator line": "sep=,\n" + CLEAN,
     "comments": "# made by, and for, us\n" + CLEAN + "# the end, at last\n",
     "units": LINES[0] + "EUR,pieces,,\n" + "".join(LINES[1:]),
+    "ruled": LINES[0] + "---,-,,-\n" + "".join(LINES[1:]),
     "group names": "Money,,Place,\n" + CLEAN,
     "totals": CLEAN + "Total,71234,,30\n",
     "two files joined": "".join(LINES[:9]) + "\nPart two\n\ufeff" + LINES[0] + "".join(LINES[9:]),
@@ -157,6 +158,29 @@ def test_lines_are_those_of_the_users_file(read):
 def test_rows_are_those_of_the_users_sheet(read):
     table = read(workbook(corner=(4, 3), data=[HEADER, *rows(5), [], *rows(5, seed=1)]))
     assert table.lines.tolist() == [5, 6, 7, 8, 9, 11, 12, 13, 14, 15]
+
+
+def test_merged_cells_count_in_every_row_they_cover(read):
+    body = [[1.5, "a"], [2.5, None], [0.5, "b"], [3.5, None], [4.5, None]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(corner=(2, 2), data=[["x", "y"], *body])))
+    for cells in ("C3:C4", "C5:C7"):
+        book["data"].merge_cells(cells)
+    book.save(saved := io.BytesIO())
+    assert labels(read(saved.getvalue())) == list("aabbb")
+
+
+def test_open_document(read):
+    cell = '<table:table-cell office:value-type="string" office:string-value="{}"/>'
+    body = "".join(
+        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
+        for row in [HEADER, *rows()]
+    )
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f'<table:table table:name="data">{body}</table:table>',
+    }
+    assert contents(read(zipped(**parts))) == rows()
 
 
 def test_tabs_with_unescaped_quotes_keep_every_row(read):

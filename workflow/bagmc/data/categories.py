@@ -43,11 +43,6 @@ def fold(cell: str) -> str:
     return _WORD_GAP.sub(" ", plain).removesuffix(".") or cell
 
 
-def sample(cells: list[str], size: int = 300) -> list[str]:
-    """Return some cells from all over a column, for a quick first look at it."""
-    return cells[:: 1 + len(cells) // size]
-
-
 def read_categories(cells: list[str], missing: frozenset[str] = MISSING) -> Categories:
     tidied = {cell: tidy(cell) for cell in dict.fromkeys(cells)}
     keys = _keys(word for word in tidied.values() if word.casefold() not in missing)

@@ -6,13 +6,14 @@ from collections import Counter
 
 import numpy as np
 
-from bagmc.data.categories import look_up, sample, tidy
+from bagmc.data.categories import look_up, tidy
 from bagmc.data.numerals import AmbiguousCellError, Numbers, is_blank
+from bagmc.data.packs import Packs, glimpse, unpack
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _YEAR = r"(?:1[6-9]|2[01])\d\d"
 _THREE_NUMBERS = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:,?[ T](.*))?")
-_MONTH_AND_YEAR = re.compile(rf"^(0?[1-9]|1[0-2])[-/.]({_YEAR})$")
+_MONTH_AND_YEAR = re.compile(rf"(0?[1-9]|1[0-2])[-/.]({_YEAR})")
 _PLAIN_DATE = re.compile(
     rf"""{_YEAR} (?: ([-/.])\d\d?\1\d\d? (?:[ T].*)? | [-/]\d\d | -?Q[1-4] )
     | (?:[a-z]{{3,9}},?\ )? (?:
@@ -25,21 +26,26 @@ _CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.
 _PLACES_OF_YEAR_MONTH_DAY = {"dmy": (4, 3, 1), "mdy": (4, 1, 3), "ymd": (1, 3, 4)}
 
 
-def read_dates(cells: list[str], order: str | None) -> Numbers | None:
+def read_dates(packs: Packs, order: str | None) -> Numbers | None:
     """Read a column as dates or times, unless most of it plainly holds something else."""
-    glimpse = [_text(cell) for cell in sample(cells) if not is_blank(cell)]
-    if 2 * sum(bool(_CLOCK.fullmatch(text)) for text in glimpse) > len(glimpse):
-        value_of, unit = {cell: _hours(tidy(cell)) for cell in dict.fromkeys(cells)}, "hours"
-    elif 2 * sum(map(_is_date, glimpse)) > len(glimpse):
-        value_of, unit = _days_by_cell(cells, order), "days since 1970"
-    else:
+    seen = [cell for cell in glimpse(packs) if not is_blank(cell)]
+    if len(seen) < 20:
+        seen = [cell for cell in dict.fromkeys(unpack(packs)) if not is_blank(cell)][:200]
+    are_clocks = 2 * sum(bool(_CLOCK.fullmatch(tidy(cell))) for cell in seen) > len(seen)
+    if not (are_clocks or 2 * sum(_is_date(_text(cell)) for cell in seen) > len(seen)):
         return None
+    cells = unpack(packs)
+    if are_clocks:
+        value_of, unit = {cell: _hours(tidy(cell)) for cell in dict.fromkeys(cells)}, "hours"
+    else:
+        value_of, unit = _days_by_cell(cells, order), "days since 1970"
     is_stray = {cell: value != value and not is_blank(cell) for cell, value in value_of.items()}
     return Numbers(look_up(cells, value_of, np.float64), look_up(cells, is_stray, bool), unit)
 
 
 def _text(cell: str) -> str:
-    return _MONTH_AND_YEAR.sub(r"\2-\1-1", tidy(cell))
+    month = _MONTH_AND_YEAR.fullmatch(text := tidy(cell))
+    return f"{month[2]}-{month[1]}-1" if month else text
 
 
 def _is_date(text: str) -> bool:

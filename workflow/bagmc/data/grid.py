@@ -7,6 +7,7 @@ import numpy as np
 
 from bagmc.data.dates import read_dates
 from bagmc.data.numerals import AmbiguousCellError, Numbers
+from bagmc.data.packs import Packs, unpack
 from bagmc.data.phrases import listed, quoted
 from bagmc.data.sheet import Sheet
 from bagmc.errors import InputError
@@ -73,11 +74,11 @@ class Grid:
             lines[3:] = [f"{len(rows) - len(lines[:3]):,} more"]
         return f"{sheet.source}, {sheet.line_word}{'s' * (len(rows) > 1)} {listed(lines)}"
 
+    def _packs(self, index: int) -> Packs:
+        return [packed for sheet in self.sheets for packed in sheet.packs(index)]
+
     def strings(self, index: int) -> list[str]:
-        cells = self.first.strings(index)
-        for sheet in self.sheets[1:]:
-            cells += sheet.strings(index)
-        return cells
+        return unpack(self._packs(index))
 
     def numbers(self, index: int) -> Numbers | None:
         """Read each file by itself, since each has its own decimal mark."""
@@ -100,7 +101,7 @@ class Grid:
         return Numbers(np.concatenate(values), np.concatenate(strays), units[0])
 
     def dates(self, index: int, order: str | None) -> Numbers | None:
-        return read_dates(self.strings(index), order)
+        return read_dates(self._packs(index), order)
 
     def describe(self, doubt: AmbiguousCellError, index: int, first_row: int = 0) -> str:
         place = self.place([first_row + doubt.row])

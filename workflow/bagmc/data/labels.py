@@ -17,7 +17,12 @@ def read_labels(grid: Grid, target: int, renaming: dict[str, str], is_literal: b
     cells = grid.strings(target)
     if renaming:
         cells = [renaming.get(tidy(cell), cell) for cell in cells]
-    return read_categories(cells, frozenset([""]) if is_literal else MISSING)
+    if is_literal:
+        return read_categories(cells, frozenset([""]))
+    labels = read_categories(cells)
+    if "-" in labels.names and "+" not in labels.names and len(labels.names) > 2:
+        return read_categories(cells, MISSING | {"-"})
+    return labels
 
 
 def check_labels(

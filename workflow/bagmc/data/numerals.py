@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -97,8 +96,8 @@ def read_numbers(packs: Packs, decimal: str | None) -> Numbers | None:
 
 
 def _may_hold_numbers(packs: Packs) -> bool:
-    seen = Counter(glimpse(packs))
-    return any(map(read_numeral, seen)) or sum(seen[c] for c in seen if not is_blank(c)) < 20
+    seen = glimpse(packs)
+    return any(map(read_numeral, dict.fromkeys(seen))) or len(seen) - sum(map(is_blank, seen)) < 20
 
 
 def _plain_numbers(packs: Packs, decimal: str | None) -> Numbers | None:
@@ -106,23 +105,25 @@ def _plain_numbers(packs: Packs, decimal: str | None) -> Numbers | None:
     text = END.join(packs)
     if "_" in text or (decimal != "." and "." in text):
         return None
-    plain = text.replace(",", ".") if decimal == "," else text
-    values = _floats_by_arrow(plain) if len(plain) > _LONG_COLUMN else _floats(plain.split(END))
-    strays = np.isnan(values)
-    if strays.any():
-        rest = [*compress(text.split(END), strays.tobytes())]
-        is_stray = {cell: not is_blank(cell) for cell in set(rest)}
-        if any(map(read_numeral, is_stray)):
-            return None
-        strays[strays.copy()] = look_up(rest, is_stray, bool)
+    if decimal == ",":
+        text = text.replace(",", ".")
+    values, rest = _floats_by_arrow(text) if len(text) > _LONG_COLUMN else _floats(text)
+    is_stray = {cell: not is_blank(cell) for cell in set(rest)}
+    if any(map(read_numeral, is_stray)):
+        return None
+    strays = np.zeros(len(values), bool)
+    strays[np.isnan(values)] = look_up(rest, is_stray, bool)
     return Numbers(values, strays)
 
 
-def _floats(cells: list[str]) -> np.ndarray:
+def _floats(text: str) -> tuple[np.ndarray, list[str]]:
+    """Return a value for each cell, and the cells whose value is NaN."""
+    cells = text.split(END)
     try:
-        return np.fromiter(map(float, cells), np.float64, len(cells))
+        values = np.fromiter(map(float, cells), np.float64, len(cells))
     except ValueError:
-        return look_up(cells, {cell: _float(cell) for cell in set(cells)}, np.float64)
+        values = look_up(cells, {cell: _float(cell) for cell in set(cells)}, np.float64)
+    return values, [cells[row] for row in np.flatnonzero(np.isnan(values)).tolist()]
 
 
 def _float(cell: str) -> float:
@@ -132,18 +133,20 @@ def _float(cell: str) -> float:
         return math.nan
 
 
-def _floats_by_arrow(text: str) -> np.ndarray:
-    """Give the same values as `float`, several times faster, once Arrow's import is paid for."""
+def _floats_by_arrow(text: str) -> tuple[np.ndarray, list[str]]:
+    """Do as `_floats` does, several times faster once Arrow's import is paid for."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
     cells = pc.split_pattern(pa.array([text], pa.large_string()), END).flatten()
+    trimmed = pc.ascii_trim_whitespace(cells)
     try:
-        return np.array(cells.cast(pa.float64()))
+        floats = pc.if_else(pc.equal(trimmed, ""), None, trimmed).cast(pa.float64())
     except pa.ArrowInvalid:
-        cells = pc.utf8_trim_whitespace(cells)
-        is_float = pc.match_substring_regex(cells, _FLOAT, ignore_case=True)
-        return np.array(pc.if_else(is_float, cells, None).cast(pa.float64()))
+        is_float = pc.match_substring_regex(trimmed, _FLOAT, ignore_case=True)
+        floats = pc.if_else(is_float, trimmed, None).cast(pa.float64())
+    values = np.array(floats)
+    return values, cells.filter(np.isnan(values)).to_pylist()
 
 
 def _written_numbers(cells: list[str], decimal: str | None) -> Numbers:

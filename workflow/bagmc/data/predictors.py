@@ -133,20 +133,24 @@ def screen_for_identifiers(grid: Grid, index: int, reading: Reading) -> Reading:
         return reading
     is_named = screening.is_named_as_identifier(column.name)
     is_row_name = index == 0 and grid.first.has_header and not grid.first.headings[0]
-    if reading.read_as == "numeric" and screening.are_whole(column.values):
-        if is_named or is_row_name:
-            return screen_for_identifiers(grid, index, read_as_categories(grid, index))
-        if screening.number_the_rows(column.values[: len(grid.first.lines)]):
-            return left_out(column.name, "numbers the rows", _KEEP)
-    if column.kind != "categorical":
+    if column.kind == "categorical":
+        filled, distinct = int((column.values >= 0).sum()), len(column.categories)
+    elif reading.read_as != "numeric" or not screening.are_whole(column.values):
         return reading
-    distinct = len(column.categories)
-    may_group = is_named and distinct < np.count_nonzero(column.values >= 0)
-    if reason := screening.why_not_categories(column.values, distinct, is_named or is_row_name):
-        if np.mean([category.count(" ") for category in column.categories[:100]]) >= 4:
+    elif is_named or is_row_name:
+        known = column.values[~np.isnan(column.values)]
+        filled, distinct = len(known), len(np.unique(known))
+    elif screening.number_the_rows(column.values[: len(grid.first.lines)]):
+        return left_out(column.name, "numbers the rows", _KEEP)
+    else:
+        return reading
+    may_group = is_named and distinct < filled
+    if reason := screening.why_not_categories(filled, distinct, is_named or is_row_name):
+        if screening.are_sentences(column.categories):
             return left_out(column.name, "holds free text", "Name it as `text` to use its words.")
         return left_out(column.name, reason, _GROUP if may_group else reading.obstacle or _KEEP)
     if may_group:
+        reading = read_as_categories(grid, index)
         reading.notices.append(notice(f"{quoted(column.name)} is read as categories. {_GROUP}"))
     return reading
 

@@ -42,9 +42,8 @@ def number_the_rows(values: np.ndarray) -> bool:
     return bool(len(values) <= span <= 1.25 * len(values)) and len(np.unique(values)) == len(values)
 
 
-def why_not_categories(codes: np.ndarray, distinct: int, is_named: bool) -> str | None:
-    """Return the reason why a column of words is no use as categories, if there is one."""
-    filled = int((codes >= 0).sum())
+def why_not_categories(filled: int, distinct: int, is_named: bool) -> str | None:
+    """Return the reason why a column is no use as categories, if there is one."""
     if distinct == filled and (is_named or filled >= 10):
         return "has a different value in every row, like an identifier"
     if distinct <= _FEW_VALUES:
@@ -54,6 +53,11 @@ def why_not_categories(codes: np.ndarray, distinct: int, is_named: bool) -> str 
     if distinct > min(filled / 2, _MOST_CATEGORIES):
         return f"has {distinct:,} different values in {filled:,} rows, too many for categories"
     return None
+
+
+def are_sentences(categories: list[str]) -> bool:
+    first = categories[:100]
+    return sum(category.count(" ") for category in first) > 4 * len(first)
 
 
 def copies_target(values: np.ndarray, labels: np.ndarray, classes: int) -> bool:
@@ -92,5 +96,5 @@ def giveaway_accuracy(values: np.ndarray, is_numeric: bool, labels: np.ndarray) 
 def _right_when_left_out(bins: np.ndarray, labels: np.ndarray, classes: int) -> float:
     counts = np.bincount(bins * classes + labels, minlength=(bins.max() + 1) * classes)
     second, most = np.sort(counts.reshape(-1, classes))[:, -2:].T
-    chance = np.where(most > 1, 1 / 2, 1 / classes)
-    return float((most * np.select([most - 1 > second, most - 1 == second], [1, chance])).sum())
+    luck_in_a_tie = np.where(most > 1, 1 / 2, 1 / classes)
+    return float(most @ ((most - 1 > second) + (most - 1 == second) * luck_in_a_tie))

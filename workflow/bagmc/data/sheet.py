@@ -8,7 +8,7 @@ import numpy as np
 
 from bagmc.data.categories import fold, tidy
 from bagmc.data.numerals import Numbers, read_numbers
-from bagmc.data.packs import Packs, select, unpack
+from bagmc.data.packs import Packs, pack, select
 from bagmc.data.phrases import listed, quoted
 from bagmc.errors import InputError, suggestion
 
@@ -98,10 +98,10 @@ class Sheet:
             else:
                 self.columns[index] = select(column, marks)
 
-    def strings(self, index: int) -> list[str]:
+    def packs(self, index: int) -> Packs:
         if isinstance(column := self.columns[index], np.ndarray):
-            return [spell(number) for number in column.tolist()]
-        return unpack(column)
+            return pack([spell(number) for number in column.tolist()])
+        return column
 
     def numbers(self, index: int) -> Numbers | None:
         if isinstance(column := self.columns[index], np.ndarray):

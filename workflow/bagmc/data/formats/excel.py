@@ -1,12 +1,20 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
 from itertools import islice
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+)
 
 from bagmc.data.categories import fold
 from bagmc.data.formats.layout import Record, lay_out, read_head, row_naming
@@ -43,7 +51,7 @@ def _choose_page(book: CalamineWorkbook, source: str, options: dict[str, Any]) -
         names = [_find_name(names, str(wanted), source)]
     elif options.get("sheet") in names:
         names = [options["sheet"]]
-    pages = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    pages = [_load_page(book, name) for name in names]
     filled = [page for page in pages if min(page.height, page.width) > 1] or pages[:1]
     choices = [page for page in filled if _has_column(page, options.get("target"))] or filled
     if len(choices) == 1:
@@ -54,6 +62,13 @@ def _choose_page(book: CalamineWorkbook, source: str, options: dict[str, Any]) -
         f"{source} has {fact}: {listed([repr(page.name) for page in choices], 12)}. "
         f"Name one as `{option}`."
     )
+
+
+def _load_page(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _find_name(names: list[str], wanted: str, source: str) -> str:
@@ -77,8 +92,25 @@ def _rows(page: CalamineSheet) -> Iterator[list[Any]]:
 
 
 def _records(page: CalamineSheet, decimal: str) -> Iterator[Record]:
-    for number, row in enumerate(_rows(page), 1):
-        yield number, [_text(cell, decimal) for cell in row]
+    """Yield each row as text. A cell that is merged downwards counts in every row it covers."""
+    merged_upwards = _merged_upwards(page)
+    above: list[str] = []
+    for index, row in enumerate(_rows(page)):
+        cells = [_text(cell, decimal) for cell in row]
+        for column in merged_upwards.get(index, []):
+            cells[column] = above[column]
+        yield index + 1, (above := cells)
+
+
+def _merged_upwards(page: CalamineSheet) -> dict[int, list[int]]:
+    """Return, by row, the cells that are merged with the one above."""
+    cells = defaultdict(list)
+    with suppress(MergedCellsNotSupported):
+        for (top, column), (bottom, _) in page.merged_cell_ranges:
+            if page.start and page.end and page.start[1] <= column <= page.end[1]:
+                for row in range(top + 1, min(bottom, page.end[0]) + 1):
+                    cells[row].append(column - page.start[1])
+    return cells
 
 
 def _text(cell: Any, decimal: str) -> str:

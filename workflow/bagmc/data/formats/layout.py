@@ -10,7 +10,7 @@ from typing import Any
 from bagmc.data.categories import fold, tidy
 from bagmc.data.limits import check_shape
 from bagmc.data.numerals import is_blank, read_numeral
-from bagmc.data.packs import RowPacker
+from bagmc.data.packs import RowPacker, unpack
 from bagmc.data.phrases import counted, listed, quoted
 from bagmc.data.sheet import Sheet, column_number
 from bagmc.errors import InputError
@@ -21,6 +21,7 @@ Record = tuple[int, list[str]]
 _HEAD_ROWS = 200
 _HEAD_CELLS = 1_000_000
 _PROFILED_COLUMNS = 30
+_RULING = " \t\xa0-–—="
 _TOTAL = re.compile(r"(grand )?totals?|sum(me)?|gesamt|average|mean", re.IGNORECASE)
 
 
@@ -173,10 +174,10 @@ class _Body:
 
     def read(self, records: Iterable[Record]) -> None:
         width, last = len(self.headings), self._needed - 1
-        unusual = ("", self._tidy_headings[last], self.headings[last].strip())
+        unusual = ("", self.headings[last].strip(_RULING))
         latest = None
         for line, row in records:
-            if len(row) != width or row[last].strip() in unusual:
+            if len(row) != width or row[last].strip(_RULING) in unusual:
                 if not self._is_data(line, row):
                     continue
                 row = self._fitted(line, row)
@@ -191,9 +192,9 @@ class _Body:
         if not text:
             return False
         first, fits = tidy(row[0]), len(row) >= self._needed
-        is_note = _is_comment(row) and not fits
+        is_note = not text.strip(_RULING) or (_is_comment(row) and not fits)
         if text == row[0].strip():
-            is_note = not fits or (self._needed > 2 and first not in self._first_cells)
+            is_note |= not fits or (self._needed > 2 and first not in self._first_cells)
         if is_note or (first == self._tidy_headings[0] and self._repeats_header(row)):
             self.skipped.append((line, row))
             return False
@@ -225,7 +226,9 @@ class _Body:
         notices = self._describe_skipped()
         is_beside = False
         for index, heading in enumerate(self._tidy_headings):
-            filled = len(lines) if heading and not is_beside else _filled(whole.strings(index))
+            filled = (
+                len(lines) if heading and not is_beside else _filled(unpack(whole.packs(index)))
+            )
             if not (heading or filled) and (whole.has_header or index >= self._needed):
                 is_beside = bool(kept)
             elif (is_beside or index >= self._needed) and 0 < 4 * filled < len(lines):
