@@ -186,6 +186,9 @@ def main() -> int:
     except InputError as error:
         print(f"bagmc: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         print(f"bagmc: {place}{error.strerror or error}. Mend that and run again.", file=sys.stderr)
