@@ -5,14 +5,15 @@ third, or the dataset's own). Times are wall-clock seconds once compiled, the be
 as begin within half a second. Peers keep their other defaults: intelex and XGBoost round columns
 to 256 bins. XGBoost samples 63.2% of the rows without replacement. Where a table is under 5% full,
 scikit-learn and XGBoost also try it as a sparse matrix. The ratio is to the fastest peer.
-Held-out tables played no part in tuning the builder.
+Errors are those of one seed; the seed SD is that of bagmc's error over eight others. Held-out
+tables played no part in tuning the builder.
 """
 
 import math
 import time
 from functools import partial
 from importlib.util import find_spec
-from statistics import geometric_mean
+from statistics import geometric_mean, stdev
 
 import numpy as np
 from catalogue_splits import SEED
@@ -33,21 +34,23 @@ TUNED_ON = {
     "magic": ("dense", 51),
     "adult": ("one-hot", 21),
     "letter": ("26 classes", 21),
+    "satimage": ("6 classes", 51),
     "wide": ("wide", 11),
-    "tall": ("500,000 rows", 5),
+    "tall": ("500,000 rows", 6),
 }
 HELD_OUT = {
     "sonar": ("held out: small, dense", 101),
     "soybean": ("held out: 19 classes", 101),
     "kr-vs-kp": ("held out: one-hot", 101),
-    "satimage": ("held out: 6 classes", 51),
+    "glass": ("held out: small, 6 classes", 101),
+    "mushroom": ("held out: one-hot", 101),
     "sentences": ("held out: wide, mostly zero", 11),
 }
 QUICK = ("pima", "wdbc", "german")
 
 
-def bagmc(rows, trees, threads):
-    model = BaggedTreesClassifier(trees, random_state=SEED, n_jobs=threads)
+def bagmc(rows, trees, threads, seed=SEED):
+    model = BaggedTreesClassifier(trees, random_state=seed, n_jobs=threads)
     return model.fit(rows.x, rows.y).predict(rows.test_x)
 
 
@@ -115,7 +118,7 @@ def timed(contender, rows, trees, threads):
     return best, float(np.mean(predicted != rows.test_y))
 
 
-def compare(rows, trees, threads):
+def compare(rows, trees, threads, seed_sd):
     run = partial(timed, trees=trees, threads=threads)
     seconds, error = run(bagmc, rows)
     peers = {name: run(peer, rows) for name, (module, peer) in PEERS.items() if find_spec(module)}
@@ -130,6 +133,7 @@ def compare(rows, trees, threads):
         "times faster": peer_seconds / seconds,
         "bagmc error": error,
         "fastest peer's error": peer_error,
+        "seed SD": seed_sd,
     }
 
 
@@ -138,13 +142,18 @@ def measure_table(name, kind, trees, thread_counts):
         rows = load(name)
     except InputError:
         return [{"table": name, "kind": "could not be downloaded: see BAGMC_MIRROR"}]
+    seed_sd = stdev(
+        float(np.mean(bagmc(rows, trees, -1, seed) != rows.test_y)) for seed in range(8)
+    )
     about = {
         "table": name,
         "kind": kind,
         "training rows × columns": "{:,} × {:,}".format(*rows.x.shape),
         "trees": trees,
     }
-    return [about | {"threads": count} | compare(rows, trees, count) for count in thread_counts]
+    return [
+        about | {"threads": count} | compare(rows, trees, count, seed_sd) for count in thread_counts
+    ]
 
 
 def measure(quick: bool) -> list[dict]:

@@ -117,7 +117,7 @@ def test_every_node_agrees_with_enumeration(
         (32_767, 8, 3, 1),
     ],
 )
-@pytest.mark.parametrize("decimals", [4, 0])
+@pytest.mark.parametrize("decimals", [4, 1, 0])
 @pytest.mark.filterwarnings("ignore:The number of unique classes")
 def test_every_node_gains_as_much_as_scikit_learn(rows, columns, classes, min_leaf, decimals):
     x, y = mixed_table(rows, rows, columns, classes)

@@ -1,9 +1,9 @@
 """The split search of small nodes, nearly pure nodes and few-valued columns: by counting.
 
-A grid holds the ranks of a node's rows, sixteen columns to a block, and serves its whole subtree.
-One pass over the rows counts those on either side of a *pivot* in all of a block's columns at once,
-and needs no order, so no list is kept up. A best cut never lies between two rows of one class, so
-the rows outside the commonest class are pivots enough. So is every second rank, if that is fewer.
+All of a block's columns are searched at once, in the cheaper of two ways. One pass over the rows
+counts those on either side of a *pivot*. A best cut never lies between two rows of one class, so
+the rows outside the commonest class are pivots enough, and so is every second rank. Where that
+takes many passes and the ranks are few, one slower pass *tallies* the weight at every rank.
 """
 
 from typing import Any
@@ -24,17 +24,15 @@ from bagmc.learners.trees.lanes import (
     where,
 )
 from bagmc.learners.trees.layout import (
-    BELOW_ROW,
     GRID_PIVOTS,
     GRID_WEIGHT,
     GRID_WIDTH,
-    ROW_SHIFT,
     Node,
     Scratch,
-    class_of,
+    held_class,
     rank_of,
     row_of,
-    same_rank,
+    weight_of,
 )
 from bagmc.learners.trees.splits import NO_SPLIT, Split, better, purity
 
@@ -54,13 +52,25 @@ def _passed_over(scratch: Scratch, node: Node, min_leaf: int) -> tuple[int, int]
 
 
 @inlined
+def _plan(node: Node, row_pivots: int, depth: int) -> tuple[int, int]:
+    """Return how many pivots a block needs, or 0 to tally it, and the cost in rough CPU cycles."""
+    rows = node.end - node.begin
+    pivots = min(row_pivots, (depth + 1) // 2)
+    counting = pivots * (2 * rows + 15 * node.classes)
+    tallying = 26 * rows + depth * (6 * node.classes + 8)
+    if tallying < counting and depth <= 2 * GRID_PIVOTS:
+        return 0, tallying
+    return pivots, counting
+
+
+@inlined
 def grid_is_faster(scratch: Scratch, node: Node, spans: Any, count: int, min_leaf: int) -> bool:
-    """Compare the two searches' costs, in rough CPU cycles. Their splits are equally good."""
+    """Compare the costs of a search on a grid and along lists. Their splits are equally good."""
     if node.weight > GRID_WEIGHT:
         return False
     skip_begin, skip_end = _passed_over(scratch, node, min_leaf)
-    rows = node.end - node.begin
-    entries = passes = 0
+    row_pivots = node.end - node.begin - (skip_end - skip_begin)
+    entries = on_grid = 0
     for first in range(0, count, GRID_WIDTH):
         depth = 0
         for place in range(first, min(first + GRID_WIDTH, count)):
@@ -68,52 +78,12 @@ def grid_is_faster(scratch: Scratch, node: Node, spans: Any, count: int, min_lea
             ranks = rank_of(scratch.lists[end - 1]) - rank_of(scratch.lists[begin]) + 1
             depth = max(depth, min(ranks, end - begin))
             entries += end - begin
-        pivots = min(rows - (skip_end - skip_begin), (depth + 1) // 2)
+        pivots, cost = _plan(node, row_pivots, depth)
         if pivots > GRID_PIVOTS:
             return False
-        passes += pivots
-    on_grid = passes * (2 * rows + 15 * node.classes)
+        on_grid += cost
     on_lists = entries * (4 if node.classes == 2 else 10) + 150 * count
     return on_grid < on_lists
-
-
-@inlined
-def make_grid(scratch: Scratch, node: Node, spans: Any, count: int) -> None:
-    """Give each row a line of ranks, which count down from 0 at a column's base."""
-    lines = node.end - node.begin
-    for line in range(lines):
-        entry = scratch.rows[node.begin + line]
-        scratch.line_of[row_of(entry)], scratch.row_on[line] = line, row_of(entry)
-        scratch.rows[node.begin + line] = line << ROW_SHIFT | entry & BELOW_ROW
-    for first in range(0, count, GRID_WIDTH):
-        for line in range(lines):
-            store(scratch.grid, first * lines + line * GRID_WIDTH, repeat(np.int16(0), GRID_WIDTH))
-        depth = 0
-        for place in range(first, min(first + GRID_WIDTH, count)):
-            depth = max(
-                depth, _rank_column(scratch, spans[place], grid_origin(place, lines), lines)
-            )
-        scratch.depths[first // GRID_WIDTH] = depth
-
-
-@inlined
-def _rank_column(scratch: Scratch, span: Any, origin: int, lines: int) -> int:
-    """Copy a list's order into the grid, and return how many ranks lie below 0."""
-    rank = 0
-    previous = scratch.lists[span.end - 1] if span.end - span.begin == lines else 0
-    for index in range(span.end - 1, span.begin - 1, -1):
-        entry = scratch.lists[index]
-        rank -= not same_rank(entry, previous)
-        scratch.grid[origin + scratch.line_of[row_of(entry)] * GRID_WIDTH] = rank
-        previous = entry
-    return -rank
-
-
-@inlined
-def grid_origin(place: int, lines: int) -> int:
-    """Return where a column's rank on line 0 is."""
-    lane = place & (GRID_WIDTH - 1)
-    return (place - lane) * lines + lane
 
 
 @inlined
@@ -128,25 +98,79 @@ def search_grid(
         drawn = load(scratch.drawn, first, GRID_WIDTH) > 0
         if not bits(drawn):
             continue
-        origin = first * lines
-        pivots = min(row_pivots, (scratch.depths[first // GRID_WIDTH] + 1) // 2)
-        peaks = repeat(np.float32(0), GRID_WIDTH)
-        for number in range(pivots):
-            if pivots < row_pivots:
-                pivot = repeat(np.int16(-1 - 2 * number), GRID_WIDTH)
-            else:
-                index = node.begin + number
-                index += (skip_end - skip_begin) * (index >= skip_begin)
-                pivot = _ranks(scratch, origin, scratch.rows[index])
-            before, after = _count_sides(scratch, node, origin, pivot)
-            peaks = _note_trial(scratch, 2 * number, node, before, pivot, min_leaf, peaks)
-            peaks = _note_trial(scratch, 2 * number + 1, node, after, pivot + 1, min_leaf, peaks)
+        origin, depth = first * lines, scratch.depths[first // GRID_WIDTH]
+        pivots, _ = _plan(node, row_pivots, depth)
+        if pivots:
+            peaks = _try_pivots(scratch, node, origin, pivots, skip_begin, skip_end, min_leaf)
+        else:
+            peaks = _try_ranks(scratch, node, origin, depth, min_leaf)
         peak = largest(where(drawn, peaks, 0))
         if peak > 0 and peak >= best.purity * _SLACK:
-            best = _settle(
-                scratch, node, spans, first, 2 * pivots, bits(drawn), peak * _SLACK, best
-            )
+            trials = 2 * pivots if pivots else depth
+            best = _settle(scratch, node, spans, first, trials, bits(drawn), peak * _SLACK, best)
     return best
+
+
+@inlined
+def _try_pivots(
+    scratch: Scratch,
+    node: Node,
+    origin: int,
+    pivots: int,
+    skip_begin: int,
+    skip_end: int,
+    min_leaf: int,
+) -> Any:
+    """Try the cuts on both sides of each pivot, and return each column's best rough purity."""
+    by_rank = pivots < node.end - node.begin - (skip_end - skip_begin)
+    peaks = repeat(np.float32(0), GRID_WIDTH)
+    for number in range(pivots):
+        if by_rank:
+            pivot = repeat(np.int16(-1 - 2 * number), GRID_WIDTH)
+        else:
+            index = node.begin + number
+            index += (skip_end - skip_begin) * (index >= skip_begin)
+            pivot = _ranks(scratch, origin, scratch.rows[index])
+        before, after = _count_sides(scratch, node, origin, pivot)
+        peaks = greatest(_note_trial(scratch, 2 * number, node, before, pivot, min_leaf), peaks)
+        peaks = greatest(
+            _note_trial(scratch, 2 * number + 1, node, after, pivot + 1, min_leaf), peaks
+        )
+    return peaks
+
+
+@inlined
+def _try_ranks(scratch: Scratch, node: Node, origin: int, depth: int, min_leaf: int) -> Any:
+    """Try the cut after each rank, and return each column's best rough purity."""
+    nothing = repeat(np.int16(0), GRID_WIDTH)
+    for trial in range(depth):
+        _store_sums(scratch, trial, _no_sums())
+        store(scratch.tallies, trial * GRID_WIDTH, nothing)
+    begin = node.begin
+    for held in range(node.classes):
+        end = scratch.class_ends[held]
+        for index in range(begin, end):
+            line, weight = (
+                origin + row_of(scratch.rows[index]) * GRID_WIDTH,
+                weight_of(scratch.rows[index]),
+            )
+            for lane in range(GRID_WIDTH):
+                scratch.tallies[(depth + scratch.grid[line + lane]) * GRID_WIDTH + lane] += weight
+        class_weight, near = scratch.class_weights[held_class(scratch, held)], nothing
+        for trial in range(depth):
+            near += load(scratch.tallies, trial * GRID_WIDTH, GRID_WIDTH)
+            store(scratch.tallies, trial * GRID_WIDTH, nothing)
+            _store_sums(
+                scratch, trial, _add_class(_load_sums(scratch, trial), near, class_weight - near)
+            )
+        begin = end
+    peaks = repeat(np.float32(0), GRID_WIDTH)
+    for trial in range(depth):
+        cut = repeat(np.int16(trial + 1 - depth), GRID_WIDTH)
+        peaks = greatest(
+            _note_trial(scratch, trial, node, _load_sums(scratch, trial), cut, min_leaf), peaks
+        )
+    return peaks
 
 
 @inlined
@@ -158,7 +182,7 @@ def _ranks(scratch: Scratch, origin: int, entry: int) -> Any:
 def _count_sides(scratch: Scratch, node: Node, origin: int, pivot: Any) -> tuple[Any, Any]:
     """Return the sums of `_add_class` for the cuts just before and just after a pivot."""
     nothing = repeat(np.int16(0), GRID_WIDTH)
-    before = after = (nothing, convert(nothing, np.int32), convert(nothing, np.int32))
+    before = after = _no_sums()
     begin = node.begin
     for held in range(node.classes):
         end = scratch.class_ends[held]
@@ -168,7 +192,7 @@ def _count_sides(scratch: Scratch, node: Node, origin: int, pivot: Any) -> tuple
             weight = repeat(np.int16(scratch.rows[index]), GRID_WIDTH)
             below += where(ranks < pivot, weight, 0)
             above += where(ranks > pivot, weight, 0)
-        class_weight = scratch.class_weights[class_of(scratch.rows[begin])]
+        class_weight = scratch.class_weights[held_class(scratch, held)]
         before = _add_class(before, below, class_weight - below)
         after = _add_class(after, class_weight - above, above)
         begin = end
@@ -176,27 +200,47 @@ def _count_sides(scratch: Scratch, node: Node, origin: int, pivot: Any) -> tuple
 
 
 @inlined
+def _no_sums() -> Any:
+    zero = repeat(np.int32(0), GRID_WIDTH)
+    return convert(zero, np.int16), zero, zero
+
+
+@inlined
 def _add_class(sums: Any, near: Any, far: Any) -> Any:
-    """Add one class to a cut's near weight, near squares and far squares."""
+    """Add one class to a cut's sums: its near weight, near squares and far squares."""
     wide_near, wide_far = convert(near, np.int32), convert(far, np.int32)
     return sums[0] + near, sums[1] + wide_near * wide_near, sums[2] + wide_far * wide_far
 
 
 @inlined
-def _note_trial(
-    scratch: Scratch, trial: int, node: Node, sums: Any, cut: Any, min_leaf: int, peaks: Any
-) -> Any:
-    """Record a cut in each column of a block, and return each column's best rough purity."""
+def _store_sums(scratch: Scratch, trial: int, sums: Any) -> None:
     store(scratch.trials, trial * _TRIAL, convert(sums[0], np.int32))
     store(scratch.trials, trial * _TRIAL + GRID_WIDTH, sums[1])
     store(scratch.trials, trial * _TRIAL + 2 * GRID_WIDTH, sums[2])
+
+
+@inlined
+def _load_sums(scratch: Scratch, trial: int) -> Any:
+    return (
+        convert(load(scratch.trials, trial * _TRIAL, GRID_WIDTH), np.int16),
+        load(scratch.trials, trial * _TRIAL + GRID_WIDTH, GRID_WIDTH),
+        load(scratch.trials, trial * _TRIAL + 2 * GRID_WIDTH, GRID_WIDTH),
+    )
+
+
+@inlined
+def _note_trial(
+    scratch: Scratch, trial: int, node: Node, sums: Any, cut: Any, min_leaf: int
+) -> Any:
+    """Record a cut in each column of a block, and return its rough purities."""
+    _store_sums(scratch, trial, sums)
     store(scratch.trials, trial * _TRIAL + 3 * GRID_WIDTH, convert(cut, np.int32))
     near = convert(sums[0], np.float32)
     far = node.weight - near
     score = purity(near, convert(sums[1], np.float32), far, convert(sums[2], np.float32))
     score = where(least(near, far) >= min_leaf, score, 0)
     store(scratch.scores, trial * GRID_WIDTH, score)
-    return greatest(score, peaks)
+    return score
 
 
 @inlined

@@ -5,8 +5,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bagmc.compiled import compiled, inlined
-from bagmc.learners.trees.grid_search import grid_is_faster, make_grid, search_grid
-from bagmc.learners.trees.layout import LEAF, Node, Rules, Scratch, class_of, pointers_to, weight_of
+from bagmc.learners.trees.grid import make_grid
+from bagmc.learners.trees.grid_search import grid_is_faster, search_grid
+from bagmc.learners.trees.layout import (
+    LEAF,
+    Node,
+    Rules,
+    Scratch,
+    class_of,
+    held_class,
+    pointers_to,
+    weight_of,
+)
 from bagmc.learners.trees.list_search import search_lists
 from bagmc.learners.trees.partition import (
     add_span,
@@ -86,9 +96,8 @@ def _plant(table: SortedTable, job: Job, seed: np.uint64, scratch: Scratch, stac
     end = 0
     for column in job.order:
         source, begin = job.columns[column], end
-        end = cut_list(
-            scratch, table.entries[table.offsets[source] : table.offsets[source + 1]], begin
-        )
+        entries = table.entries[table.offsets[source] : table.offsets[source + 1]]
+        end = cut_list(scratch, entries, begin)
         add_span(scratch, root, stack.spans[0], column, begin, end)
 
 
@@ -166,7 +175,7 @@ def _vote(scratch: Scratch, node: Node) -> int:
     """Return a leaf's heaviest class, or a fair draw among the heaviest."""
     vote = heaviest = ties = 0
     for held in range(node.classes):
-        label = class_of(scratch.rows[scratch.class_ends[held] - 1])
+        label = held_class(scratch, held)
         if scratch.class_weights[label] > heaviest:
             vote, heaviest, ties = label, scratch.class_weights[label], 1
         elif scratch.class_weights[label] == heaviest:

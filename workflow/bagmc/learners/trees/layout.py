@@ -100,6 +100,8 @@ class Scratch(NamedTuple):
     line_of: Any
     row_on: Any
     """A row's line of the grid, and a line's row."""
+    tallies: Any
+    """One class's weight at each rank, in each column of a block."""
     scores: Any
     trials: Any
     """The cuts tried on one block of the grid: their rough purities, and their exact sums."""
@@ -123,6 +125,7 @@ def new_scratch(labels: np.ndarray, classes: int, columns: int, entries: int) ->
         depths=np.empty(padded_columns // GRID_WIDTH, np.int64),
         line_of=np.empty(rows, np.int16),
         row_on=np.empty(min(rows, GRID_WEIGHT), np.int32),
+        tallies=np.empty((2 * GRID_PIVOTS + 1, GRID_WIDTH), np.int16),
         scores=np.empty((2 * GRID_PIVOTS, GRID_WIDTH), np.float32),
         trials=np.empty((2 * GRID_PIVOTS, 4, GRID_WIDTH), np.int32),
     )
@@ -145,6 +148,7 @@ def pointers_to(arrays: Scratch) -> Scratch:
         pointer(arrays.depths),
         pointer(arrays.line_of),
         pointer(arrays.row_on),
+        pointer(arrays.tallies),
         pointer(arrays.scores),
         pointer(arrays.trials),
     )
@@ -163,6 +167,12 @@ def weight_of(entry: int) -> int:
 @inlined
 def class_of(entry: int) -> int:
     return (entry & BELOW_ROW) >> CLASS_SHIFT
+
+
+@inlined
+def held_class(scratch: Scratch, held: int) -> int:
+    """Return class number `held` of those in the node that is being split."""
+    return class_of(scratch.rows[scratch.class_ends[held] - 1])
 
 
 @inlined

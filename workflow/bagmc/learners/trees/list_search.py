@@ -1,4 +1,9 @@
-"""The split search of large nodes, along each column's sorted list."""
+"""The split search of large nodes, along each column's sorted list.
+
+With two classes, `ones` is a weight of class 1. The `excess` of the rows before a cut is their ones
+less the node's share, times the node's weight: its square over the two sides' weights orders cuts
+as their Gini gains do.
+"""
 
 from typing import Any
 
@@ -23,7 +28,7 @@ from bagmc.learners.trees.layout import (
     RANK_SHIFT,
     Node,
     Scratch,
-    class_of,
+    held_class,
     row_of,
     same_rank,
     weight_of,
@@ -66,7 +71,7 @@ def search_lists(
         else:
             begin, end = span.begin, span.end
             for held in range(node.classes):
-                scratch.near_weights[class_of(scratch.rows[scratch.class_ends[held] - 1])] = 0
+                scratch.near_weights[held_class(scratch, held)] = 0
         best = _scan(scratch, node, span, place, begin, end, min_leaf, best)
     return best
 
@@ -85,7 +90,7 @@ def _scan(
     """Try exactly the cut after each entry from `begin` to `end`, given the weights before them."""
     near = near_squares = overlap = 0
     for held in range(node.classes):
-        label = class_of(scratch.rows[scratch.class_ends[held] - 1])
+        label = held_class(scratch, held)
         near += scratch.near_weights[label]
         near_squares += scratch.near_weights[label] * scratch.near_weights[label]
         overlap += scratch.near_weights[label] * scratch.class_weights[label]
@@ -144,7 +149,7 @@ def _screen(
 @inlined
 def _lowered(gain: float, node: Node) -> float:
     """Take off more than a rough gain's rounding error."""
-    return gain - _SLACK * (gain + node.weight)
+    return gain * (1 - _SLACK) - _SLACK * node.weight
 
 
 @inlined

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bagmc.compiled import inlined
-from bagmc.learners.trees.grid_search import grid_origin
+from bagmc.learners.trees.grid import grid_origin
 from bagmc.learners.trees.lanes import load, store
 from bagmc.learners.trees.layout import (
     BELOW_ROW,

@@ -1,0 +1,59 @@
+"""The grid: the ranks of a node's rows, sixteen columns to a block, for its whole subtree.
+
+Searching a grid needs no order among the rows, so below the node that makes one no list is kept up.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from bagmc.compiled import inlined
+from bagmc.learners.trees.lanes import repeat, store
+from bagmc.learners.trees.layout import (
+    BELOW_ROW,
+    GRID_WIDTH,
+    ROW_SHIFT,
+    Node,
+    Scratch,
+    row_of,
+    same_rank,
+)
+
+
+@inlined
+def make_grid(scratch: Scratch, node: Node, spans: Any, count: int) -> None:
+    """Give each row a line of ranks, which count down from 0 at a column's base."""
+    lines = node.end - node.begin
+    for line in range(lines):
+        entry = scratch.rows[node.begin + line]
+        scratch.line_of[row_of(entry)], scratch.row_on[line] = line, row_of(entry)
+        scratch.rows[node.begin + line] = line << ROW_SHIFT | entry & BELOW_ROW
+    for first in range(0, count, GRID_WIDTH):
+        for line in range(lines):
+            store(scratch.grid, first * lines + line * GRID_WIDTH, repeat(np.int16(0), GRID_WIDTH))
+        depth = 0
+        for place in range(first, min(first + GRID_WIDTH, count)):
+            depth = max(
+                depth, _rank_column(scratch, spans[place], grid_origin(place, lines), lines)
+            )
+        scratch.depths[first // GRID_WIDTH] = depth
+
+
+@inlined
+def _rank_column(scratch: Scratch, span: Any, origin: int, lines: int) -> int:
+    """Copy a list's order into the grid, and return how many ranks lie below 0."""
+    rank = 0
+    previous = scratch.lists[span.end - 1] if span.end - span.begin == lines else 0
+    for index in range(span.end - 1, span.begin - 1, -1):
+        entry = scratch.lists[index]
+        rank -= not same_rank(entry, previous)
+        scratch.grid[origin + scratch.line_of[row_of(entry)] * GRID_WIDTH] = rank
+        previous = entry
+    return -rank
+
+
+@inlined
+def grid_origin(place: int, lines: int) -> int:
+    """Return where a column's rank on line 0 is."""
+    lane = place & (GRID_WIDTH - 1)
+    return (place - lane) * lines + lane
