@@ -4,7 +4,7 @@ On each of the 12 offline datasets, with a third of the rows held out, five pool
 forecast the error of ensembles of 25, 101 and 501. Another 75,150 trees, with seeds of their own,
 are dealt into independent ensembles of each size (3,006, 744 and 150 of them).
 Coverage is the share of those ensembles inside a forecast's 95% interval. The SD's
-miss is |forecast ÷ observed − 1|, and the mean's is in points. A line covers all datasets and pools.
+miss is |forecast ÷ observed − 1|, and the mean's is in points. A line covers every pool.
 """
 
 import tempfile

@@ -1,7 +1,7 @@
 """The exact theory and both runs, against training the pool that they are computed from.
 
-Each pool has 60 × 101 fully grown trees, and the three jobs cover 51 sizes and 60 repetitions. Times
-are CPU seconds on one thread, once everything is compiled. The jobs run in a process of their own,
+Each pool has 60 × 101 fully grown trees, and the three jobs cover 51 sizes and 60 repetitions.
+Times are CPU seconds on one thread, once all is compiled. The jobs run in a process of their own,
 whose imports count towards their time, and whose peak memory is shown. Adult and letter are
 downloaded, or taken from BAGMC_MIRROR; a dataset that cannot be had gets an empty line.
 """

@@ -168,7 +168,7 @@ def test_every_route_through_the_series_gives_one_result(monkeypatch, setting, v
 
 def test_too_many_rows_give_an_estimate_of_the_stated_precision(monkeypatch):
     votes, labels = simulated_votes(200, 400, seed=2)
-    matrix, sizes = MonteCarloMatrix(votes.T, labels), [1, 4, 11, 51]
+    matrix, sizes = MonteCarloMatrix(votes.T, labels), [1, 4, 11, 151]
     exact = matrix.curve(sizes)
     monkeypatch.setattr(series, "MAX_PATTERNS", 100)
     found = matrix.curve(sizes)

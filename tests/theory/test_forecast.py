@@ -17,9 +17,9 @@ def test_the_mean_is_the_hypergeometric_tail():
     assert not found["extrapolated"].any()
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-def test_forecasts_hold_for_new_members_within_the_pool_and_beyond(classes):
-    pool, sizes, pools = 40, [5, 21, 81], 16
+@pytest.mark.parametrize(("classes", "pools"), [(2, 150), (3, 30)])
+def test_forecasts_hold_for_new_members_within_the_pool_and_beyond(classes, pools):
+    pool, sizes = 40, [5, 21, 81]
     votes, labels = simulated_votes(pools * pool + 200 * 81, 150, seed=2, classes=classes)
     forecasts = [
         MonteCarloMatrix(members.T, labels).forecast(sizes)

@@ -8,6 +8,7 @@ transformed back, which yields every total near the Poisson mean, a *band* of si
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -51,6 +52,15 @@ class Contests:
             self.errors(np.array([size]))
         return self._disagreements[size]
 
+    def rough_disagreement(self, size: int) -> float:
+        """Return the same for a Poisson number of votes, which takes one root and not hundreds."""
+        one, high = np.ones((1, 1), complex), 4 * size + 100
+        rules = _gauss_rules(min(self._shares.shape[1], high) // 2 + 1)
+        _, differ = _outcomes(
+            self._shares, self._truth, float(size), float(size), high, one[0], one, rules
+        )
+        return float(self._weights @ differ[:, 0])
+
     def _solve(self, band: int, wanted: np.ndarray) -> None:
         """Note the errors at the wanted sizes, and the disagreement across the band."""
         low, mean, high = ((band + np.array([0, 0.5, 1])) * _BAND_WIDTH) ** 2
@@ -76,6 +86,7 @@ class Contests:
         self._errors.update(zip(wanted.tolist(), np.concatenate(errors).T, strict=True))
 
 
+@cache
 def _gauss_rules(most: int) -> np.ndarray:
     """Return [points - 1, point, (place, weight)]: Gauss-Legendre rules on [0, 1]."""
     rules = np.zeros((most, most, 2))
@@ -178,8 +189,9 @@ def _poisson_terms(
     rates: np.ndarray, running: int, votes: int, circle: np.ndarray, level: np.ndarray
 ) -> None:
     """Set `level` to each running class's term of degree `votes`, at every root."""
+    log_factorial = math.lgamma(votes + 1)
     for voted in range(running):
-        chance = math.exp(votes * math.log(rates[voted]) - rates[voted] - math.lgamma(votes + 1))
+        chance = math.exp(votes * math.log(rates[voted]) - rates[voted] - log_factorial)
         if chance < _NEGLIGIBLE:
             chance = 0.0
         turn, place = votes % len(circle), 0

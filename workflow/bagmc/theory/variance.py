@@ -18,6 +18,8 @@ NEGLIGIBLE_VARIANCE = 1e-15
 _MAX_ENUMERATED_VOTES = 5_000_000
 _FEWEST_REDRAWS, _MOST_REDRAWS = 2_000, 20_000
 _REDRAWN_ROWS = 1_000_000
+_SIZE_GROUPS = (127, 1023, 8191)
+_DECIDED = 1e-7
 
 
 class Moments(NamedTuple):
@@ -42,7 +44,7 @@ def moments(matrix: VoteMatrix, sizes: np.ndarray, seed: int = 0) -> Moments:
     estimated, standard_error = np.isnan(bagging), np.zeros(len(sizes))
     if estimated.any():
         bagging[estimated], standard_error[estimated] = _redrawn_variances(
-            matrix, sizes[estimated], mean[estimated], seed
+            matrix, sizes[estimated], errors[:, estimated], seed
         )
     found = (mean, np.maximum(bagging, 0), ampmc, estimated, standard_error)
     return Moments(*(values[places] for values in found))
@@ -99,12 +101,18 @@ def _enumerated_variance(matrix: VoteMatrix, size: int, mean: float) -> float:
 
 
 def _redrawn_variances(
-    matrix: VoteMatrix, sizes: np.ndarray, mean: np.ndarray, seed: int
+    matrix: VoteMatrix, sizes: np.ndarray, row_errors: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the variance of redrawn ensembles about the exact mean, and its standard error."""
     runs = min(max(_REDRAWN_ROWS // matrix.rows, _FEWEST_REDRAWS), _MOST_REDRAWS)
-    errors = bagging_errors(matrix, sizes, runs, with_replacement(matrix, runs, seed), seed)
-    squares = (errors - mean) ** 2
+    members, squares = with_replacement(matrix, runs, seed), np.empty((runs, len(sizes)))
+    # Large sizes leave fewer rows in doubt, so they are counted apart, on those rows alone.
+    groups = np.searchsorted(_SIZE_GROUPS, sizes)
+    for group in (groups == number for number in np.unique(groups)):
+        errors = row_errors[:, group]
+        in_doubt = (errors * (1 - errors)).max(axis=1) > _DECIDED
+        found = bagging_errors(matrix, sizes[group], runs, members, seed, in_doubt)
+        squares[:, group] = (found - (matrix.row_weights * in_doubt) @ errors) ** 2
     # A row may flip too rarely to be seen in any redraw, which would add up to this much.
     unseen = matrix.row_weights.max() ** 2 / runs
     return squares.mean(axis=0), np.hypot(squares.std(axis=0, ddof=1) / math.sqrt(runs), unseen)

@@ -1,6 +1,7 @@
 """A matrix of votes, and what follows exactly from each row's shares of them."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -131,9 +132,9 @@ class VoteMatrix:
 
     def disagreement(self, size: int) -> float:
         """Return the expected weight of rows on which two independent ensembles disagree."""
-        errors = majority_errors(self.p, checked_sizes(size))[:, 0]
-        two_sided = self.over_rows(2 * errors * (1 - errors) * ~self.contested)
-        return two_sided + (self._contests.disagreement(size) if self.contested.any() else 0)
+        return self._duels(size) + (
+            self._contests.disagreement(size) if self.contested.any() else 0
+        )
 
     def members_needed(self, tolerance: float = 0.02) -> int | None:
         """Return the least odd size at which two ensembles disagree on under `tolerance` of rows.
@@ -148,13 +149,11 @@ class VoteMatrix:
             )
         if self.limit_disagreement >= tolerance - TIE:
             return None
-        low = high = 1
-        while self.disagreement(high) >= tolerance:
-            if high == MAX_SIZE:
-                return None
-            low, high = high, min(2 * high + 1, MAX_SIZE)
-        odd = range(low, high + 1, 2)
-        return odd[bisect_left(odd, True, key=lambda size: self.disagreement(size) < tolerance)]
+        guess: int | None = 1
+        if self.contested.any():
+            rough = self._contests.rough_disagreement
+            guess = _first_odd(lambda size: self._duels(size) + rough(size) < tolerance, 1)
+        return guess and _first_odd(lambda size: self.disagreement(size) < tolerance, guess)
 
     def over_rows(self, values: np.ndarray) -> float:
         """Return the weighted mean of one value for each row."""
@@ -172,6 +171,11 @@ class VoteMatrix:
         return VoteMatrix(
             self.ballots[members], np.zeros(self.rows, np.uint8), threads=self.threads
         )
+
+    def _duels(self, size: int) -> float:
+        """The disagreement on the rows that are not contested."""
+        errors = majority_errors(self.p, checked_sizes(size))[:, 0]
+        return self.over_rows(2 * errors * (1 - errors) * ~self.contested)
 
     @cached_property
     def _leaders(self) -> np.ndarray:
@@ -211,6 +215,19 @@ class VoteMatrix:
         for exact in (0, 0.5, 1):
             shares[np.abs(shares - exact) <= TIE] = exact
         return shares
+
+
+def _first_odd(enough: Callable[[int], bool], guess: int) -> int | None:
+    """Return the least odd size that is enough, by steps that double away from the guess."""
+    low, high, step = guess - 2, guess, 2
+    while not enough(high):
+        if high == MAX_SIZE:
+            return None
+        low, high, step = high, min(high + step, MAX_SIZE), 2 * step
+    while low > 0 and enough(low):
+        low, high, step = max(low - step, -1), low, 2 * step
+    odd = range(low + 2, high + 1, 2)
+    return odd[bisect_left(odd, True, key=enough)]
 
 
 def _or_equal(weights: np.ndarray | None, count: int) -> np.ndarray:
