@@ -7,10 +7,13 @@ from sklearn.metrics import balanced_accuracy_score
 
 import bagmc
 from bagmc.analysis.advice import all_advice
+from bagmc.analysis.growth import CURVE, interpolated_need
 from bagmc.analysis.headlines import warnings
 from bagmc.analysis.snippet import snippet
 from bagmc.analysis.text import is_negated
+from bagmc.theory.votes import VoteMatrix
 from finished_studies import finish, noisy_table, saved
+from made_up_pools import simulated_votes
 
 ANALYZE = {"focus": "answers", "split": {"folds": 5}, "max_size": 25, "repetitions": 8}
 TREE = {"encoding": "onehot", "scaling": "none", "learner": {"name": "tree"}, "encoder": None}
@@ -127,7 +130,7 @@ def test_noise_with_a_rare_class_is_not_praised(tmp_path):
 
 def test_leaks_and_duplicates_come_first_and_groups_cure_duplicates(tmp_path):
     table = noisy_table(120)
-    table.insert(0, "leak", (table.label == "yes") + table.c / 100)
+    table.insert(0, "leak", 2 * (table.label == "yes") + (table.c > 0))
     table.insert(0, "case", range(120))
     copies = table.head(30).copy()
     copies.loc[0, "label"] = "yes" if copies.label[0] == "no" else "no"
@@ -216,3 +219,11 @@ def test_a_probe_that_cannot_read_negation_is_shown_up(tmp_path):
     assert controls.majority_gain_low["probe"] > 0 > controls.majority_gain_low["shuffled"]
     for row in results.records("disputed"):
         assert row["text"] == sentences[row["line"] - 2]
+
+
+@pytest.mark.parametrize(("tolerance", "slack"), [(0.9, 0), (0.2, 0.1), (0.05, 0.05), (0.02, 0.5)])
+def test_members_needed_for_many_classes_is_close_to_the_exact_search(tolerance, slack):
+    matrix = VoteMatrix(*simulated_votes(101, 150, seed=1, classes=4))
+    curve = np.array([*map(matrix.disagreement, CURVE.tolist()), matrix.limit_disagreement])
+    exact = matrix.members_needed(tolerance)
+    assert interpolated_need(curve, tolerance) == pytest.approx(exact, rel=slack)

@@ -7,9 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from bagmc.analysis.experiments import experiment_tables
 from bagmc.analysis.intervals import Sample, holm, signed_rank_test
-from bagmc.analysis.outcomes import voting_errors
-from bagmc.analysis.recipes import rank_tables
+from bagmc.analysis.outcomes import Case, voting_errors
+from bagmc.analysis.recipes import comparisons, rank_tables
+from bagmc.data.table import Table
+from made_up_pools import run_jobs, stored_pool
 
 
 def sample(rows, units=None, strata=None):
@@ -63,6 +66,25 @@ def test_verdicts_go_both_ways_and_many_comparisons_need_more():
     assert rows.difference(values).verdict() == "helps"
     assert rows.difference(-values).verdict() == "harms"
     assert rows.difference(values, comparisons=100).verdict() == "cannot tell"
+    assert rows.difference(values, luck=0.05**2).verdict() == "cannot tell"
+
+
+def test_a_few_unstable_members_rarely_make_one_of_two_equal_recipes_win(tmp_path):
+    """Each member is good or bad as a whole, so thousands of rows would agree on a false winner."""
+    generator, rows = np.random.default_rng(0), np.arange(2000)
+    labels, false_winners = np.zeros(len(rows), np.uint8), 0
+    for trial in range(12):
+        pools = {}
+        for recipe in "ab":
+            votes = generator.random((9, len(rows))) < generator.uniform(0.2, 0.6, (9, 1))
+            pools[recipe] = stored_pool(tmp_path / recipe, [(votes.astype(np.uint8), labels)])
+        spec = run_jobs(tmp_path, pools, max_size=9, repetitions=2, seed=trial)
+        study = {"max_size": 9, "datasets": [spec]}
+        table = Table([], "", ["0", "1"], labels, rows)
+        case = Case(spec, study, table, experiment_tables([spec], study)["curves"])
+        case.tests = pd.DataFrame({"split": 0, "row": rows, "label": 0})
+        false_winners += bool(comparisons(case)[0]["better"])
+    assert false_winners <= 2
 
 
 @settings(max_examples=40)

@@ -142,7 +142,7 @@ def test_the_error_panel_draws_the_tables_numbers(paper):
         assert any(np.allclose(y, 100 * rows[column]) for y in drawn)
 
 
-def test_a_long_series_becomes_a_map_with_no_panels_of_its_own(paper):
+def test_a_long_series_becomes_a_map_and_only_its_extremes_get_panels(paper):
     (sheet,) = artificial.maps(paper.results)
     grid = paper.results.artificial.query("series == 'grid'")
     gain = sheet.panels[0]
@@ -151,14 +151,15 @@ def test_a_long_series_becomes_a_map_with_no_panels_of_its_own(paper):
         shown = float(cells[f"{row.set_xu:g}", f"{row.set_phi1:g}"].replace("−", "-"))
         assert shown == pytest.approx(100 * row.gain, abs=0.05)
     titles = {panel.title for each in curves.errors(paper.results) for panel in each.panels}
-    assert titles == {"tree", "few", "0", "1"}
+    assert {"tree", "few", "0", "1", grid.dataset[grid.gain.idxmax()]} <= titles
+    assert len(titles & set(grid.dataset)) <= 4
 
 
 def test_a_sheet_of_many_panels_goes_on_in_further_files(paper, monkeypatch):
     monkeypatch.setattr(gallery, "PANELS_PER_PAGE", 1)
     entries = [entry for entry, _ in gallery.pages(paper.results) if entry["figure"] == "error"]
-    assert [entry["page"] for entry in entries] == [0, 1, 0, 1]
-    assert len({entry["stem"] for entry in entries}) == 4
+    assert [entry["page"] for entry in entries][:4] == [0, 1, 0, 1]
+    assert len({entry["stem"] for entry in entries}) == len(entries)
 
 
 def test_the_papers_six_matrices_form_its_two_series():

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from bagmc.analysis.tables import write_tables
 from bagmc.data.table import Table
 from bagmc.learners.pool import Pool
 
-Rows = list[dict] | pd.DataFrame
+Rows: TypeAlias = list[dict] | pd.DataFrame
 
 ANALYSES: list[Callable[[Case], Rows]] = [
     description.datasets,
@@ -60,10 +61,10 @@ def aggregate(folder: Path, study: dict, datasets: list[dict]) -> None:
 
 
 def _natural(spec: dict, study: dict, curves: pd.DataFrame, pools: PoolWriter) -> dict[str, Rows]:
-    case = Case(spec, study, Table.load(spec["table"]))
+    case = Case(spec, study, Table.load(spec["table"]), curves[curves.dataset == spec["name"]])
     pools.add(spec, case.table.classes, case.table.lines)
     found = {analysis.__name__: analysis(case) for analysis in ANALYSES}
-    return found | answers.answer_tables(case, curves) if study["focus"] == "answers" else found
+    return found | answers.answer_tables(case) if study["focus"] == "answers" else found
 
 
 def _artificial(spec: dict, pools: PoolWriter) -> dict[str, Rows]:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from bagmc.analysis.gains import errors_and_gains
 from bagmc.analysis.growth import CURVE, Growth
@@ -21,14 +20,15 @@ class _Scope(NamedTuple):
     label: int | None = None
 
 
-def answer_tables(case: Case, curves: pd.DataFrame) -> dict[str, list[dict]]:
+def answer_tables(case: Case) -> dict[str, list[dict]]:
     tables: dict[str, list[dict]] = {"answers": [], "growth": []}
     labels = case.tests.label.to_numpy()
     scopes = [_Scope("overall"), _Scope("balanced")]
     scopes += [_Scope("class", int(label)) for label in np.unique(labels)]
     for recipe, outcomes in case.outcomes.items():
         pool = case.pools[recipe]
-        growth, swings = Growth(case, pool), _swings(case, recipe, curves)
+        luck = case.luck(recipe, case.size(pool))
+        growth, swings = Growth(case, pool), _swings(case, recipe)
         for scope in scopes:
             chosen = np.full(len(labels), True) if scope.label is None else labels == scope.label
             balanced = scope.name == "balanced"
@@ -36,7 +36,7 @@ def answer_tables(case: Case, curves: pd.DataFrame) -> dict[str, list[dict]]:
             label = "" if scope.label is None else case.table.classes[scope.label]
             key = {"recipe": recipe, "scope": scope.name, "label": label}
             curve, measures = growth.measures(scope.label, balanced)
-            gains = errors_and_gains(sample, outcomes[chosen], case.tests.majority[chosen])
+            gains = errors_and_gains(sample, outcomes[chosen], case.tests.majority[chosen], luck)
             sizes = {"members": pool.members, "size": case.size(pool)}
             tables["answers"].append(key | sizes | gains | measures | swings[scope])
             tables["growth"] += [
@@ -46,7 +46,7 @@ def answer_tables(case: Case, curves: pd.DataFrame) -> dict[str, list[dict]]:
     return tables
 
 
-def _swings(case: Case, recipe: str, curves: pd.DataFrame) -> dict[_Scope, dict]:
+def _swings(case: Case, recipe: str) -> dict[_Scope, dict]:
     """Return the standard deviation, over seeds, of each scope's error averaged over the splits."""
     pool = case.pools[recipe]
     size, shares = case.size(pool), np.bincount(case.tests.label, case.whole.weights)
@@ -58,8 +58,7 @@ def _swings(case: Case, recipe: str, curves: pd.DataFrame) -> dict[_Scope, dict]
         variances += np.column_stack([errors.mean(axis=1), errors]).var(axis=0, ddof=1)
     scopes = [_Scope("balanced"), *(_Scope("class", int(label)) for label in present)]
     found = {scope: (variance, True) for scope, variance in zip(scopes, variances, strict=True)}
-    ours = (curves.dataset == case.name) & (curves.recipe == recipe)
-    exact = curves[ours & (curves.method == "bagging") & (curves["size"] == size)]
+    exact = case.theory(recipe, "bagging", size)
     found[_Scope("overall")] = exact.theory_variance.sum(), bool(exact.estimated.any())
     return {
         scope: {"seed_sd": np.sqrt(variance) / pool.splits, "seed_sd_estimated": estimated}

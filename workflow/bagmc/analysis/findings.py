@@ -3,23 +3,27 @@
 from collections import Counter
 from collections.abc import Iterator
 from statistics import median
-from typing import NamedTuple
 
 from bagmc.analysis import series
-from bagmc.analysis.intervals import HARMS, HELPS, LEVEL, UNCLEAR
-from bagmc.analysis.recipes import loser, matched_errors
+from bagmc.analysis.intervals import HARMS, HELPS, UNCLEAR
 from bagmc.analysis.results import Results
+from bagmc.analysis.standings import standings
 from bagmc.analysis.verdicts import NOT_SUPPORTED, SUPPORTED, TOO_LITTLE
-from bagmc.analysis.wording import defined, interval, named, percent, points, ratio, signed, span
+from bagmc.analysis.wording import (
+    Finding,
+    defined,
+    interval,
+    named,
+    percent,
+    points,
+    ratio,
+    signed,
+    span,
+)
 from bagmc.data.phrases import counted, listed
 
 _NEXT_TO_NOTHING = 0.001
 _NUMBERS = ("none", "one", "two", "three", "four", "all five")
-
-
-class Finding(NamedTuple):
-    lead: str
-    detail: str
 
 
 def why(gain: dict) -> str:
@@ -174,56 +178,8 @@ def _artificial(results: Results, study: dict) -> Iterator[Finding]:
 
 
 def _recipes(results: Results, study: dict) -> Iterator[Finding]:
-    if "comparisons" not in results:
-        return
-    errors = matched_errors(results.comparisons)
-    several = len(errors) > 1
-    tests = results.records("rank_tests" if several else "comparisons")
-    beaten = _beaten(tests)
-    where = f"across the {len(errors)} datasets" if several else f"on {errors.index[0]}"
-    lead = f"No recipe is shown to beat {'every other' if beaten else 'another'} {where}."
-    for winner, losers in beaten.items():
-        if len(losers) == len(errors.columns) - 1:
-            others = "every other recipe" if len(losers) > 1 else losers[0]
-            lead = f"Recipe {winner} beats {others} {where}."
-    if several:
-        ranks = results.ranks.set_index("recipe").mean_rank.sort_values(kind="stable")
-        standing = [f"{rank:.1f} for {named(recipe)}" for recipe, rank in ranks.items()]
-        detail = f"The mean rank by bagged error is {listed(standing, 7)}."
-    else:
-        order = errors.iloc[0].sort_values(kind="stable")
-        standing = [f"{percent(error)} for {named(recipe)}" for recipe, error in order.items()]
-        detail = f"At T = {tests[0]['size']} the error is {listed(standing, 7)}."
-    if len(tests) > 1 and beaten:
-        wins = [f"{winner} beats {listed(losers)}" for winner, losers in beaten.items()]
-        detail += (
-            f" The evidence shows{', among more,' * (len(wins) > 4)} that {'; '.join(wins[:4])}."
-        )
-    yield Finding(lead, detail + (_within_datasets(results, len(tests)) if several else ""))
-
-
-def _beaten(tests: list[dict]) -> dict[str, list[str]]:
-    """Return the recipes that each is shown to beat, the one with most wins first."""
-    beaten: dict[str, list[str]] = {}
-    for test in (test for test in tests if test["better"]):
-        beaten.setdefault(named(test["better"]), []).append(named(loser(test)))
-    return dict(sorted(beaten.items(), key=lambda item: -len(item[1])))
-
-
-def _within_datasets(results: Results, rank_tests: int) -> str:
-    pairs, text = results.records("comparisons"), ""
-    if rank_tests * 2.0 ** (1 - results.ranks.datasets[0]) >= LEVEL:
-        text = " That is too few datasets for ranks to show anything."
-    clear = [
-        f"{named(pair['better'])} beats {named(loser(pair))} on {pair['dataset']}"
-        for pair in pairs
-        if pair["better"]
-    ]
-    text += (
-        f" Within datasets, {len(clear) or 'none'} of the {len(pairs)} paired differences "
-        f"{'are' if len(clear) > 1 else 'is'} clear once all are allowed for"
-    )
-    return f"{text}: {listed(clear)}." if 0 < len(clear) <= 3 else f"{text}."
+    if "comparisons" in results:
+        yield standings(results)
 
 
 def _published(results: Results, study: dict) -> Iterator[Finding]:

@@ -13,6 +13,7 @@ def gains(case: Case) -> list[dict]:
     rows, unseen = [], ~case.tests.seen.to_numpy()
     for recipe, outcomes in case.outcomes.items():
         pool, sample = case.pools[recipe], case.whole
+        luck = case.luck(recipe, case.size(pool))
         voting = outcomes.member - outcomes.bagged
         unseen_error = case.sample(unseen).mean(outcomes.bagged[unseen]) if unseen.any() else np.nan
         rows.append(
@@ -20,7 +21,7 @@ def gains(case: Case) -> list[dict]:
                 "recipe": recipe,
                 "members": pool.members,
                 "size": case.size(pool),
-                **errors_and_gains(sample, outcomes, case.tests.majority),
+                **errors_and_gains(sample, outcomes, case.tests.majority, luck),
                 "unseen_error": unseen_error,
                 "amplifiable_share": sample.mean(outcomes.amplifiable),
                 "bootstrap_cost": sample.mean(outcomes.member - outcomes.single),
@@ -31,9 +32,11 @@ def gains(case: Case) -> list[dict]:
     return rows
 
 
-def errors_and_gains(sample: Sample, outcomes: pd.DataFrame, majority: pd.Series) -> dict:
-    gain = sample.difference(outcomes.single - outcomes.bagged)
-    over_majority = sample.difference(majority - outcomes.bagged)
+def errors_and_gains(
+    sample: Sample, outcomes: pd.DataFrame, majority: pd.Series, luck: float
+) -> dict:
+    gain = sample.difference(outcomes.single - outcomes.bagged, luck=luck)
+    over_majority = sample.difference(majority - outcomes.bagged, luck=luck)
     return {
         "tested_rows": sample.rows,
         "majority_error": sample.mean(majority),

@@ -40,7 +40,9 @@ class Growth:
         self._labels, self._weights = tests.label.to_numpy(), tests.weight.to_numpy()
         parts = (tests.split.to_numpy() if pool.splits >= 3 else np.arange(len(tests))) % PARTS
         places = tests.assign(part=parts).groupby(["label", "part"]).indices
-        self._cells = [self._cell(*key, chosen) for key, chosen in sorted(places.items())]
+        self._cells = [
+            self._cell(label, part, places[label, part]) for label, part in sorted(places)
+        ]
 
     def _cell(self, label: int, part: int, tests: np.ndarray) -> _Cell:
         weights = self._weights[tests]
@@ -81,21 +83,21 @@ class Growth:
         return curve, matrix.members_needed(TOLERANCE) or np.inf
 
 
-def interpolated_need(disagreements: np.ndarray) -> float:
+def interpolated_need(disagreements: np.ndarray, tolerance: float = TOLERANCE) -> float:
     """Read the members needed off a curve of disagreement, as a power law between its points.
 
-    With more than two classes an exact search is slow, and its answer no surer than the pool.
+    With more than two classes an exact search is slow. Past the curve's last point this is rough.
     """
     *curve, limit = disagreements
-    if curve[0] < TOLERANCE:
+    if curve[0] < tolerance:
         return 1
-    below = np.flatnonzero(np.array(curve) < TOLERANCE)
+    below = np.flatnonzero(np.array(curve) < tolerance)
     end = below[0] if len(below) else len(curve) - 1
     high, low = np.log(np.maximum(curve[end - 1 : end + 1], 1e-300))
-    if limit >= TOLERANCE or low >= high:
+    if limit >= tolerance or low >= high:
         return np.inf
     start, stop = np.log(CURVE[end - 1 : end + 1])
-    log_size = start + (stop - start) * (high - np.log(TOLERANCE)) / (high - low)
+    log_size = start + (stop - start) * (high - np.log(tolerance)) / (high - low)
     return np.inf if log_size > np.log(MAX_SIZE) else (int(np.exp(log_size)) + 1) | 1
 
 

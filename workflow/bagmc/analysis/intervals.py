@@ -59,12 +59,14 @@ class Sample:
         totals = np.bincount(self._units, weighted - self.weights * means[self._strata])
         return float(np.sqrt(np.sum(totals**2) * self.units / (self.units - 1)))
 
-    def difference(self, values: np.ndarray | pd.Series, comparisons: int = 1) -> Estimate:
+    def difference(
+        self, values: np.ndarray | pd.Series, comparisons: int = 1, luck: float = 0
+    ) -> Estimate:
         """Return a mean of paired differences in error, with a 95% interval.
 
         The interval is one of `comparisons` that hold together (Bonferroni). One imagined row on
         which the two sides differ is added to the variance, as in Agresti and Min's interval, so
-        that a handful of rows that happen to agree prove nothing.
+        that a handful of rows that happen to agree prove nothing. `luck` is any further variance.
         """
         from scipy.special import (
             stdtrit,
@@ -73,7 +75,7 @@ class Sample:
         mean = self.mean(values)
         if self.units < 2:
             return Estimate(mean, -1.0, 1.0)
-        spread = np.sqrt(self.standard_error(values) ** 2 + self._typical_square)
+        spread = np.sqrt(self.standard_error(values) ** 2 + self._typical_square + luck)
         margin = float(spread * stdtrit(self.units - 1, 1 - LEVEL / 2 / comparisons))
         return Estimate(mean, max(mean - margin, -1.0), min(mean + margin, 1.0))
 

@@ -22,6 +22,8 @@ class Case:
     spec: dict
     study: dict
     table: Table
+    curves: pd.DataFrame
+    """Its rows of the table of curves."""
 
     @property
     def name(self) -> str:
@@ -74,6 +76,23 @@ class Case:
     def matched_size(self) -> int:
         return min(map(self.size, self.pools.values()))
 
+    def theory(self, recipe: str, method: str, size: int) -> pd.DataFrame:
+        """Return one point of a curve, with a line for each split."""
+        curves = self.curves[self.curves["size"] == size]
+        return curves[(curves.recipe == recipe) & (curves.method == method)]
+
+    def luck(self, recipe: str, size: int) -> float:
+        """Return the variance over seeds of the bagged error that no interval over rows can see.
+
+        It comes from members that err on many rows at once, and is large for a few unstable ones.
+        """
+        pool = self.pools[recipe]
+        bagging, ampmc = (
+            self.theory(recipe, method, size).theory_variance.sum()
+            for method in ("bagging", "ampmc")
+        )
+        return max(bagging - ampmc, 0) / pool.splits**2 / (pool.members // size)
+
     @cached_property
     def outcomes(self) -> dict[str, pd.DataFrame]:
         return {recipe: self.outcomes_of(pool) for recipe, pool in self.pools.items()}
@@ -117,7 +136,7 @@ def _outcomes(content: SplitVotes, classes: int, size: int, matched_size: int) -
         rival[block], rival_share[block] = counts.argmax(axis=1), counts.max(axis=1) / len(votes)
     return pd.DataFrame(
         {
-            "single": (content.single != labels).astype(float),
+            "single": np.asarray(content.single != labels, float),
             "member": errors[1],
             "bagged": errors[size],
             "matched": errors[matched_size],

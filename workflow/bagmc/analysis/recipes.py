@@ -15,10 +15,12 @@ def comparisons(case: Case) -> list[dict]:
     """Compare every pair of recipes at the largest size that all their pools can fill."""
     pairs = list(combinations(case.outcomes, 2))
     family = len(pairs) * sum("artificial" not in entry for entry in case.study["datasets"])
-    rows = []
+    rows, luck = [], {recipe: case.luck(recipe, case.matched_size) for recipe in case.outcomes}
     for first, second in pairs:
         errors = case.outcomes[first].matched, case.outcomes[second].matched
-        difference = case.whole.difference(errors[1] - errors[0], family)
+        difference = case.whole.difference(
+            errors[1] - errors[0], family, luck[first] + luck[second]
+        )
         rows.append(
             {
                 "first": first,
@@ -93,7 +95,8 @@ def _beside_ours(case: Case, figure: dict) -> dict:
         ours, member = ours._replace(low=max(ours.low, 0.0)), outcomes.member
     else:
         theirs, size, base = figure["gain"], case.matched_size, case.outcomes[baseline]
-        ours = case.whole.difference(base.matched - outcomes.matched)
+        luck = case.luck(baseline, size) + case.luck(figure["recipe"], size)
+        ours = case.whole.difference(base.matched - outcomes.matched, luck=luck)
         single, member = base.single - outcomes.single, base.member - outcomes.member
     return {
         "recipe": figure["recipe"],

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -95,7 +96,7 @@ class Results:
             last = reference["splits"] - 1
             raise InputError(f"{dataset!r} has no split {split!r}: choose from 0 to {last}.")
         lines, *blocks = map(self._pool_file, [entry["lines"], *reference["files"]])
-        content = Pool(**reference | {"files": blocks}).split(int(split))
+        content = replace(Pool(**reference), files=blocks).split(int(split))
         return StoredMatrix(content, entry["classes"], np.load(lines))
 
     def _reference(self, dataset: str, pools: dict[str, dict], recipe: str | None) -> dict:

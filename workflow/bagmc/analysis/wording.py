@@ -2,8 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 UNDEFINED = "–"
+
+
+class Finding(NamedTuple):
+    lead: str
+    detail: str
 
 
 def defined(value: float | None) -> bool:

@@ -5,6 +5,7 @@ and texts that a panel needs, so these are placed on the figure directly, in poi
 """
 
 import warnings
+from functools import cache
 from itertools import pairwise
 from pathlib import Path as FilePath
 from typing import Any, NamedTuple
@@ -14,15 +15,16 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import MaxNLocator
 
 from bagmc.analysis.wording import shortened
-from bagmc.reporting.panel import Axis, Mark, Panel, Sheet
+from bagmc.reporting.panel import Mark, Panel, Sheet
+from bagmc.reporting.ruler import Ruler
 from bagmc.reporting.style import FONT_SIZE, GREY, INK, MIST, SETTINGS, Pen
 
 PAGE_WIDTH = 720
@@ -30,6 +32,7 @@ _LINE = 12
 _BELOW, _RIGHT = 36, 9
 _KEY_WIDTH = 20
 _LETTER = 0.62 * FONT_SIZE
+_ALIGNMENTS = {"left": 0, "center": 0.5, "right": 1}
 
 
 class Box(NamedTuple):
@@ -74,9 +77,10 @@ def _compose(sheet: Sheet) -> tuple[Figure, dict[str, Any]]:
 
 
 def _flow_legend(labels: list[str], width: float) -> list[Box]:
-    boxes, left, top = [], 6.0, 4.0
+    boxes: list[Box] = []
+    left, top = 6.0, 4.0
     for label in labels:
-        room = _KEY_WIDTH + 14 + _text_width(label)
+        room = _KEY_WIDTH + 14 + _text_width(label, _font())
         if boxes and left + room > width:
             left, top = 6, top + _LINE + 2
         boxes.append(Box(left, top, _KEY_WIDTH, _LINE))
@@ -84,8 +88,30 @@ def _flow_legend(labels: list[str], width: float) -> list[Box]:
     return boxes
 
 
-def _text_width(text: str) -> float:
-    return text_to_path.get_text_width_height_descent(text, Text().get_fontproperties(), False)[0]
+@cache
+def _font(size: float = FONT_SIZE, weight: str = "normal") -> FontProperties:
+    return FontProperties(size=size, weight=weight)
+
+
+@cache
+def _text_width(text: str, font: FontProperties) -> float:
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+
+
+class _Words(Text):
+    """One line on its baseline. Text's general layout would be a third of the cost of a figure."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        text, font, angle = self.get_text(), self.get_fontproperties(), self.get_rotation()
+        lead = _ALIGNMENTS[self.get_horizontalalignment()] * _text_width(text, font)
+        x, y = self.get_position()
+        x, y = (x, y - lead) if angle else (x - lead, y)
+        if renderer.flipy():
+            y = renderer.get_canvas_width_height()[1] - y
+        context = renderer.new_gc()
+        context.set_foreground(self.get_color())
+        renderer.draw_text(context, x, y, text, font, angle, mtext=self)
+        context.restore()
 
 
 class _Tile(Artist):
@@ -106,11 +132,23 @@ class _Tile(Artist):
             part.draw(renderer)
         renderer.close_group("tile")
 
-    def write(self, x: float, y: float, text: str, align: str, **font: Any) -> None:
+    def write(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        align: str,
+        colour: str = INK,
+        size: float = FONT_SIZE,
+        weight: str = "normal",
+        upright: bool = False,
+    ) -> None:
         """Write one line, vertically centred on `y`."""
         if text:
-            x, y = np.add(self._origin, (x, y - 0.36 * font.get("size", FONT_SIZE)))
-            self._parts.append(Text(x, y, text, horizontalalignment=align, **{"color": INK} | font))
+            x, y = np.add(self._origin, (x, y - 0.36 * size))
+            style: dict[str, Any] = {"color": colour, "fontproperties": _font(size, weight)}
+            style |= {"horizontalalignment": align, "rotation": 90 * upright}
+            self._parts.append(_Words(x, y, text, rotation_mode="anchor", **style))
 
     def stroke(self, x: Any, y: Any, pen: Pen) -> None:
         points = (np.column_stack([x, y]) + self._origin).round(2)
@@ -153,76 +191,11 @@ def _draw_key(tile: _Tile, pen: Pen) -> None:
         tile.stroke([left, right, right, left], [2, 2, _LINE - 2, _LINE - 2], pen)
 
 
-class _Ruler:
-    """An axis fitted to its values: its ticks, and where on the panel a value lies."""
-
-    def __init__(self, axis: Axis, values: np.ndarray, ticks: int) -> None:
-        self._log = axis.log
-        self._ends = self._scaled(axis.limits) if axis.limits else self._fit(values)
-        self.ticks = axis.ticks
-        if self.ticks is None:
-            found = self._log_ticks(ticks) if axis.log else self._linear_ticks(ticks, axis.whole)
-            self.ticks = found or self._linear_ticks(ticks, whole=False)
-
-    def place(self, values: Any, start: float, stop: float) -> np.ndarray:
-        share = (self._scaled(values) - self._ends[0]) / (self._ends[1] - self._ends[0])
-        return start + np.clip(share, 0, 1) * (stop - start)
-
-    def _scaled(self, values: Any) -> np.ndarray:
-        values = np.asarray(values, float)
-        if not self._log:
-            return values
-        logs = np.log10(values, out=np.full(values.shape, np.nan), where=values > 0)
-        return np.where(np.isinf(values), values, logs)
-
-    def _fit(self, values: np.ndarray) -> np.ndarray:
-        scaled = self._scaled(values)
-        scaled = scaled[np.isfinite(scaled)]
-        low, high = (scaled.min(), scaled.max()) if len(scaled) else (0, 1)
-        margin = 0.05 * (high - low) if high - low > 1e-6 else 0.3 if self._log else 1
-        grounded = low == 0 and not self._log
-        return np.array([low if grounded else low - margin, high + margin])
-
-    def _linear_ticks(self, count: int, whole: bool) -> dict[float, str]:
-        low, high = np.sort(10**self._ends if self._log else self._ends)
-        locator = MaxNLocator(count, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=2 - whole)
-        slack = 1e-9 * (high - low)
-        return {
-            tick: _number(tick)
-            for tick in locator.tick_values(low, high)
-            if low - slack <= tick <= high + slack
-        }
-
-    def _log_ticks(self, count: int) -> dict[float, str]:
-        """Return round ticks, or none if the axis is so short that linear ones serve better."""
-        low, high = self._ends
-        stride = int(np.ceil((high - low) / count))
-        powers = [p for p in range(int(np.floor(low)), int(high) + 1) if p % stride == 0]
-        for leads in ((1,), (1, 3), (1, 2, 5)):
-            ticks = [lead * 10.0**power for power in powers for lead in leads]
-            ticks = [tick for tick in ticks if low <= np.log10(tick) <= high]
-            if len(ticks) >= 3 or stride > 1:
-                return {tick: _power(tick) for tick in ticks}
-        return {}
-
-
-def _number(value: float) -> str:
-    return f"{round(value, 12) + 0:,.10g}".replace("-", "−")
-
-
-def _power(value: float) -> str:
-    if 1e-3 <= value < 1e5:
-        return _number(value)
-    lead, exponent = f"{value:.0e}".split("e")
-    raised = str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    return f"10{raised}" if lead == "1" else f"{lead}·10{raised}"
-
-
 def _draw_panel(tile: _Tile, panel: Panel, heading: float) -> None:
     width, height = tile.box.width, tile.box.height
     marks = [*panel.marks, Mark(np.empty(0), np.empty(0), Pen(INK))]
-    across = _Ruler(panel.x, np.concatenate([m.x for m in marks]), 4 if width < 200 else 6)
-    up = _Ruler(panel.y, np.concatenate([m.y for m in marks]), 5)
+    across = Ruler(panel.x, np.concatenate([m.x for m in marks]), 4 if width < 200 else 6)
+    up = Ruler(panel.y, np.concatenate([m.y for m in marks]), 5)
     names = [shortened(text, int(0.42 * width / _LETTER)) for text in up.ticks.values()]
     longest = max([4, *map(len, names)])
     left = 8 + _LETTER * longest + _LINE * bool(panel.y.label)
@@ -245,16 +218,15 @@ def _draw_panel(tile: _Tile, panel: Panel, heading: float) -> None:
     room = min((abs(b - a) for a, b in pairwise(xs)), default=width)
     every = int(np.ceil(_LETTER * max(map(len, ["-", *across.ticks.values()])) / max(room, 1)))
     for x, text in list(zip(xs, across.ticks.values(), strict=True))[::every]:
-        tile.write(x, bottom - 10, text, "center", color=GREY)
+        tile.write(x, bottom - 10, text, "center", colour=GREY)
     for y, text in zip(ys, names, strict=True):
-        tile.write(left - 4, y, text, "right", color=GREY if panel.y.label else INK)
+        tile.write(left - 4, y, text, "right", colour=GREY if panel.y.label else INK)
     middle = min((left + right) / 2, width - _LETTER * 0.45 * len(panel.x.label))
     tile.write(middle, bottom - 22, panel.x.label, "center")
-    turned = {"rotation": 90, "rotation_mode": "anchor"}
-    tile.write(_LINE - 2, (bottom + top) / 2 + 3, panel.y.label, "center", **turned)
+    tile.write(_LINE - 2, (bottom + top) / 2 + 3, panel.y.label, "center", upright=True)
     title = shortened(panel.title, int(width / _LETTER / 1.15))
     tile.write(3, height - 9, title, "left", weight="bold", size=FONT_SIZE + 0.5)
-    tile.write(3, height - 9 - _LINE, panel.note, "left", color=GREY, size=FONT_SIZE - 1)
+    tile.write(3, height - 9 - _LINE, panel.note, "left", colour=GREY, size=FONT_SIZE - 1)
 
 
 def _segments(x0: Any, x1: Any, y0: Any, y1: Any) -> tuple[np.ndarray, np.ndarray]:

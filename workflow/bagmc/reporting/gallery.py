@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from multiprocessing import Pool
 from pathlib import Path
 
@@ -14,19 +15,23 @@ from bagmc.reporting.figures.catalogue import FIGURES
 from bagmc.reporting.panel import Sheet
 
 PANELS_PER_PAGE = 24
+_MOST_PROCESSES = 8
 
 
 def write_figures(results: Results, folder: Path, processes: int) -> None:
     folder.mkdir(parents=True)
-    every = list(pages(results))
-    work = [(sheet, folder / entry["stem"]) for entry, sheet in every]
+    save_page = partial(_save_page, folder)
     if processes > 1:
-        with Pool(min(processes, len(work))) as pool:
-            layouts = pool.starmap(save, work, chunksize=1)
+        with Pool(min(processes, _MOST_PROCESSES)) as pool:
+            index = list(pool.imap(save_page, pages(results)))
     else:
-        layouts = [save(*page) for page in work]
-    index = [entry | layout for (entry, _), layout in zip(every, layouts, strict=True)]
+        index = list(map(save_page, pages(results)))
     (folder / "index.json").write_text(json.dumps(index) + "\n", encoding="utf-8")
+
+
+def _save_page(folder: Path, page: tuple[dict, Sheet]) -> dict:
+    entry, sheet = page
+    return entry | save(sheet, folder / entry["stem"])
 
 
 def pages(results: Results) -> Iterator[tuple[dict, Sheet]]:

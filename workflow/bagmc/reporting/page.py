@@ -21,8 +21,12 @@ SECTIONS = {
     "claims": ["findings", *_THEORY, "gains", *_CURVES, *_RECIPES, *_END],
     "recipes": ["findings", *_RECIPES, "gains", *_THEORY, *_CURVES, *_END],
     "answers": ["answers", "columns", *_RECIPES, "gains", *_THEORY, *_CURVES, *_END],
+    "matrices": ["findings", "idea", "artificial", "claims", "error", "variance", "cost", *_END],
 }
-"""The templates of templates/sections, in order, for each focus. An empty one is left out."""
+"""The templates of templates/sections in order, for each focus and for a study with no tables.
+
+A section that has nothing to say is left out.
+"""
 
 _FILTERS = (
     phrases.counted,
@@ -92,7 +96,7 @@ def render(results: Results, figures: Path, study: dict, provenance: dict) -> st
     }
     environment.globals |= context
     sections = []
-    for name in SECTIONS[study["focus"]]:
+    for name in SECTIONS[study["focus"] if "gains" in results else "matrices"]:
         module = environment.get_template(f"sections/{name}.html").module
         if str(module).strip():
             sections.append({"name": name, "title": vars(module)["title"], "body": module})

@@ -12,6 +12,7 @@ from bagmc.analysis.results import Results
 from bagmc.analysis.verdicts import NOT_SUPPORTED, SUPPORTED
 from bagmc.analysis.wording import UNDEFINED, defined, named, percent, shortened, span, whole
 from bagmc.data.phrases import counted, listed
+from bagmc.reporting.figures.common import in_long_series
 from bagmc.reporting.figures.differences import CONTROLS
 
 MOST_ROWS = 300
@@ -96,6 +97,10 @@ def gain_groups(results: Results) -> tuple[str, dict[str, list[dict]]]:
     by, each = ("dataset", "recipe") if few else ("recipe", "dataset")
     groups = table.groupby(by, sort=False)
     return each, {f"{by.capitalize()} {name}": rows.to_dict("records") for name, rows in groups}
+
+
+def has_long_series(results: Results) -> bool:
+    return "artificial" in results and bool(in_long_series(results.artificial).any())
 
 
 def small_pools(results: Results) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from bagmc.analysis import series
 from bagmc.analysis.results import Results
 from bagmc.analysis.wording import ratio
-from bagmc.reporting.figures.common import SMALL_SERIES, mean_curves, shown_pools, size_axis
+from bagmc.reporting.figures.common import SMALL_SERIES, in_long_series, mean_curves, size_axis
 from bagmc.reporting.panel import Axis, Panel, Sheet
 from bagmc.reporting.style import BLUE, DASHED, GREY, REFERENCE, Pen, diverging, series_pen
 
@@ -48,8 +48,7 @@ def _fixed(matrices: pd.DataFrame) -> str:
 def curves(results: Results) -> Iterator[Sheet]:
     if "artificial" not in results:
         return
-    shown = [dataset for dataset, _, natural in shown_pools(results) if not natural]
-    matrices = _as_shown(results.artificial[results.artificial.dataset.isin(shown)])
+    matrices = _as_shown(results.artificial[~in_long_series(results.artificial)])
     panels = [
         _family(results, family.iloc[start : start + SMALL_SERIES])
         for family in series.families(matrices)
@@ -114,12 +113,12 @@ def maps(results: Results) -> Iterator[Sheet]:
 
 def _caption(matrices: pd.DataFrame, size: int) -> str:
     effects, ratios = matrices.effect, matrices.variance_ratio
+    undefined = f", and the ratio is undefined in {ratios.isna().sum()}" * ratios.hasnans
     fixed = f", with {_fixed(matrices)}" if _fixed(matrices) else ""
     return (
         f"Exact values at T = {size}{fixed}. Of {len(matrices)} matrices, voting helps in "
         f"{(effects == 'helps').sum()} and harms in {(effects == 'harms').sum()}. Bagging has the "
-        f"smaller variance in {series.smaller_variance(ratios)} of the {ratios.count()} where the "
-        "ratio is defined."
+        f"smaller variance in {series.smaller_variance(ratios) or 'none'}{undefined}."
     )
 
 
@@ -140,7 +139,7 @@ def _grid(label: str, matrices: pd.DataFrame, keys: list[str], size: int) -> She
         keys,
         matrices.variance_ratio,
         ratio,
-        lambda value: -np.log10(max(value, 0.1)),
+        lambda value: np.sign(1 - value) * np.sqrt(abs(np.log(max(value, 0.1))) / np.log(4)),
     )
     legend = {
         "Voting helps, or bagging's variance is the smaller": Pen(diverging(0.7)),

@@ -10,22 +10,32 @@ from bagmc.reporting.panel import Axis, Panel, Sheet
 from bagmc.reporting.style import EXTRAPOLATED, Pen
 
 SMALL_SERIES = 7
-"""The datasets of a longer series appear in its maps, and get no panels of their own."""
+"""The datasets of a longer series appear in its maps, and only the extreme ones get panels."""
 
 
 def size_axis() -> Axis:
     return Axis("Members voting, T", whole=True)
 
 
+def in_long_series(matrices: pd.DataFrame) -> pd.Series:
+    lengths = matrices.groupby("series").dataset.transform("size")
+    return (matrices.series != "") & (lengths > SMALL_SERIES)
+
+
 @lru_cache(maxsize=1)
 def shown_pools(results: Results) -> list[tuple[str, str, bool]]:
     """Return the dataset and recipe of each pool that gets panels, and whether it is natural."""
-    series = {row["dataset"]: row["series"] for row in results.records("artificial")}
-    lengths = pd.Series(list(series.values()), dtype=str).value_counts()
+    artificial, hidden = set(), set()
+    if "artificial" in results:
+        artificial = set(results.artificial.dataset)
+        mapped = results.artificial[in_long_series(results.artificial)].set_index("dataset")
+        hidden = set(mapped.index)
+        for values in (mapped.gain, mapped.variance_ratio.dropna()):
+            hidden -= {*values.nsmallest(1).index, *values.nlargest(1).index}
     return [
-        (dataset, recipe, dataset not in series)
+        (dataset, recipe, dataset not in artificial)
         for dataset, recipe in zip(results.summary.dataset, results.summary.recipe, strict=True)
-        if not series.get(dataset) or lengths[series[dataset]] <= SMALL_SERIES
+        if dataset not in hidden
     ]
 
 

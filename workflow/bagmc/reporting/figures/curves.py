@@ -149,8 +149,9 @@ def ratios(results: Results) -> Iterator[Sheet]:
         pen = pens.setdefault(recipe, series_pen(len(pens))) if natural else series_pen(0)
         curve = mean_curves(results)[dataset, recipe, "bagging"]
         ratio = curve.variance_ratio.where(curve.variance_ratio > 1e-9)
+        if curve.extrapolated.any():
+            panels[dataset].plot(curve["size"], ratio, pen.but(alpha=0.35))
         panels[dataset].plot(curve["size"], ratio.mask(curve.extrapolated), pen)
-        panels[dataset].plot(curve["size"], ratio.where(curve.extrapolated), pen.but(alpha=0.35))
         if curve.estimated.any():
             panels[dataset].note = "estimated"
     caption = (

@@ -73,8 +73,9 @@ def recipes(results: Results) -> Iterator[Sheet]:
     ]
     caption = (
         f"The bagged error of {named(baseline)}, the study's first recipe, less that of each other "
-        "recipe with as many members. The intervals are paired over test rows, and widened so "
-        "that those of all pairs and datasets hold together with 95% confidence."
+        "recipe with as many members. The intervals are paired over test rows, allow for the "
+        "luck of the seed, and are widened so that "
+        "those of all pairs and datasets hold together with 95% confidence."
     )
     legend = _legend(panels, "Better", "Worse")
     yield Sheet(f"Recipes against {named(baseline)}", caption, panels, legend, wide=True)

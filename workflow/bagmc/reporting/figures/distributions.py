@@ -6,7 +6,7 @@ import numpy as np
 
 from bagmc.analysis.results import Results
 from bagmc.analysis.wording import percent
-from bagmc.reporting.figures.common import sheets_of_pools
+from bagmc.reporting.figures.common import mean_curves, sheets_of_pools
 from bagmc.reporting.panel import Axis, Panel, Sheet
 from bagmc.reporting.style import BLUE, EXACT, ORANGE, REFERENCE, VERMILLION, Pen
 
@@ -37,6 +37,8 @@ def ampmc_distribution(results: Results) -> Iterator[Sheet]:
         half = 0.44 * step * scale
         limits = (middle[0] - 2.5 * half, middle[-1] + 2.5 * half)
         panel = Panel(dataset, Axis("Error of a run (%)", limits=limits), Axis("Share of runs (%)"))
+        if mean_curves(results)[dataset, recipe, "ampmc"].extrapolated.any():
+            panel.note = "extrapolated past the pool"
         panel.boxes(middle - half, middle + half, 0, 100 * bars.observed_share, observed)
         panel.plot(middle, 100 * bars.exact_probability, exact)
         return panel
@@ -61,8 +63,9 @@ def row_accuracies(results: Results) -> Iterator[Sheet]:
         panel = Panel(dataset, across, Axis("Test rows (%)"), note)
         stacks = ((other, 0 * bins.other, bins.other), (good, bins.other, bins.amplifiable))
         for pen, base, share in stacks:
-            edges = bins.p_low + 0.003, bins.p_high - 0.003, 100 * base, 100 * (base + share)
-            panel.boxes(*(edge[share > 0] for edge in edges), pen)
+            on = share > 0
+            bottom, top = 100 * base[on], 100 * (base + share)[on]
+            panel.boxes(bins.p_low[on] + 0.003, bins.p_high[on] - 0.003, bottom, top, pen)
         panel.upright(0.5, REFERENCE)
         return panel
 
