@@ -107,12 +107,12 @@ $defs:
       keep: {$ref: "#/$defs/columns", description: Columns to use even if they look like identifiers.}
       categorical: {$ref: "#/$defs/columns", description: Columns to read as categories although they hold numbers.}
       sheet: {description: The sheet of a workbook., type: [string, integer]}
-      test_sheet: {description: "The sheet of `test_path`, if it differs.", type: [string, integer]}
+      test_sheet: {description: "The sheet of test rows, in `test_path` or else in the same workbook.", type: [string, integer]}
       header: {description: Whether a row names the columns., type: boolean}
       separator: {description: The character between fields., type: string, minLength: 1}
       decimal: {description: The decimal mark., enum: [".", ","]}
       encoding: {description: "The file's text encoding, such as `cp1250`.", type: string}
-      date_order: {description: Whether dates give the day or the month first., enum: [dmy, mdy]}
+      date_order: {description: "The order of day, month and year in dates.", enum: [dmy, mdy, ymd]}
       split: {$ref: "#/$defs/split", description: Replaces the study's `split` for this dataset.}
 
   artificial:

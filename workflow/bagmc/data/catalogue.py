@@ -12,7 +12,7 @@ from bagmc.locations import CONFIG
 
 _FACTS = ("title", "credit", "differences")
 _LIST_OPTIONS = ("ignore", "categorical", "keep")
-_OPTIONS = (
+OPTIONS = (
     *("target", "group", "time", "text", *_LIST_OPTIONS),
     *("sheet", "test_sheet", "header", "separator", "decimal", "encoding", "date_order"),
 )
@@ -30,7 +30,7 @@ def describe(dataset: dict[str, Any]) -> dict[str, Any]:
 
     `rows` counts training and test rows together; for generated data, those of one split.
     """
-    options = {key: dataset[key] for key in _OPTIONS if dataset.get(key) is not None}
+    options = {key: dataset[key] for key in OPTIONS if dataset.get(key) is not None}
     if dataset.keys() & {"path", "url", "openml"}:
         files, facts = _own_files(dataset), {}
         if "test_sheet" in options and len(files) == 1:

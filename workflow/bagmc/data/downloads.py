@@ -73,6 +73,12 @@ def mirror_folder() -> Path | None:
     return Path(mirror).expanduser() if mirror and "://" not in mirror else None
 
 
+def placed_by_hand(openml: int, cache: Path) -> Path | None:
+    """Return the ARFF file that a user has put in place of an OpenML download, if there is one."""
+    places = [folder / f"openml-{openml}.arff" for folder in (cache, mirror_folder()) if folder]
+    return next(filter(Path.is_file, places), None)
+
+
 def _fault(path: Path, file: dict[str, Any]) -> str | None:
     """Say what is wrong with a copy. The checksum may be that of the whole or of its member."""
     if not path.is_file():

@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from bagmc.data.catalogue import _OPTIONS as OPTIONS
-from bagmc.data.catalogue import describe
+from bagmc.data.catalogue import OPTIONS, describe
 from bagmc.data.reading import read_table
 from bagmc.data.table import Column
 from bagmc.errors import InputError, suggestion

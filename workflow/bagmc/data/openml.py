@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from scipy.sparse import issparse
 from sklearn.datasets import fetch_openml
 
-from bagmc.data.downloads import RETRIES, mirror_folder
+from bagmc.data.downloads import RETRIES, placed_by_hand
 from bagmc.data.formats.parquet import TARGET_KEY
 from bagmc.data.limits import check_shape
 from bagmc.errors import InputError
@@ -19,10 +19,9 @@ from bagmc.errors import InputError
 def copy_openml(number: int, cache: Path, output: Path) -> None:
     """Copy an ARFF file that was put in place by hand, or else write the dataset as Parquet."""
     name = f"openml-{number}.arff"
-    for folder in filter(None, [cache, mirror_folder()]):
-        if (folder / name).is_file():
-            shutil.copyfile(folder / name, output)
-            return
+    if placed := placed_by_hand(number, cache):
+        shutil.copyfile(placed, output)
+        return
     print(f"progress: fetching OpenML dataset {number}", flush=True)
     try:
         frame, targets = _fetch(number, cache)

@@ -50,9 +50,8 @@ def prepare_analysis(name: str, dataset: dict[str, Any], learner: str) -> Path:
     }
     draft = study_from(document)
     table = _read(draft)
-    shape = Shape.of_table(table).under(
-        draft.settings["split"], 1 if "test_path" in dataset else _FOLDS
-    )
+    splits = 1 if dataset.keys() & {"test_path", "test_sheet"} else _FOLDS
+    shape = Shape.of_table(table).under(draft.settings["split"], splits)
     recipe["members"] = _pool_size({"name": learner}, shape)
     for key in dataset.keys() & {"path", "test_path"}:
         if Path(dataset[key]).is_relative_to(Path.cwd()):

@@ -11,14 +11,14 @@ from bagmc.errors import InputError
 _READING_OPTIONS = {
     "--test": "a separate file of test rows",
     "--sheet": "the sheet of a workbook",
-    "--test-sheet": "the sheet of the test file, if it differs",
+    "--test-sheet": "the sheet of test rows, in the test file or else in the same workbook",
     "--group": "a column whose equal values stay on one side of a split",
     "--time": "a column of dates or numbers: train on the past only",
     "--text": "a column of text, to be used through TF-IDF",
     "--separator": "the character between fields",
     "--decimal": "the decimal mark",
     "--encoding": "the file's text encoding",
-    "--date-order": "dmy or mdy",
+    "--date-order": "dmy, mdy or ymd",
 }
 _COLUMN_LISTS = {
     "--ignore": "columns to leave out",

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from bagmc.data import catalogue
+from bagmc.data.downloads import placed_by_hand
 from bagmc.study import estimates
 from bagmc.study.estimates import Shape
 from bagmc.study.folders import download_cache
@@ -41,8 +42,17 @@ def read(shop: Workshop, entry: dict[str, Any]) -> Dataset:
 def _source(shop: Workshop, file: dict[str, Any]) -> dict[str, Any]:
     if "path" in file:
         return file | {"path": Alias(file["path"]), "sha256": shop.checksum(Path(file["path"]))}
-    cache = Alias(str(download_cache()))
-    download = shop.task("download", [file["name"]], estimates.COPYING, file=file, cache=cache)
+    cache, plugins, placed = download_cache(), [], None
+    if "openml" in file:
+        plugins, placed = ["bagmc.data.openml"], placed_by_hand(file["openml"], cache)
+    download = shop.task(
+        "download",
+        [file["name"]],
+        estimates.SMALL if plugins else estimates.COPYING,
+        plugins,
+        file=file,
+        cache=Alias(str(cache), placed and shop.checksum(placed)),
+    )
     # A checksum says all there is to say of a file, however it was fetched.
     return file | {"path": Alias(download) if file["sha256"] else download}
 
