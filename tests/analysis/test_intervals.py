@@ -23,33 +23,33 @@ def sample(rows, units=None, strata=None):
 def test_the_interval_is_the_paired_t_interval_a_little_widened():
     differences = np.random.default_rng(0).choice([-1, 0, 1], 500, p=[0.1, 0.7, 0.2])
     expected = stats.ttest_1samp(differences, 0).confidence_interval()
-    found = sample(range(500)).difference(differences)
+    found = sample(range(500)).estimate(differences)
     assert found.low < expected.low < expected.high < found.high
     assert (found.low, found.high) == pytest.approx(expected, abs=3e-4)
 
 
 def test_testing_the_same_rows_again_adds_no_certainty():
     differences = np.random.default_rng(1).choice([-1, 0, 1], 80)
-    once = sample(range(80)).difference(differences)
-    again = sample(np.tile(range(80), 50)).difference(np.tile(differences, 50))
+    once = sample(range(80)).estimate(differences)
+    again = sample(np.tile(range(80), 50)).estimate(np.tile(differences, 50))
     assert again == pytest.approx(once)
 
 
 def test_a_group_of_rows_counts_once():
     values = np.random.default_rng(2).random(30)
     grouped = sample(range(300), np.repeat(range(30), 10)).standard_error(np.repeat(values, 10))
-    assert grouped == pytest.approx(stats.sem(values))
+    assert grouped == pytest.approx(np.hypot(stats.sem(values), 1 / 300))
 
 
 def test_differences_between_fixed_classes_are_no_sampling_error():
     labels = np.repeat([0, 1], 50)
-    assert sample(range(100), strata=labels).standard_error(labels) == pytest.approx(0)
+    assert sample(range(100), strata=labels).standard_error(labels) == pytest.approx(1 / 100)
 
 
 @pytest.mark.parametrize("rows", [1, 4, 100])
 def test_a_few_agreeing_rows_prove_nothing(rows):
     for wins in range(min(rows, 3) + 1):
-        assert sample(range(rows)).difference(np.arange(rows) < wins).verdict() == "cannot tell"
+        assert sample(range(rows)).estimate(np.arange(rows) < wins).verdict() == "cannot tell"
 
 
 @pytest.mark.parametrize(("rows", "wins", "losses"), [(50, 0.05, 0.05), (200, 0.12, 0.04)])
@@ -57,16 +57,16 @@ def test_intervals_cover_the_truth(rows, wins, losses):
     draws = np.random.default_rng(3).choice(
         [1, -1, 0], (2000, rows), p=[wins, losses, 1 - wins - losses]
     )
-    estimates = list(map(sample(range(rows)).difference, draws))
+    estimates = list(map(sample(range(rows)).estimate, draws))
     assert 0.94 <= np.mean([low <= wins - losses <= high for _, low, high in estimates]) <= 0.99
 
 
 def test_verdicts_go_both_ways_and_many_comparisons_need_more():
     rows, values = sample(range(100)), 1.0 * (np.arange(100) < 8)
-    assert rows.difference(values).verdict() == "helps"
-    assert rows.difference(-values).verdict() == "harms"
-    assert rows.difference(values, comparisons=100).verdict() == "cannot tell"
-    assert rows.difference(values, luck=0.05**2).verdict() == "cannot tell"
+    assert rows.estimate(values).verdict() == "helps"
+    assert rows.estimate(-values).verdict() == "harms"
+    assert rows.estimate(values, comparisons=100).verdict() == "cannot tell"
+    assert rows.estimate(values, luck=0.05**2).verdict() == "cannot tell"
 
 
 def test_a_few_unstable_members_rarely_make_one_of_two_equal_recipes_win(tmp_path):

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from bagmc.analysis import findings, series, wording
+from bagmc.locations import ROOT
 from bagmc.reporting import gallery
 from bagmc.reporting.figures import artificial, curves
 from finished_studies import finish, noisy_table, saved
@@ -183,3 +184,11 @@ def test_the_papers_six_matrices_form_its_two_series():
 )
 def test_rounding_hides_no_sign_and_claims_no_perfection(write, value, text):
     assert write(value) == text
+
+
+def test_the_manual_names_every_table_and_column(finished):
+    manual = set(re.findall(r"`([\w.]+)`", (ROOT / "docs/results.md").read_text("utf-8")))
+    for name in finished.results.tables:
+        assert {f"{name}.csv", f"{name}.parquet"} & manual
+        columns = {re.sub(r"_(low|high)$|^set_.*", "", column) for column in finished.results[name]}
+        assert columns - {"", "p"} <= manual, name

@@ -100,14 +100,20 @@ class Advice:
 
     def members(self) -> Answer:
         row = self.overall
-        if defined(row["members_needed"]):
-            short = f"About {whole(row['members_needed'])} ({needed_range(row)} over {self.parts})."
-            detail = "With that many, two ensembles disagree on under 2% of the rows."
-            if row["members_needed"] > row["members"]:
-                detail += f" It is extrapolated from a pool of {whole(row['members'])}."
+        pool = f"a pool of {whole(row['members'])}" + " on each split" * (self.facts["splits"] > 1)
+        if defined(needed := row["members_needed"]):
+            spread = f" ({needed_range(row)} over {self.parts})"
+            short = f"About {whole(needed)}{spread * (needed_range(row) != whole(needed))}."
+            detail = (
+                "With that many, two ensembles disagree on under 2% of the rows. This is "
+                f"{'extrapolated' if needed > row['members'] else 'judged'} from {pool}."
+            )
         else:
-            short = "No number is enough, as far as this pool shows."
-            detail = "Too many rows are tied for two ensembles to disagree on under 2% of them."
+            short = "No number is enough, as far as the pool shows."
+            detail = (
+                f"In {pool}, too many rows are tied for two ensembles ever to disagree on under "
+                "2% of them."
+            )
         left = [
             f"{points(row[f'left_{size}'])} at {size} "
             f"({span([row[f'left_{size}_low'], row[f'left_{size}_high']], points)}"
@@ -163,13 +169,14 @@ class Advice:
         worst = [
             f"line{'s' * (len(rows) > 1)} {', '.join(str(row['line']) for row in rows)} "
             f"(labelled {quoted(label)})"
-            for label, (_, rows) in hardest.items()
+            for label, (_, rows) in list(hardest.items())[:4]
         ]
         where = "the test file" if self.facts["own_test_rows"] else "the file"
         detail = (
             "A wrong class gets at least as many votes as their label. Most such rows are merely "
-            f"hard, and some are mislabelled. The worst in {where} are at {listed(worst, 4)}."
+            f"hard, and some are mislabelled. The worst in {where} are at {listed(worst)}."
         )
+        detail += " See tables/hard_rows.csv for the other classes." * (len(hardest) > len(worst))
         short = (
             f"{whole(count)} of the {counted(tested, 'row')} tested ({percent(count / tested)})."
         )
@@ -210,11 +217,11 @@ class Advice:
     def recommendation(self) -> str:
         size = self.advised_size
         if size is None:
-            return "One model did better than the ensemble, so this fits one model on the table"
+            return "One model did better than the ensemble, so this fits one model on all the rows"
         why = "the number needed"
         if size != self.overall["members_needed"]:
             why = f"the {'fewest' if size == FEWEST_ADVISED else 'most'} that bagmc advises"
-        return f"This fits {whole(size)} members, {why}, on the table"
+        return f"This fits {whole(size)} members, {why}, on all the rows"
 
     def snippet(self) -> str | None:
         features = self.results.features

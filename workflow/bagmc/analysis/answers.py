@@ -36,7 +36,10 @@ def answer_tables(case: Case) -> dict[str, list[dict]]:
             label = "" if scope.label is None else case.table.classes[scope.label]
             key = {"recipe": recipe, "scope": scope.name, "label": label}
             curve, measures = growth.measures(scope.label, balanced)
-            gains = errors_and_gains(sample, outcomes[chosen], case.tests.majority[chosen], luck)
+            family = 1 if scope.label is None else len(scopes) - 2
+            gains = errors_and_gains(
+                sample, outcomes[chosen], case.tests.majority[chosen], luck, family
+            )
             sizes = {"members": pool.members, "size": case.size(pool)}
             tables["answers"].append(key | sizes | gains | measures | swings[scope])
             tables["growth"] += [

@@ -33,10 +33,10 @@ def gains(case: Case) -> list[dict]:
 
 
 def errors_and_gains(
-    sample: Sample, outcomes: pd.DataFrame, majority: pd.Series, luck: float
+    sample: Sample, outcomes: pd.DataFrame, majority: pd.Series, luck: float, family: int = 1
 ) -> dict:
-    gain = sample.difference(outcomes.single - outcomes.bagged, luck=luck)
-    over_majority = sample.difference(majority - outcomes.bagged, luck=luck)
+    gain = sample.estimate(outcomes.single - outcomes.bagged, family, luck)
+    over_majority = sample.estimate(majority - outcomes.bagged, family, luck)
     return {
         "tested_rows": sample.rows,
         "majority_error": sample.mean(majority),

@@ -51,33 +51,39 @@ class Sample:
         return float(np.sum(self.weights * np.asarray(values)))
 
     def standard_error(self, values: np.ndarray | pd.Series) -> float:
-        """Return the cluster-robust standard error of the mean."""
+        """Return the cluster-robust standard error of the mean.
+
+        One imagined row that differs from the rest is added, as in Agresti and Min's interval, so
+        that a handful of rows that happen to agree prove nothing.
+        """
         if self.units < 2:
             return np.nan
         weighted = self.weights * np.asarray(values)
         means = np.bincount(self._strata, weighted) / np.bincount(self._strata, self.weights)
         totals = np.bincount(self._units, weighted - self.weights * means[self._strata])
-        return float(np.sqrt(np.sum(totals**2) * self.units / (self.units - 1)))
+        variance = np.sum(totals**2) * self.units / (self.units - 1)
+        return float(np.sqrt(variance + self._typical_square))
 
-    def difference(
+    def estimate(
         self, values: np.ndarray | pd.Series, comparisons: int = 1, luck: float = 0
     ) -> Estimate:
-        """Return a mean of paired differences in error, with a 95% interval.
+        """Return the mean of errors, or of paired differences between them, with a 95% interval.
 
-        The interval is one of `comparisons` that hold together (Bonferroni). One imagined row on
-        which the two sides differ is added to the variance, as in Agresti and Min's interval, so
-        that a handful of rows that happen to agree prove nothing. `luck` is any further variance.
+        The interval is one of `comparisons` that hold together (Bonferroni). `luck` is any
+        variance that does not come from the rows.
         """
-        from scipy.special import (
-            stdtrit,
-        )  # The jobs that draw and write use only this module's words.
+        from scipy.special import stdtrit  # The figures and the report need only the words above.
 
         mean = self.mean(values)
         if self.units < 2:
             return Estimate(mean, -1.0, 1.0)
-        spread = np.sqrt(self.standard_error(values) ** 2 + self._typical_square + luck)
+        spread = np.sqrt(self.standard_error(values) ** 2 + luck)
         margin = float(spread * stdtrit(self.units - 1, 1 - LEVEL / 2 / comparisons))
         return Estimate(mean, max(mean - margin, -1.0), min(mean + margin, 1.0))
+
+    def error_rate(self, errors: np.ndarray | pd.Series) -> Estimate:
+        estimate = self.estimate(errors)
+        return estimate._replace(low=max(estimate.low, 0.0))
 
 
 def signed_rank_test(differences: np.ndarray) -> float:

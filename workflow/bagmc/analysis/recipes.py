@@ -18,9 +18,7 @@ def comparisons(case: Case) -> list[dict]:
     rows, luck = [], {recipe: case.luck(recipe, case.matched_size) for recipe in case.outcomes}
     for first, second in pairs:
         errors = case.outcomes[first].matched, case.outcomes[second].matched
-        difference = case.whole.difference(
-            errors[1] - errors[0], family, luck[first] + luck[second]
-        )
+        difference = case.whole.estimate(errors[1] - errors[0], family, luck[first] + luck[second])
         rows.append(
             {
                 "first": first,
@@ -91,12 +89,12 @@ def _beside_ours(case: Case, figure: dict) -> dict:
     outcomes, baseline = case.outcomes[figure["recipe"]], figure.get("baseline")
     if baseline is None:
         theirs, size = figure["error"], case.size(case.pools[figure["recipe"]])
-        ours, single = case.whole.difference(outcomes.bagged), outcomes.single
-        ours, member = ours._replace(low=max(ours.low, 0.0)), outcomes.member
+        ours = case.whole.error_rate(outcomes.bagged)
+        single, member = outcomes.single, outcomes.member
     else:
         theirs, size, base = figure["gain"], case.matched_size, case.outcomes[baseline]
         luck = case.luck(baseline, size) + case.luck(figure["recipe"], size)
-        ours = case.whole.difference(base.matched - outcomes.matched, luck=luck)
+        ours = case.whole.estimate(base.matched - outcomes.matched, luck=luck)
         single, member = base.single - outcomes.single, base.member - outcomes.member
     return {
         "recipe": figure["recipe"],

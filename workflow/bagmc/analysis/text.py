@@ -44,11 +44,10 @@ def _errors(
     row = {"recipe": recipe, "control": control, "size": size}
     for name, chosen in (("error", negated | True), ("negated", negated), ("plain", ~negated)):
         if chosen.any():
-            estimate = case.sample(chosen).difference(errors[chosen])
-            row |= estimate._replace(low=max(estimate.low, 0.0)).columns(name)
+            row |= case.sample(chosen).error_rate(errors[chosen]).columns(name)
         else:
             row |= dict.fromkeys((name, f"{name}_low", f"{name}_high"), np.nan)
-    gain = case.whole.difference(case.tests.majority - errors)
+    gain = case.whole.estimate(case.tests.majority - errors)
     negated_rows = case.tests.row[negated].nunique()
     return row | {"negated_rows": negated_rows, **gain.columns("majority_gain")}
 

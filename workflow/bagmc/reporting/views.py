@@ -149,9 +149,9 @@ def scoreboard(results: Results) -> Scoreboard:
 
 
 def matched_sizes(results: Results, study: dict) -> str:
-    text = f"All vote with T = {span(results.comparisons['size'], whole)} distinct members"
+    text = f"All are compared at T = {span(results.comparisons['size'], whole)}"
     if results.comparisons["size"].min() < study["max_size"]:
-        text += ", the most that the smallest pool can fill"
+        text += ", the most that the smallest pool can fill with distinct members"
     return f"{text}."
 
 
