@@ -200,6 +200,10 @@ class Advice:
             f"counts them alike. By it, the ensemble {_against_guessing(row)}, and its gain over "
             f"one model is {signed(row['gain'])} points (95% interval {interval(row, 'gain')})."
         )
+        if turns_upward(row):
+            detail += (
+                f" Its curve turns upward after about {counted(row['lowest_size'], 'member')}."
+            )
         if harmed := [quoted(c["label"]) for c in self.classes if c["verdict"] == HARMS]:
             detail += f" Bagging is worse than one model on rows labelled {listed(harmed)}."
         return Answer("Does the overall error hide a neglected class?", short, detail)

@@ -113,11 +113,12 @@ def maps(results: Results) -> Iterator[Sheet]:
 
 def _caption(matrices: pd.DataFrame, size: int) -> str:
     effects, ratios = matrices.effect, matrices.variance_ratio
+    harmed = (effects == "harms").sum()
     undefined = f", and the ratio is undefined in {ratios.isna().sum()}" * ratios.hasnans
     fixed = f", with {_fixed(matrices)}" if _fixed(matrices) else ""
     return (
         f"Exact values at T = {size}{fixed}. Of {len(matrices)} matrices, voting helps in "
-        f"{(effects == 'helps').sum()} and harms in {(effects == 'harms').sum()}. Bagging has the "
+        f"{(effects == 'helps').sum()} and harms in {harmed or 'none'}. Bagging has the "
         f"smaller variance in {series.smaller_variance(ratios) or 'none'}{undefined}."
     )
 
