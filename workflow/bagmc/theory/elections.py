@@ -11,8 +11,8 @@ import numpy as np
 
 from bagmc.learners.bootstrap import member_seeds, random_below, random_bits
 from bagmc.seeds import derive_seed
-from bagmc.theory.threads import in_order, spans
 from bagmc.theory.votes import VoteMatrix
+from bagmc.threads import in_order, spans
 
 Casting = Callable[[slice, np.ndarray], Iterator[np.ndarray]]
 """Given some runs and rows, yields the ballots [run, row] of each position in turn."""

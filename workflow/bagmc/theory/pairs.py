@@ -10,7 +10,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from bagmc.compiled import compiled, inlined
-from bagmc.theory.threads import in_order, spans
+from bagmc.threads import in_order, spans
 
 _NEGLIGIBLE_POWER = 1e-13
 _LEVELS_PER_TASK = 16

@@ -13,7 +13,7 @@ from functools import cache
 import numpy as np
 
 from bagmc.compiled import compiled, inlined
-from bagmc.theory.threads import in_order, spans
+from bagmc.threads import in_order, spans
 
 _BAND_WIDTH = 3.4
 """In square roots of the size: ±3.4 standard deviations, which costs under three digits."""

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bagmc.theory.binomial import fourier_coefficients, majority_errors, tie_chances
-from bagmc.theory.threads import in_order, spans
 from bagmc.theory.votes import VoteMatrix
+from bagmc.threads import in_order, spans
 
 NEGLIGIBLE_POWER = 1e-13
 MAX_PATTERNS = 25_000

@@ -11,8 +11,8 @@ import numpy as np
 
 from bagmc.theory.elections import bagging_errors, with_replacement
 from bagmc.theory.series import row_covariances
-from bagmc.theory.threads import spans
 from bagmc.theory.votes import VoteMatrix
+from bagmc.threads import spans
 
 NEGLIGIBLE_VARIANCE = 1e-15
 _MAX_ENUMERATED_VOTES = 5_000_000

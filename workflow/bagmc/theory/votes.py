@@ -9,7 +9,7 @@ import numpy as np
 
 from bagmc.errors import InputError
 from bagmc.theory.binomial import majority_errors
-from bagmc.theory.threads import spans
+from bagmc.threads import spans
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+from bagmc.threads import in_order
 
 Result = TypeVar("Result")
 
@@ -25,7 +26,4 @@ def share_out(
     rounds = math.ceil(count * cells / (threads * _MOST_AT_ONCE))
     number = min(count, max(1, rounds) * threads)
     pieces = [range(count * i // number, count * (i + 1) // number) for i in range(number)]
-    if threads == 1 or number == 1:
-        return [work(piece) for piece in pieces]
-    with ThreadPoolExecutor(threads) as executor:
-        return list(executor.map(work, pieces))
+    return list(in_order(work, pieces, min(threads, number)))
