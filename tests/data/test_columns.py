@@ -329,3 +329,55 @@ def test_a_table_survives_saving(read, tmp_path):
     assert contents(loaded) == contents(table)
     assert (loaded.readings, loaded.notices) == (table.readings, table.notices)
     np.testing.assert_equal([loaded.groups, loaded.times], [table.groups, table.times])
+
+
+@pytest.mark.parametrize("target", ["left", "Paris"])
+def test_a_value_given_for_the_target_does_not_make_its_row_the_header(read, target):
+    with pytest.raises(InputError, match=f"no column '{target}' for `target`"):
+        read(CLEAN, target=target)
+
+
+def test_a_target_may_be_named_after_its_class(read):
+    table = read("Survey,of,four,columns\n" + CLEAN.replace(",y", ",left", 1), target="left")
+    assert contents(table) == rows()
+
+
+@pytest.mark.parametrize("marks", [["ND"], ["<0.1", "not measured"]])
+def test_a_repeated_mark_does_not_turn_measurements_into_categories(read, marks):
+    cells = [n % 50 / 4 if n % 3 else marks[n % len(marks)] for n in SHUFFLED]
+    table = read(with_column("lead", cells))
+    assert values(table, "lead") == [None if cell in marks else cell for cell in cells]
+    assert "67 values unlike the rest" in told(table, "warning")
+
+
+def test_numbers_in_two_units_are_pointed_out(read):
+    cells = [f"{n % 30 + 1} {'kg' if n % 7 < 4 else 'lb'}" for n in SHUFFLED]
+    assert "too many for it to be read as numbers" in told(read(with_column("mass", cells)))
+
+
+def test_a_test_file_has_no_say_in_what_a_column_is(read):
+    table = read(CLEAN, as_csv([HEADER, *([f"w{n}", *row[1:]] for n, row in enumerate(rows()))]))
+    assert values(table, "amount") == [row[0] for row in rows()] + [None] * 30
+    assert "test.csv, lines 2, 3, 4 and 27 more: 'amount'" in told(table, "warning")
+
+
+def test_the_column_that_a_table_is_sorted_by_is_no_identifier(read):
+    body = [[row[0], (300 - n) ** 3, row[-1]] for n, row in enumerate(rows(200))]
+    assert names(read(as_csv([["x", "population", "y"], *body]))) == ["x", "population"]
+    assert "ref" not in names(read(with_column("ref", [n * 7 for n in range(200)])))
+
+
+def test_na_among_two_letter_codes_is_a_code(read):
+    text = with_column("country", ["DE", "NA", "ZA", ""] * 3)
+    assert values(read(text), "country") == ["DE", "NA", "ZA", ""] * 3
+    assert len(set(read(text, group="country").groups[1::4])) == 1
+    assert values(read(with_column("sex", ["M", "F", "NA"] * 3)), "sex") == ["M", "F", ""] * 3
+
+
+def test_spellings_of_a_whole_number_are_one_class(read):
+    assert read(with_labels(["+1", "-1", "1", "-1.000000"])).classes == ["+1", "-1"]
+
+
+def test_a_refused_target_says_which_rows_were_left_out_first(read):
+    with pytest.raises(InputError, match=r"one class only.*\n.*'null' counts as missing.*`keep`"):
+        read(with_labels(["null", "alternative"] * 4))

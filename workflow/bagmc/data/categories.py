@@ -16,7 +16,7 @@ MISSING = frozenset(
 _SHORT_WORDS = frozenset({"y", "n", "no", "t", "f", "m", "ok", "ja", "si", "sí"})
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\0"))
 _WORD_GAP = re.compile(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])")
-_WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0{1,2}")
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,](?:00?|0{4,}))?")
 
 
 class Categories(NamedTuple):

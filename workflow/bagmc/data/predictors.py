@@ -1,11 +1,12 @@
 """Deciding what each column holds, and whether it can serve as a predictor."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
 from bagmc.data import screening
-from bagmc.data.categories import Categories, read_categories, read_texts
+from bagmc.data.categories import MISSING, Categories, read_categories, read_texts
 from bagmc.data.grid import Grid
 from bagmc.data.numerals import AmbiguousCellError, Numbers
 from bagmc.data.phrases import counted, notice, quoted, warning
@@ -14,6 +15,7 @@ from bagmc.errors import InputError
 
 _MOST_STRAYS = 0.1
 _FEW_NUMBERS = 10
+_FEW_MARKS = 3
 _KEEP = "To use it, list it under `keep`."
 _GROUP = "If rows that share a value are related, name it as `group`."
 
@@ -41,8 +43,17 @@ def read_as_text(grid: Grid, index: int) -> Reading:
     return Reading("text", _notes(counted(len(texts.names), "text"), texts.codes < 0), column)
 
 
+def _categories(grid: Grid, index: int) -> Categories:
+    """Among codes of a letter or two, NA is one more: Namibia, North America or sodium."""
+    found = read_categories(cells := grid.strings(index))
+    if found.names and all(name.isalpha() and len(name) <= 2 for name in found.names):
+        has_pairs = any(len(name) == 2 and name.casefold() != "no" for name in found.names)
+        return read_categories(cells, MISSING - {"na"}) if has_pairs else found
+    return found
+
+
 def read_as_categories(grid: Grid, index: int) -> Reading:
-    found = read_categories(grid.strings(index))
+    found = _categories(grid, index)
     name, count = grid.names[index], len(found.names)
     note = _notes(f"{count:,} categor{'y' if count == 1 else 'ies'}", found.codes < 0)
     reading = Reading("categorical", note, Column(name, "categorical", found.codes, found.names))
@@ -59,19 +70,20 @@ def read_by_content(grid: Grid, index: int, date_order: str | None) -> Reading:
     if kind == "categorical":
         return read_as_categories(grid, index)
     numbers = grid.numbers(index)
-    if numbers and (kind == "numeric" or _is_convincing(numbers)):
+    if numbers and (kind == "numeric" or _is_convincing(grid, index, numbers)):
         return _numeric_reading(grid, index, numbers, "numeric")
     try:
         dates = grid.dates(index, date_order)
     except AmbiguousCellError as doubt:
         return left_out(name, "holds dates with two readings", grid.describe(doubt, index))
-    if dates and _is_convincing(dates):
+    if dates and _is_convincing(grid, index, dates):
         return _numeric_reading(grid, index, dates, "date")
     reading = read_as_categories(grid, index)
-    if numbers and _distinct(numbers) > _FEW_NUMBERS and _share_of_strays(numbers) < 0.25:
+    if numbers and _distinct(numbers) > _FEW_NUMBERS and _share_of_strays(numbers) <= 0.5:
         mixture = _describe_strays(grid, index, numbers.strays)
-        reading.obstacle = f"{mixture}: too many for it to be read as numbers."
-        reading.notices.append(notice(reading.obstacle))
+        obstacle = f"{mixture}: too many for it to be read as numbers."
+        reading.notices.append(notice(obstacle))
+        reading.obstacle = obstacle if _share_of_strays(numbers) < 0.25 else ""
     return reading
 
 
@@ -79,10 +91,19 @@ def _distinct(numbers: Numbers) -> int:
     return len(np.unique(numbers.values[~np.isnan(numbers.values)]))
 
 
-def _is_convincing(numbers: Numbers) -> bool:
-    """A few words among many numbers are slips. Among few, as in 0, 1, 2, 3+, they are values."""
-    share = _share_of_strays(numbers)
-    return share == 0 or (share <= _MOST_STRAYS and _distinct(numbers) > _FEW_NUMBERS)
+def _is_convincing(grid: Grid, index: int, numbers: Numbers) -> bool:
+    """Among many numbers, words are slips if rare, and marks such as ND or <5 if much repeated.
+
+    Among few, as in 0, 1, 2, 3+, they are values. A test file has no say.
+    """
+    rows = len(grid.first.lines)
+    numbers = Numbers(numbers.values[:rows], numbers.strays[:rows])
+    if (share := _share_of_strays(numbers)) == 0:
+        return True
+    if _distinct(numbers) <= _FEW_NUMBERS:
+        return False
+    marks = compress(grid.strings(index), numbers.strays)
+    return share <= _MOST_STRAYS or len(set(marks)) <= _FEW_MARKS
 
 
 def _share_of_strays(numbers: Numbers) -> float:
@@ -140,7 +161,7 @@ def screen_for_identifiers(grid: Grid, index: int, reading: Reading) -> Reading:
     elif is_named or is_row_name:
         known = column.values[~np.isnan(column.values)]
         filled, distinct = len(known), len(np.unique(known))
-    elif screening.number_the_rows(column.values[: len(grid.first.lines)]):
+    elif screening.number_the_rows(column.values[: len(grid.first.lines)], index == 0):
         return left_out(column.name, "numbers the rows", _KEEP)
     else:
         return reading
@@ -148,7 +169,8 @@ def screen_for_identifiers(grid: Grid, index: int, reading: Reading) -> Reading:
     if reason := screening.why_not_categories(filled, distinct, is_named or is_row_name):
         if screening.are_sentences(column.categories):
             return left_out(column.name, "holds free text", "Name it as `text` to use its words.")
-        return left_out(column.name, reason, _GROUP if may_group else reading.obstacle or _KEEP)
+        cure = f"{_GROUP} {_KEEP}" if may_group else reading.obstacle or _KEEP
+        return left_out(column.name, reason, cure)
     if may_group:
         reading = read_as_categories(grid, index)
         reading.notices.append(notice(f"{quoted(column.name)} is read as categories. {_GROUP}"))
@@ -192,7 +214,7 @@ def read_times(grid: Grid, index: int, date_order: str | None) -> np.ndarray:
 
 def read_groups(grid: Grid, index: int) -> tuple[np.ndarray, Reading]:
     """Return each row's group. A row that names none is alone in its own."""
-    found = read_categories(grid.strings(index))
+    found = _categories(grid, index)
     groups, alone = found.codes, found.codes < 0
     reading = Reading("group", _notes(counted(len(found.names), "group"), alone))
     if alone.any():

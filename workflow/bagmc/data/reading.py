@@ -41,9 +41,11 @@ def read_table(files: list[dict[str, Any]], reading: dict[str, Any]) -> Table:
     """
     grid = Grid(_read_sheets(files, reading))
     roles = _find_roles(grid, reading)
-    notices = _describe_files(grid)
-    labels, times = _read_usable_rows(grid, roles, reading, notices)
-    notices += check_labels(grid, roles.target, labels, roles.target in roles.categorical)
+    labels, times, losses = _read_usable_rows(grid, roles, reading)
+    try:
+        remarks = check_labels(grid, roles.target, labels, roles.target in roles.categorical)
+    except InputError as error:
+        raise InputError("\n".join([str(error), *(loss["text"] for loss in losses)])) from None
     table = Table(
         columns=[],
         target=grid.names[roles.target],
@@ -51,7 +53,7 @@ def read_table(files: list[dict[str, Any]], reading: dict[str, Any]) -> Table:
         labels=labels.codes,
         lines=np.concatenate([sheet.lines for sheet in grid.sheets]),
         times=times,
-        notices=notices,
+        notices=_describe_files(grid) + losses + remarks,
     )
     _read_columns(table, grid, roles, labels, reading)
     if reading.get("test_file"):
@@ -122,13 +124,13 @@ def _describe_files(grid: Grid) -> Notices:
 
 
 def _read_usable_rows(
-    grid: Grid, roles: _Roles, reading: dict[str, Any], notices: Notices
-) -> tuple[Categories, np.ndarray | None]:
+    grid: Grid, roles: _Roles, reading: dict[str, Any]
+) -> tuple[Categories, np.ndarray | None, Notices]:
     """Leave out the rows that lack a label or a time, and return those of the rest."""
     renaming, is_literal = reading.get("labels", {}), roles.target in roles.keep
     labels = read_labels(grid, roles.target, renaming, is_literal)
     cure = "If that is a class, list the target under `keep`."
-    notices += _leave_out_rows(grid, labels.codes < 0, roles.target, cure)
+    notices = _leave_out_rows(grid, labels.codes < 0, roles.target, cure)
     times = None
     if roles.time is not None:
         times = predictors.read_times(grid, roles.time, reading.get("date_order"))
@@ -136,7 +138,7 @@ def _read_usable_rows(
         times = times[~np.isnan(times)]
     if len(labels.codes) > len(grid):
         labels = read_labels(grid, roles.target, renaming, is_literal)
-    return labels, times
+    return labels, times, notices
 
 
 def _leave_out_rows(grid: Grid, blank: np.ndarray, index: int, cure: str = "") -> Notices:

@@ -30,14 +30,17 @@ def are_whole(values: np.ndarray) -> bool:
     return bool((np.isnan(values) | (values == np.floor(values))).all())
 
 
-def number_the_rows(values: np.ndarray) -> bool:
-    """Tell whether numbers are a running count: distinct, and in order or with few gaps."""
+def number_the_rows(values: np.ndarray, is_first_column: bool) -> bool:
+    """Tell whether numbers are a running count: distinct, and in order or with few gaps.
+
+    Past the first column, numbers in order with wide gaps are rather what the table is sorted by.
+    """
     values = values[~np.isnan(values)]
     if len(values) < 10 or not are_whole(values):
         return False
     steps = np.diff(values)
     if (steps > 0).all() or (steps < 0).all():
-        return len(values) >= 100 or bool(np.median(np.abs(steps)) == 1)
+        return (is_first_column and len(values) >= 100) or bool(np.median(np.abs(steps)) == 1)
     span = np.ptp(values) + 1
     return bool(len(values) <= span <= 1.25 * len(values)) and len(np.unique(values)) == len(values)
 

@@ -46,7 +46,16 @@ def row_naming(target: str | int | None, rows: list[list[str]]) -> int | None:
     first = next(naming, None)
     if first is None:
         return None
-    return next((i for i in chain([first], naming) if _filled(rows[i]) >= usual - 1), first)
+    found = next((i for i in chain([first], naming) if _filled(rows[i]) >= usual - 1), first)
+    return None if _is_a_value(name, rows[found], rows[:found], rows[found + 1 :]) else found
+
+
+def _is_a_value(name: str, row: list[str], above: list[list[str]], below: list[list[str]]) -> bool:
+    """Tell whether a row of data holds the name, as when a class is given for the target."""
+    others = ["" if fold(cell) == name else cell for cell in row]
+    found = _compare(others, [other for other in below if other != row])
+    is_under_a_row = any(_filled(other) >= _filled(row) for other in above)
+    return is_under_a_row and found["number"] + found["recurring"] > found.total() / 2
 
 
 def lay_out(
