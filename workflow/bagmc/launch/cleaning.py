@@ -6,6 +6,7 @@ from pathlib import Path
 from bagmc.errors import InputError
 from bagmc.files import PARTIAL, read_json, remove
 from bagmc.study.folders import LOG, ORDER, REPORTS, STUDIES, USAGE, WORK
+from bagmc.study.loading import load_study
 from bagmc.study.ownership import current_study, lock_folder
 from bagmc.study.planner import plan_study
 from bagmc.study.tasks import OUTPUTS
@@ -38,7 +39,10 @@ def _folders_in_use() -> set[Path]:
     for record in STUDIES.glob("*.json"):
         try:
             if study := current_study(read_json(record)):
-                used |= {task.folder for task in plan_study(study).tasks()}
+                # A trial with --config does not retire what the file itself asks for.
+                as_written = [load_study(study.file)] if study.file and study.overrides else []
+                for each in (study, *as_written):
+                    used |= {task.folder for task in plan_study(each).tasks()}
         except (InputError, OSError) as error:
             raise InputError(
                 f"{error}\nNothing was removed, since what that study needs is not known. "

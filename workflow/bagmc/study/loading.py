@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,8 @@ _SOURCES = ("catalogue", "path", "url", "openml", "artificial")
 class Study:
     settings: dict[str, Any]
     file: Path | None = None
-    """None unless the file alone gives these settings."""
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    """The keys of the file that the command line replaced."""
 
     @property
     def name(self) -> str:
@@ -64,7 +65,7 @@ def load_study(file: Path, overrides: Mapping[str, Any] | None = None) -> Study:
     except Fault as fault:
         line = _line_of(fault.place, document)
         raise InputError(f"{file}, line {line}: {_describe(fault)}") from None
-    return Study(settings, None if overrides else file)
+    return Study(settings, file, json.loads(json.dumps(overrides or {}, default=str)))
 
 
 def study_from(document: Mapping[str, Any]) -> Study:

@@ -40,16 +40,22 @@ def current_study(record: dict[str, Any]) -> Study | None:
     """Return a recorded study as it now stands, or None if its file is gone."""
     if record["file"] is None:
         return Study(record["settings"])
-    return load_study(Path(record["file"])) if Path(record["file"]).is_file() else None
+    file = Path(record["file"]).absolute()
+    return load_study(file, record.get("overrides")) if file.is_file() else None
+
+
+def _portable(file: Path) -> str:
+    """Name a file so that it is still found once the working folder is moved or copied."""
+    return str(file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file)
 
 
 def claim_report(plan: Plan) -> None:
     """Record that this study owns its report's folder, unless another study does."""
     study, record = plan.study, last_run(plan.study.name)
     report = REPORTS / study.name
-    owner = record.get("file")
-    is_rival = study.file and owner and owner != str(study.file) and report.is_dir()
-    if is_rival and (report / STUDY_COPY).resolve() not in (study.file, Path(str(owner))):
+    owner = Path(record["file"]).absolute() if record.get("file") else None
+    is_rival = study.file and owner and owner != study.file and report.is_dir()
+    if is_rival and (report / STUDY_COPY).resolve() not in (study.file, owner):
         other = current_study(record)
         if other and other.name == study.name and other.settings != study.settings:
             raise InputError(
@@ -60,7 +66,8 @@ def claim_report(plan: Plan) -> None:
     write_json(
         STUDIES / f"{study.name}.json",
         {
-            "file": str(study.file) if study.file else None,
+            "file": _portable(study.file) if study.file else None,
+            "overrides": study.overrides,
             "settings": study.settings,
             "tasks": {task.role: task.ingredients for task in tasks},
         },

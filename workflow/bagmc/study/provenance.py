@@ -27,12 +27,11 @@ def standalone_text(study: Study) -> str:
 
 def provenance(study: Study, libraries: set[str]) -> dict[str, Any]:
     names = sorted(libraries | {"bagmc", "snakemake"}, key=str.lower)
+    file = None if study.overrides else study.file
     return {
-        "study_file": study.file.name if study.file else "study.yaml",
+        "study_file": file.name if file else "study.yaml",
         "study_text": (
-            study.file.read_text("utf-8-sig", errors="replace")
-            if study.file
-            else standalone_text(study)
+            file.read_text("utf-8-sig", errors="replace") if file else standalone_text(study)
         ),
         "seed": study.settings["seed"],
         "commit": _commit(),
