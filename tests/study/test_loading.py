@@ -49,6 +49,9 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
         ("recipes: [{encoder: {name: tfidf, width: 8}}]", "width: unknown key"),
         ("recipes: [logistc]", "Did you mean 'logistic'"),
         ("recipes: [tree, tree]", "two recipes are named 'tree'"),
+        ("recipes: [{encoder: tfidf}]", "no dataset has text to encode"),
+        ("split: {test_fraction: .nan}", "expected a number"),
+        ("python_path: models", r'Write \["models"\]'),
         ("recipes: []", "List at least 1"),
         ("datasets: [wdbc]", "duplicate key"),
         ("\tseed: 1", "Correct the YAML"),
@@ -67,6 +70,7 @@ def test_a_mistake_is_named_with_its_file_line_and_cure(tmp_path, line, message)
         ("{path: absent.csv, target: y}", "there is no file"),
         ("{path: mine.yaml}", "'target' is missing"),
         ("{url: 'http://127.0.0.1/a.csv', target: y}", "'sha256' is missing"),
+        ("mine.csv", "write {path: mine.csv, target"),
         ("{catalogue: pima, openml: 3}", "Keep one"),
         ("{artificial: {xu: 70}}", "needs a name"),
     ],
@@ -92,3 +96,13 @@ def test_a_built_in_study_and_the_copy_in_its_report_have_the_same_settings(tmp_
     study = load_study(find_study(name))
     assert study.name == name
     assert load(tmp_path, standalone_text(study)) == study.settings
+
+
+def test_a_key_that_yaml_takes_for_a_date_is_refused(tmp_path):
+    with pytest.raises(InputError, match="a key is a date"):
+        load(tmp_path, "datasets: [pima]\n2024-01-31: a note")
+
+
+def test_a_mistake_on_the_command_line_is_not_blamed_on_the_file():
+    with pytest.raises(InputError, match=r"^--config: repetitions: 0 is out of range"):
+        load_study(find_study("paper"), {"repetitions": 0})

@@ -49,12 +49,9 @@ def _analyze(arguments: argparse.Namespace, rest: list[str]) -> int:
     from bagmc.launch.running import run_study
     from bagmc.study.loading import load_study
 
-    options = Options.parse(rest)
-    keys = [
-        "target",
-        "header",
-        *(o[2:].replace("-", "_") for o in _READING_OPTIONS | _COLUMN_LISTS),
-    ]
+    reading = ["--target", "--header", *_READING_OPTIONS, *_COLUMN_LISTS]
+    options = Options.parse(rest, own=[*reading, "--name", "--learner"])
+    keys = [option[2:].replace("-", "_") for option in reading]
     dataset = {key: value for key in keys if (value := getattr(arguments, key)) is not None}
     files = {"path": arguments.file, "test_path": dataset.pop("test", None)}
     for file in filter(None, files.values()):

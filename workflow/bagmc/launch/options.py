@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,11 +12,12 @@ from typing import Any, Self
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from bagmc.errors import InputError
+from bagmc.errors import InputError, suggestion
 from bagmc.locations import ROOT
 from bagmc.study.loading import built_in_studies
 
 _PROFILES = ROOT / "profiles"
+_ONLY_CORES = re.compile(r"((-[cj]|--cores|--jobs)[ =]?(\d+|all))?")
 
 # With these, what the user wants is Snakemake's own output, or a choice of jobs that is not ours.
 _DIRECT = (
@@ -34,7 +37,10 @@ class Options:
     arguments: list[str]
 
     @classmethod
-    def parse(cls, arguments: list[str], takes_study: bool = False) -> Self:
+    def parse(
+        cls, arguments: list[str], takes_study: bool = False, own: Sequence[str] = ()
+    ) -> Self:
+        """`own` lists the command's other options, to be suggested for a misspelt one."""
         parser = argparse.ArgumentParser(prog="bagmc run", add_help=False, allow_abbrev=False)
         parser.add_argument("-n", "--dry-run", "--dryrun", action="store_true")
         parser.add_argument("-C", "--config", nargs="+", default=[])
@@ -42,7 +48,12 @@ class Options:
         parser.add_argument("--profile", action="append", default=[])
         ours, rest = parser.parse_known_args(arguments)
         study = ours.configfile or (_take_study(rest) if takes_study else None)
+        if takes_study and not study and len(ours.config) > 1 and "=" not in ours.config[-1]:
+            study = ours.config.pop()
         direct = any(argument.startswith(_DIRECT) for argument in rest)
+        # Snakemake's parser is slow to load, so the usual options are spared it.
+        if not direct and not _ONLY_CORES.fullmatch(" ".join(rest)):
+            _refuse_unknown(rest, [*own, *parser._option_string_actions])
         profiles = _profiles(ours.profile)
         if len(profiles) == 1 and not any(
             a.startswith(("-c", "--cores", "-j", "--jobs")) for a in rest
@@ -57,6 +68,20 @@ class Options:
         snakemake = [sys.executable, "-P", "-m", "snakemake", *map(str, targets)]
         ours = ["--snakefile", str(ROOT / "Snakefile"), "--workflow-profile", "none"]
         return [*snakemake, *ours, *self.arguments]
+
+
+def _refuse_unknown(words: list[str], own: list[str]) -> None:
+    """Snakemake would answer with pages of usage, and a dry run would not ask it at all."""
+    from snakemake.cli import get_argument_parser
+
+    parser = get_argument_parser()
+    parser.usage, parser.prog = argparse.SUPPRESS, "bagmc"
+    known, unknown = parser.parse_known_args(words)
+    for word in [*unknown, *known.targets]:
+        if word.startswith("-"):
+            hint = suggestion(word.partition("=")[0], [*own, *parser._option_string_actions])
+            raise InputError(f"There is no option {word}. {hint}")
+        raise InputError(f"{word!r} follows no option. Give one study, or one file, at a time.")
 
 
 def _take_study(words: list[str]) -> str | None:

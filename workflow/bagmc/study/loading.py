@@ -59,12 +59,15 @@ def load_study(file: Path, overrides: Mapping[str, Any] | None = None) -> Study:
         problem = getattr(error, "problem", None) or "it is not UTF-8 text"
         raise InputError(f"{where}: {problem}. Correct the YAML there.") from None
     if not isinstance(document, Mapping):
-        raise InputError(f"{file}: this is not a study. `bagmc init` writes one to start from.")
+        raise InputError(
+            f"{file}: this is not a study. `bagmc init` writes one; `bagmc analyze` takes tables."
+        )
     try:
         settings = _complete({"name": file.stem, **document, **(overrides or {})}, file.parent)
     except Fault as fault:
-        line = _line_of(fault.place, document)
-        raise InputError(f"{file}, line {line}: {_describe(fault)}") from None
+        is_overridden = fault.place and fault.place[0] in (overrides or {})
+        where = "--config" if is_overridden else f"{file}, line {_line_of(fault.place, document)}"
+        raise InputError(f"{where}: {_describe(fault)}") from None
     return Study(settings, file, json.loads(json.dumps(overrides or {}, default=str)))
 
 
@@ -93,7 +96,10 @@ def _line_of(place: Place, node: Any) -> int:
 
 
 def _complete(document: dict[str, Any], folder: Path) -> dict[str, Any]:
-    study = json.loads(json.dumps(defaults() | document, default=str))
+    try:
+        study = json.loads(json.dumps(defaults() | document, default=str))
+    except (TypeError, ValueError):
+        raise Fault([], "a key is a date or a list, or an entry holds itself. Quote it.") from None
     validate(study)
     study["split"] = _complete_split(study["split"])
     study["python_path"] = [_absolute(path, folder) for path in study["python_path"]]
@@ -109,8 +115,16 @@ def _complete(document: dict[str, Any], folder: Path) -> dict[str, Any]:
             registry.resolve(recipe["learner"])
         except InputError as error:
             raise Fault(["recipes", index, "learner"], str(error)) from None
-        recipe.setdefault("encoder", None)
+        if recipe.setdefault("encoder", None) and not any(map(_has_text, study["datasets"])):
+            raise Fault(
+                ["recipes", index, "encoder"],
+                "no dataset has text to encode. Name a dataset's column as `text`.",
+            )
     return study
+
+
+def _has_text(dataset: dict[str, Any]) -> bool:
+    return "artificial" not in dataset and catalogue.describe(dataset)["has_text"]
 
 
 def _absolute(path: str, folder: Path) -> str:
@@ -140,6 +154,8 @@ def _complete_dataset(entry: Any, place: Place, folder: Path) -> dict[str, Any]:
     source = dataset[sources[0]]
     if "catalogue" in dataset and source not in catalogue.entries():
         hint = suggestion(source, catalogue.entries())
+        if Path(source).suffix:
+            hint = f"For a file, write {{path: {source}, target: COLUMN}}."
         raise Fault(place, f"{source!r} is not in the catalogue. {hint}")
     for key in dataset.keys() & {"path", "test_path"}:
         dataset[key] = _absolute(dataset[key], folder)

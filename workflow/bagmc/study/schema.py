@@ -56,6 +56,8 @@ def defaults(part: str | None = None) -> dict[str, Any]:
 def validate(study: Any) -> None:
     # JSON Schema would take 60.0 for a whole number, but nothing can count to it.
     types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, x: type(x) is int)
+    # NaN would pass every bound.
+    types = types.redefine("number", lambda _, x: type(x) in (int, float) and x == x)
     validator = validators.extend(Draft202012Validator, type_checker=types)
     errors = list(validator(study_schema()).iter_errors(study))
     if errors:
@@ -77,6 +79,7 @@ def _explain(error: ValidationError) -> Fault:
     if keyword == "type":
         types = [wanted] if isinstance(wanted, str) else wanted
         cure = "Put it in quotes." if types == ["string"] and value is not None else ""
+        cure = f"Write [{shown}]." if types == ["array"] and isinstance(value, str) else cure
         expected = " or ".join(_TYPES[name] for name in types)
         return Fault(place, f"expected {expected}, found {shown}. {cure}".strip())
     if keyword in _BOUNDS:
