@@ -236,3 +236,10 @@ def test_workers_end_with_a_killed_job():
         job.kill()
         # The pipe closes only when the last worker that inherited it has gone.
         job.communicate(timeout=60)
+
+
+@pytest.mark.filterwarnings("ignore:Outlier label")
+def test_a_prediction_that_is_no_class_is_refused():
+    lonely = trainer("sklearn.neighbors.RadiusNeighborsClassifier", radius=0.01, outlier_label=-1)
+    with pytest.raises(InputError, match="one of the classes that it was trained on"):
+        lonely.votes(TEST_X, SEEDS)

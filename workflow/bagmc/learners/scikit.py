@@ -179,4 +179,13 @@ class _Member:
                     f"Learner {self.blueprint.path} failed on {len(rows):,} training rows: {error}"
                 ) from error
         self.blueprint.proven = True
-        return present[np.ravel(predicted).astype(np.intp)].astype(self.vote_type)
+        return present[self._checked(np.ravel(predicted), len(present))].astype(self.vote_type)
+
+    def _checked(self, predicted: np.ndarray, classes: int) -> np.ndarray:
+        """As an index, an outlier's -1 or a probability would pass for a class."""
+        if len(predicted) != self.test_x.shape[0] or not {*predicted.tolist()} <= {*range(classes)}:
+            raise InputError(
+                f"Learner {self.blueprint.path} must predict, for each row, one of the classes "
+                "that it was trained on."
+            )
+        return predicted.astype(np.intp)
