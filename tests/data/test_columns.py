@@ -2,10 +2,12 @@ import datetime
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import bagmc
 from bagmc.data import numerals, packs
 from bagmc.data.table import Table
 from bagmc.errors import InputError
@@ -381,3 +383,50 @@ def test_spellings_of_a_whole_number_are_one_class(read):
 def test_a_refused_target_says_which_rows_were_left_out_first(read):
     with pytest.raises(InputError, match=r"one class only.*\n.*'null' counts as missing.*`keep`"):
         read(with_labels(["null", "alternative"] * 4))
+
+
+def test_numbers_are_found_under_a_long_run_of_marks(read):
+    cells = ["ND"] * 300 + [n % 50 / 4 for n in range(100)]
+    assert values(read(with_column("lead", cells)), "lead") == [None] * 300 + cells[300:]
+
+
+def test_a_header_may_come_again_in_another_case_but_not_in_another_order(read):
+    assert contents(read(CLEAN + as_csv([map(str.upper, HEADER), *rows()]))) == rows() * 2
+    with pytest.raises(InputError, match="line 32: the header comes again, in another order"):
+        read(CLEAN + as_csv(row[::-1] for row in [HEADER, *rows()]))
+
+
+def test_a_late_class_called_average_is_no_total(read):
+    text = "y,x\n" + "Good,1\nGood,2\n" * 110 + "Average,2\n" * 30
+    assert class_sizes(read(text)) == {"Good": 220, "Average": 30}
+
+
+def test_an_unquoted_separator_in_every_row_does_not_pass_silently(read):
+    with pytest.raises(InputError, match="line 2: 3 fields where the table has 2"):
+        read("x,y\n" + "".join(f"{n % 20},5,{'ab'[n % 2]}\n" for n in range(30)))
+    distinct = "x,y\n" + "".join(f"{n},{n % 7},{'ab'[n % 2]}\n" for n in range(30))
+    assert "taken for a row's name" in told(read(distinct))
+
+
+def test_a_target_that_is_a_year_is_told_of_the_header_option(read):
+    text = "1990,2000\n" + "0.5,0\n0.7,1\n0.7,0\n0.1,1\n"
+    with pytest.raises(InputError, match="set `header`"):
+        read(text, target=2000)
+    assert read(text, target=2000, header=True).target == "2000"
+
+
+def test_numbered_categories_stay_categories_in_parquet(read):
+    table = pd.DataFrame({"zone": pd.Categorical([3, 1, 2] * 4), "y": ["a", "b"] * 6})
+    assert values(read(table.to_parquet()), "zone") == ["3", "1", "2"] * 4
+
+
+def test_python_takes_one_name_for_a_list_and_checks_its_options(tmp_path):
+    (file := tmp_path / "table.csv").write_text(as_csv([["x", "x1", "city", "y"], *rows()]))
+    assert list(bagmc.read(file, "y", ignore="x1")[0]) == ["x", "city"]
+    with pytest.raises(InputError, match="`date_order` must be one of"):
+        bagmc.read(file, "y", date_order="DD/MM")
+
+
+def test_rows_that_match_a_header_of_numbers_are_data(read):
+    table = read("0,1,2\n" + "0,1,2\n2,0,1\n1,1,1\n1,0,2\n" * 3, target=-1, keep=[1, 2])
+    assert len(table.labels) == 12

@@ -11,9 +11,9 @@ from bagmc.errors import InputError, suggestion
 from bagmc.locations import CONFIG
 
 _FACTS = ("title", "credit", "differences")
-_LIST_OPTIONS = ("ignore", "categorical", "keep")
+LIST_OPTIONS = ("ignore", "categorical", "keep")
 OPTIONS = (
-    *("target", "group", "time", "text", *_LIST_OPTIONS),
+    *("target", "group", "time", "text", *LIST_OPTIONS),
     *("sheet", "test_sheet", "header", "separator", "decimal", "encoding", "date_order"),
 )
 
@@ -89,7 +89,7 @@ def _curated_reading(entry: dict[str, Any], options: dict[str, Any]) -> dict[str
     reading = own | options | {"curated": True, "encoding": "utf-8"}
     if "names" in own:
         reading["header"] = False
-    for option in own.keys() & options.keys() & set(_LIST_OPTIONS):
+    for option in own.keys() & options.keys() & set(LIST_OPTIONS):
         reading[option] = [*own[option], *options[option]]
     if reading["target"] != own["target"]:
         reading.pop("labels", None)

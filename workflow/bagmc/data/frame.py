@@ -6,10 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from bagmc.data.catalogue import OPTIONS, describe
+from bagmc.data.catalogue import LIST_OPTIONS, OPTIONS, describe
 from bagmc.data.reading import read_table
 from bagmc.data.table import Column
 from bagmc.errors import InputError, suggestion
+
+_CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd"), "header": (True, False)}
 
 
 def read(
@@ -20,8 +22,13 @@ def read(
     The options are those of a dataset in a study file, such as `sheet` and `ignore`. Categorical
     columns have pandas' `category` type, and missing values are NaN.
     """
-    for option in options.keys() - set(OPTIONS):
-        raise InputError(f"There is no option {option!r}. {suggestion(option, OPTIONS)}")
+    for option, value in options.items():
+        if option not in OPTIONS:
+            raise InputError(f"There is no option {option!r}. {suggestion(option, OPTIONS)}")
+        if option in _CHOICES and value not in (None, *_CHOICES[option]):
+            raise InputError(f"`{option}` must be one of {_CHOICES[option]}, not {value!r}.")
+        if option in LIST_OPTIONS and isinstance(value, str | int):
+            options[option] = [value]
     if not Path(path).is_file():
         raise InputError(f"{path}: there is no such file. Check the path.")
     about = describe({"path": path, "target": target, **options})

@@ -24,8 +24,14 @@ def unpack(packs: Packs) -> list[str]:
 def glimpse(packs: Packs) -> list[str]:
     """Return some cells from all over a column."""
     chosen = packs[:: 1 + len(packs) // 20]
-    each = 200 // len(chosen)
-    return [cell for packed in chosen for cell in packed.split(END, each)[:each]]
+    each = 100 // len(chosen)
+    seen = []
+    for packed in chosen:
+        cells = packed.split(END, each)
+        seen += cells[:each]
+        if len(cells) > each:
+            seen += cells[each].rsplit(END, each)[-each:]
+    return seen
 
 
 def select(packs: Packs, wanted: bytes) -> Packs:
@@ -51,9 +57,6 @@ class RowPacker:
             self._flush()
         self._batch += row
         self._lines.append(line)
-
-    def remove_last(self) -> None:
-        del self._batch[-len(self._columns) :], self._lines[-1]
 
     def finish(self) -> tuple[list[Packs | np.ndarray], np.ndarray]:
         """Return the columns and each row's line."""

@@ -80,6 +80,7 @@ class Sheet:
             if 1 <= abs(number) <= width:
                 return number - 1 if number > 0 else width + number
             cure = f"Give a number from 1 to {width}, or `last`."
+            cure += "" if self.has_header else " If the first row holds names, set `header`."
         elif self.has_header:
             cure = suggestion(str(reference), self.names)
         else:

@@ -80,7 +80,13 @@ def lay_out(
     body = _Body(source, line_word, headings, rows[start:])
     body.skipped = [record for index, record in enumerate(head[:start]) if index != header]
     body.read(chain(head[start:], records))
-    return body.sheet()
+    sheet = body.sheet()
+    if header is not None and headings == ["", *rows[header]]:
+        sheet.notices.append(
+            "Rows have one field more than the header, so their first is taken for a row's name. "
+            "If it is not, put quotes around the values that hold the separator."
+        )
+    return sheet
 
 
 def _filled(row: list[str]) -> int:
@@ -155,7 +161,7 @@ def _headings(rows: list[list[str]], header: int) -> tuple[int, list[str]]:
         return header + 1, headings
     # R leaves out the heading of the row names.
     one_longer = [row for row in below if _extent(row) == len(headings) + 1]
-    if len({row[0] for row in one_longer}) > max(len(below) / 2, 1):
+    if len(one_longer) == len({row[0] for row in one_longer}) > max(len(below) / 2, 1):
         return header + 1, ["", *headings]
     found = _compare(below[0], below[1:])
     if found["word over numbers"] and not found["number"] and not found["recurring"]:
@@ -176,25 +182,26 @@ class _Body:
         self.skipped: list[Record] = []
         self._packer = RowPacker(len(headings))
         self._tidy_headings = [tidy(heading) for heading in headings]
-        self._first_cells = Counter(tidy(row[0]) for row in head if _filled(row) > 1)
+        # A row of data may well match headings such as 0, 1, 2.
+        has_words = any(name and not read_numeral(name) for name in self._tidy_headings)
+        self._folded_headings = [fold(name) for name in self._tidy_headings if has_words]
+        self._first_cells = {tidy(row[0]) for row in head if _filled(row) > 1}
+        self._latest: Record | None = None
         self._needed = _extent(headings) or max(
             _extent(row) for row in head if len(row) == len(headings)
         )
 
     def read(self, records: Iterable[Record]) -> None:
         width, last = len(self.headings), self._needed - 1
-        unusual = ("", self.headings[last].strip(_RULING))
-        latest = None
+        cases = (str, str.lower, str.upper, str.title)
+        unusual = {"", *(case(name.strip(_RULING)) for name in self.headings for case in cases)}
         for line, row in records:
             if len(row) != width or row[last].strip(_RULING) in unusual:
                 if not self._is_data(line, row):
                     continue
                 row = self._fitted(line, row)
             self._packer.add(line, row)
-            latest = line, row
-        if latest and self._is_total(latest[1]):
-            self._packer.remove_last()
-            self.skipped.append(latest)
+            self._latest = line, row
 
     def _is_data(self, line: int, row: list[str]) -> bool:
         text = "".join(row).strip()
@@ -204,13 +211,23 @@ class _Body:
         is_note = not text.strip(_RULING) or (_is_comment(row) and not fits)
         if text == row[0].strip():
             is_note |= not fits or (self._needed > 2 and first not in self._first_cells)
-        if is_note or (first == self._tidy_headings[0] and self._repeats_header(row)):
+        if is_note or self._repeats_header(line, row):
             self.skipped.append((line, row))
             return False
         return True
 
-    def _repeats_header(self, row: list[str]) -> bool:
-        return all(tidy(a) == b for a, b in zip(row, self._tidy_headings, strict=False))
+    def _repeats_header(self, line: int, row: list[str]) -> bool:
+        if fold(tidy(row[0])) not in self._folded_headings:
+            return False
+        cells = [fold(tidy(cell)) for cell in row]
+        if all(a == b for a, b in zip(cells, self._folded_headings, strict=False)):
+            return True
+        if sorted(cells) == sorted(self._folded_headings):
+            raise InputError(
+                f"{self.source}, {self.line_word} {line}: the header comes again, in another "
+                "order. Put the columns under it in the order of those above."
+            )
+        return False
 
     def _fitted(self, line: int, row: list[str]) -> list[str]:
         width = len(self.headings)
@@ -224,13 +241,19 @@ class _Body:
             )
         return row[:width] + [""] * (width - len(row))
 
-    def _is_total(self, row: list[str]) -> bool:
-        first = tidy(row[0])
-        return bool(_TOTAL.fullmatch(first.rstrip(":"))) and self._first_cells[first] <= 1
+    def _skip_total(self, whole: Sheet) -> None:
+        """Leave out a last row that is called Total or Average, unless others are too."""
+        if self._latest is None:
+            return
+        line, (first, *_) = self._latest
+        if _TOTAL.fullmatch(tidy(first).rstrip(":")) and unpack(whole.packs(0)).count(first) == 1:
+            whole.restrict(whole.lines != line)
+            self.skipped.append(self._latest)
 
     def sheet(self) -> Sheet:
-        columns, lines = self._packer.finish()
-        whole = Sheet(self.source, self.headings, columns, lines)
+        whole = Sheet(self.source, self.headings, *self._packer.finish())
+        self._skip_total(whole)
+        columns, lines = whole.columns, whole.lines
         kept: list[int] = []
         notices = self._describe_skipped()
         is_beside = False

@@ -23,8 +23,11 @@ def read_parquet(data: bytes, source: str) -> Sheet:
     lines = np.arange(1, table.num_rows + 1)
     sheet = Sheet(source, table.column_names, [], lines, "row")
     sheet.declared_target = target.decode() if target else None
+    # Arrow gives back only text as a dictionary, but pandas notes all its categories.
+    noted = (table.schema.pandas_metadata or {}).get("columns", [])
+    categories = {note.get("field_name") for note in noted if note["pandas_type"] == "categorical"}
     for index, column in enumerate(table.columns):
-        if pa.types.is_dictionary(column.type):
+        if pa.types.is_dictionary(column.type) or sheet.headings[index] in categories:
             sheet.kinds[index] = "categorical"
         try:
             sheet.columns.append(_cells(column))
