@@ -40,7 +40,8 @@ def prepare_analysis(name: str, dataset: dict[str, Any], learner: str) -> Path:
     """Write NAME.yaml in the working folder, unless the user has edited it, and return its path."""
     recipe: dict[str, Any] = {"name": learner, "learner": learner}
     if registry.resolve({"name": learner})["backend"] != registry.TREES:
-        recipe["scaling"] = "standard"
+        # Standardising would fill in the zeros that make word counts quick to train on.
+        recipe["scaling"] = "minmax" if "text" in dataset else "standard"
     document = {
         "name": name,
         "focus": "answers",

@@ -1,0 +1,11 @@
+from bagmc.launch.analyzing import prepare_analysis
+from bagmc.study.loading import load_study
+from studies import write_table
+
+
+def test_word_counts_are_scaled_so_that_they_stay_sparse(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    dataset = {"path": str(write_table(tmp_path / "table.csv")), "target": "level"}
+    for options, scaling in (({}, "standard"), ({"text": "colour"}, "minmax")):
+        study = load_study(prepare_analysis("table", dataset | options, "logistic"))
+        assert study.settings["recipes"][0]["scaling"] == scaling
