@@ -430,3 +430,14 @@ def test_python_takes_one_name_for_a_list_and_checks_its_options(tmp_path):
 def test_rows_that_match_a_header_of_numbers_are_data(read):
     table = read("0,1,2\n" + "0,1,2\n2,0,1\n1,1,1\n1,0,2\n" * 3, target=-1, keep=[1, 2])
     assert len(table.labels) == 12
+
+
+@pytest.mark.parametrize(
+    ("cells", "reason"),
+    [
+        ([int(label == "left") for label in LABELS], "target under other labels"),
+        ([f"K-{n}" for n in SHUFFLED], "different value in every row"),
+    ],
+)
+def test_a_test_file_has_no_say_in_what_is_left_out(read, cells, reason):
+    assert reason in told(read(with_column("c", cells), with_column("c", cells[:1] * 400)))

@@ -136,14 +136,17 @@ def _notes(note: str, missing: np.ndarray) -> str:
     return "; ".join(filter(None, [note, gaps]))
 
 
-def screen_for_leaks(reading: Reading, labels: Categories) -> Reading:
-    """Leave out a column that is the target over again, or that holds nothing."""
+def screen_for_leaks(reading: Reading, labels: np.ndarray) -> Reading:
+    """Leave out a column that is the target over again, or that holds nothing.
+
+    `labels` are the first file's: here and below, a test file has no say in what is trained on.
+    """
     if (column := reading.column) is None:
         return reading
-    values = _as_floats(column)
+    values = _as_floats(column)[: len(labels)]
     if np.isnan(values).all():
         return left_out(column.name, "is empty")
-    if screening.copies_target(values, labels.codes, len(labels.names)):
+    if screening.copies_target(values, labels, int(labels.max()) + 1):
         return left_out(column.name, "is the target under other labels", _KEEP)
     return reading
 
@@ -154,17 +157,15 @@ def screen_for_identifiers(grid: Grid, index: int, reading: Reading) -> Reading:
         return reading
     is_named = screening.is_named_as_identifier(column.name)
     is_row_name = index == 0 and grid.first.has_header and not grid.first.headings[0]
-    if column.kind == "categorical":
-        filled, distinct = int((column.values >= 0).sum()), len(column.categories)
-    elif reading.read_as != "numeric" or not screening.are_whole(column.values):
-        return reading
-    elif is_named or is_row_name:
-        known = column.values[~np.isnan(column.values)]
-        filled, distinct = len(known), len(np.unique(known))
-    elif screening.number_the_rows(column.values[: len(grid.first.lines)], index == 0):
-        return left_out(column.name, "numbers the rows", _KEEP)
-    else:
-        return reading
+    values = _as_floats(column)[: len(grid.first.lines)]
+    if column.kind != "categorical":
+        if reading.read_as != "numeric" or not screening.are_whole(values):
+            return reading
+        if not (is_named or is_row_name):
+            is_count = screening.number_the_rows(values, index == 0)
+            return left_out(column.name, "numbers the rows", _KEEP) if is_count else reading
+    known = values[~np.isnan(values)]
+    filled, distinct = len(known), len(np.unique(known))
     may_group = is_named and distinct < filled
     if reason := screening.why_not_categories(filled, distinct, is_named or is_row_name):
         if screening.are_sentences(column.categories):
@@ -177,9 +178,9 @@ def screen_for_identifiers(grid: Grid, index: int, reading: Reading) -> Reading:
     return reading
 
 
-def giveaway_warnings(column: Column, labels: Categories) -> list[dict[str, str]]:
+def giveaway_warnings(column: Column, labels: np.ndarray) -> list[dict[str, str]]:
     is_numeric = column.kind == "numeric"
-    accuracy = screening.giveaway_accuracy(_as_floats(column), is_numeric, labels.codes)
+    accuracy = screening.giveaway_accuracy(_as_floats(column)[: len(labels)], is_numeric, labels)
     if accuracy is None:
         return []
     return [

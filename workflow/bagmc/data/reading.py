@@ -197,12 +197,13 @@ def _read_predictor(
         found = predictors.read_by_content(grid, index, reading.get("date_order"))
     if reading.get("curated"):
         return found
+    trained = labels.codes[: len(grid.first.lines)]
     if index not in roles.keep:
-        found = predictors.screen_for_leaks(found, labels)
+        found = predictors.screen_for_leaks(found, trained)
         if index not in roles.categorical:
             found = predictors.screen_for_identifiers(grid, index, found)
     if found.column:
-        found.notices += predictors.giveaway_warnings(found.column, labels)
+        found.notices += predictors.giveaway_warnings(found.column, trained)
     return found
 
 
