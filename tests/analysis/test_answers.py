@@ -7,7 +7,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 import bagmc
 from bagmc.analysis.advice import all_advice
-from bagmc.analysis.growth import CURVE, interpolated_need
+from bagmc.analysis.growth import disagreements, interpolated_need
 from bagmc.analysis.headlines import warnings
 from bagmc.analysis.snippet import snippet
 from bagmc.analysis.text import is_negated
@@ -221,9 +221,8 @@ def test_a_probe_that_cannot_read_negation_is_shown_up(tmp_path):
         assert row["text"] == sentences[row["line"] - 2]
 
 
-@pytest.mark.parametrize(("tolerance", "slack"), [(0.9, 0), (0.2, 0.1), (0.05, 0.05), (0.02, 0.5)])
+@pytest.mark.parametrize(("tolerance", "slack"), [(0.9, 0), (0.2, 0.1), (0.05, 0.05), (0.02, 0.1)])
 def test_members_needed_for_many_classes_is_close_to_the_exact_search(tolerance, slack):
     matrix = VoteMatrix(*simulated_votes(101, 150, seed=1, classes=4))
-    curve = np.array([*map(matrix.disagreement, CURVE.tolist()), matrix.limit_disagreement])
     exact = matrix.members_needed(tolerance)
-    assert interpolated_need(curve, tolerance) == pytest.approx(exact, rel=slack)
+    assert interpolated_need(disagreements(matrix), tolerance) == pytest.approx(exact, rel=slack)

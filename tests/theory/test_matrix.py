@@ -150,3 +150,11 @@ def test_the_plot_shows_the_curve():
     assert list(figure.axes[0].lines[0].get_ydata()) == matrix.curve([1, 3, 5])["error"].tolist()
     assert all(axes.get_xlabel() and axes.get_ylabel() for axes in figure.axes)
     plt.close(figure)
+
+
+def test_a_large_need_among_many_classes_is_within_a_few_members_of_the_exact_one():
+    votes = np.random.default_rng(0).choice(3, (12, 1001), p=[0.38, 0.33, 0.29])
+    matrix = MonteCarloMatrix(votes, np.zeros(12, int))
+    needed = matrix.members_needed()
+    assert needed > 1001
+    assert matrix.disagreement(needed + 4) < 0.02 < matrix.disagreement(needed - 6)

@@ -40,12 +40,12 @@ ANALYSES: list[Callable[[Case], Rows]] = [
 """Each gives one natural dataset's rows of the table that it is named after."""
 
 
-def aggregate(folder: Path, study: dict, datasets: list[dict]) -> None:
+def aggregate(folder: Path, study: dict, datasets: list[dict], threads: int) -> None:
     tables = experiment_tables(datasets, study)
     parts, pools = defaultdict(list), PoolWriter(folder / "pools")
     for spec in datasets:
         if spec["kind"] == "natural":
-            found = _natural(spec, study, tables["curves"], pools)
+            found = _natural(spec, study, tables["curves"], pools, threads)
         else:
             found = _artificial(spec, pools)
         for name, rows in found.items():
@@ -60,11 +60,13 @@ def aggregate(folder: Path, study: dict, datasets: list[dict]) -> None:
     (folder / "findings.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def _natural(spec: dict, study: dict, curves: pd.DataFrame, pools: PoolWriter) -> dict[str, Rows]:
+def _natural(
+    spec: dict, study: dict, curves: pd.DataFrame, pools: PoolWriter, threads: int
+) -> dict[str, Rows]:
     case = Case(spec, study, Table.load(spec["table"]), curves[curves.dataset == spec["name"]])
     pools.add(spec, case.table.classes, case.table.lines)
     found = {analysis.__name__: analysis(case) for analysis in ANALYSES}
-    return found | answers.answer_tables(case) if study["focus"] == "answers" else found
+    return found | answers.answer_tables(case, threads) if study["focus"] == "answers" else found
 
 
 def _artificial(spec: dict, pools: PoolWriter) -> dict[str, Rows]:

@@ -20,7 +20,7 @@ class _Scope(NamedTuple):
     label: int | None = None
 
 
-def answer_tables(case: Case) -> dict[str, list[dict]]:
+def answer_tables(case: Case, threads: int) -> dict[str, list[dict]]:
     tables: dict[str, list[dict]] = {"answers": [], "growth": []}
     labels = case.tests.label.to_numpy()
     scopes = [_Scope("overall"), _Scope("balanced")]
@@ -28,7 +28,7 @@ def answer_tables(case: Case) -> dict[str, list[dict]]:
     for recipe, outcomes in case.outcomes.items():
         pool = case.pools[recipe]
         luck = case.luck(recipe, case.size(pool))
-        growth, swings = Growth(case, pool), _swings(case, recipe)
+        growth, swings = Growth(case, pool, threads), _swings(case, recipe)
         for scope in scopes:
             chosen = np.full(len(labels), True) if scope.label is None else labels == scope.label
             balanced = scope.name == "balanced"

@@ -7,16 +7,18 @@ import numpy as np
 from bagmc.analysis.outcomes import Case
 from bagmc.learners.pool import Pool
 from bagmc.theory.votes import MAX_SIZE, VoteMatrix
+from bagmc.threads import in_order
 
 SIZES = (25, 101, 501)
-CURVE = np.array([1, 3, 5, 7, 11, 15, 25, 51, 101, 201, 501])
+CURVE = np.array([1, 3, 5, 7, 11, 15, 25, 51, 101, 501])
+_SEARCHED = np.array([*CURVE[:-1], 201, 501, 1_501, 5_001, 20_001, MAX_SIZE])
 PARTS = 5
 TOLERANCE = 0.02
 _MOST_TESTS_PER_CLASS = 20_000
 
 
 class _Cell(NamedTuple):
-    """The tests of one class in one part of the data. Curves end with their limit."""
+    """The tests of one class in one part of the data. Errors end with their limit."""
 
     label: int
     part: int
@@ -27,7 +29,7 @@ class _Cell(NamedTuple):
 
 
 class Growth:
-    def __init__(self, case: Case, pool: Pool) -> None:
+    def __init__(self, case: Case, pool: Pool, threads: int) -> None:
         by_class = case.tests.groupby("label").row
         stride = -(-by_class.transform("size").to_numpy() // _MOST_TESTS_PER_CLASS)
         kept = by_class.cumcount().to_numpy() % stride == 0
@@ -40,16 +42,15 @@ class Growth:
         self._labels, self._weights = tests.label.to_numpy(), tests.weight.to_numpy()
         parts = (tests.split.to_numpy() if pool.splits >= 3 else np.arange(len(tests))) % PARTS
         places = tests.assign(part=parts).groupby(["label", "part"]).indices
-        self._cells = [
-            self._cell(label, part, places[label, part]) for label, part in sorted(places)
-        ]
+        self._cells = list(
+            in_order(lambda key: self._cell(key[0], key[1], places[key]), sorted(places), threads)
+        )
 
     def _cell(self, label: int, part: int, tests: np.ndarray) -> _Cell:
         weights = self._weights[tests]
         matrix = VoteMatrix(self._votes[:, tests], self._labels[tests], weights / weights.sum())
         errors = [*map(matrix.over_rows, matrix.row_errors(CURVE).T), matrix.limit_error]
-        differ = [*map(matrix.disagreement, CURVE.tolist()), matrix.limit_disagreement]
-        return _Cell(label, part, weights.sum(), tests, np.array(errors), np.array(differ))
+        return _Cell(label, part, weights.sum(), tests, np.array(errors), disagreements(matrix))
 
     def measures(self, label: int | None, balanced: bool) -> tuple[np.ndarray, dict]:
         """Return the error at the sizes of `CURVE`, and the answers, for one class or for all."""
@@ -71,34 +72,41 @@ class Growth:
 
     def _measure(self, cells: list[_Cell], balanced: bool) -> tuple[np.ndarray, float]:
         """Return the curve of error with its limit, and the members needed."""
-        labels, _, weights, tests, errors, disagreements = zip(*cells, strict=True)
+        labels, _, weights, tests, errors, differ = zip(*cells, strict=True)
         scales = 1 / np.bincount(labels, weights)[list(labels)] if balanced else np.ones(len(cells))
         shares = scales * weights
         curve = np.average(errors, axis=0, weights=shares)
         if self._classes > 2:
-            return curve, interpolated_need(np.average(disagreements, axis=0, weights=shares))
+            return curve, interpolated_need(np.average(differ, axis=0, weights=shares))
         rows = np.concatenate(tests)
         each = self._weights[rows] * np.repeat(scales, list(map(len, tests)))
         matrix = VoteMatrix(self._votes[:, rows], self._labels[rows], each / each.sum())
         return curve, matrix.members_needed(TOLERANCE) or np.inf
 
 
-def interpolated_need(disagreements: np.ndarray, tolerance: float = TOLERANCE) -> float:
+def disagreements(matrix: VoteMatrix) -> np.ndarray:
+    """Return the curve that `interpolated_need` reads: exact where that is cheap."""
+    curve = [
+        matrix.disagreement(size) if size in CURVE else matrix.rough_disagreement(size)
+        for size in _SEARCHED.tolist()
+    ]
+    return np.array(curve)
+
+
+def interpolated_need(curve: np.ndarray, tolerance: float = TOLERANCE) -> float:
     """Read the members needed off a curve of disagreement, as a power law between its points.
 
-    With more than two classes an exact search is slow. Past the curve's last point this is rough.
+    With more than two classes an exact search is slow.
     """
-    *curve, limit = disagreements
     if curve[0] < tolerance:
         return 1
-    below = np.flatnonzero(np.array(curve) < tolerance)
-    end = below[0] if len(below) else len(curve) - 1
-    high, low = np.log(np.maximum(curve[end - 1 : end + 1], 1e-300))
-    if limit >= tolerance or low >= high:
+    if curve[-1] >= tolerance:
         return np.inf
-    start, stop = np.log(CURVE[end - 1 : end + 1])
+    end = np.argmax(curve < tolerance)
+    high, low = np.log(np.maximum(curve[end - 1 : end + 1], 1e-300))
+    start, stop = np.log(_SEARCHED[end - 1 : end + 1])
     log_size = start + (stop - start) * (high - np.log(tolerance)) / (high - low)
-    return np.inf if log_size > np.log(MAX_SIZE) else (int(np.exp(log_size)) + 1) | 1
+    return (int(np.exp(log_size)) + 1) | 1
 
 
 def _ranged(name: str, values: np.ndarray) -> dict[str, float]:

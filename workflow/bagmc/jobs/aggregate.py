@@ -6,4 +6,4 @@ from bagmc.analysis.aggregation import aggregate
 
 
 def run(output: Path, threads: int, study: dict, datasets: list[dict]) -> None:
-    aggregate(output, study, datasets)
+    aggregate(output, study, datasets, threads)

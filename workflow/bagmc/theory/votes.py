@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bagmc.theory.plurality import Contests
 
 MAX_SIZE = 100_001
+_LARGEST_EXACT_SEARCH = 1_001
 TIE = 1e-12
 """Shares that differ by no more than this are equal."""
 
@@ -136,11 +137,20 @@ class VoteMatrix:
             self._contests.disagreement(size) if self.contested.any() else 0
         )
 
+    def rough_disagreement(self, size: int) -> float:
+        """Return the same as if contested rows had a Poisson number of votes, which is far faster.
+
+        The two differ by about as much as one or two more members would make.
+        """
+        contests = self._contests.rough_disagreement(size) if self.contested.any() else 0
+        return self._duels(size) + contests
+
     def members_needed(self, tolerance: float = 0.02) -> int | None:
         """Return the least odd size at which two ensembles disagree on under `tolerance` of rows.
 
         Return None if no size up to 100,001 does. That happens when too many rows are tied, as
         with p = ½, for ensembles of every size toss a coin on them: see `limit_disagreement`.
+        With more than two classes, an answer over 1,001 may be off by a few members.
         """
         if not 0 < tolerance < 1:
             raise InputError(
@@ -149,11 +159,10 @@ class VoteMatrix:
             )
         if self.limit_disagreement >= tolerance - TIE:
             return None
-        guess: int | None = 1
-        if self.contested.any():
-            rough = self._contests.rough_disagreement
-            guess = _first_odd(lambda size: self._duels(size) + rough(size) < tolerance, 1)
-        return guess and _first_odd(lambda size: self.disagreement(size) < tolerance, guess)
+        guess = _first_odd(lambda size: self.rough_disagreement(size) < tolerance, 1)
+        if guess is None or guess > _LARGEST_EXACT_SEARCH:
+            return guess
+        return _first_odd(lambda size: self.disagreement(size) < tolerance, guess)
 
     def over_rows(self, values: np.ndarray) -> float:
         """Return the weighted mean of one value for each row."""
