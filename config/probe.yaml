@@ -4,6 +4,7 @@ description: >-
   The sentiment of 3,000 review sentences, read off an untrained attention layer, TF-IDF and a
   pretrained sentence encoder by logistic regression.
 focus: recipes
+split: {test_fraction: 0.333, repeats: 5}
 
 datasets: [sentences]
 

@@ -9,7 +9,7 @@ import pytest
 
 from bagmc.analysis import findings, series, wording
 from bagmc.locations import ROOT
-from bagmc.reporting import gallery
+from bagmc.reporting import gallery, views
 from bagmc.reporting.figures import artificial, curves
 from finished_studies import finish, noisy_table, saved
 
@@ -192,3 +192,7 @@ def test_the_manual_names_every_table_and_column(finished):
         assert {f"{name}.csv", f"{name}.parquet"} & manual
         columns = {re.sub(r"_(low|high)$|^set_.*", "", column) for column in finished.results[name]}
         assert columns - {"", "p"} <= manual, name
+
+
+def test_an_option_in_a_message_is_set_as_code_and_the_rest_stays_text():
+    assert views.with_code("<b> needs `group`") == "&lt;b&gt; needs <code>group</code>"

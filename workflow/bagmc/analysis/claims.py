@@ -136,7 +136,7 @@ def _overall(findings: list[Finding], remark: str) -> Finding:
         verdict = TOO_LITTLE
     elif verdict == NOT_SUPPORTED and mixed:
         verdict = f"holds on 0 of {decided}"
-    parts = [f"Supported in {supported} of {len(findings)} pools"]
+    parts = [f"Supported in {supported} of {len(findings)} pool{'s' * (len(findings) > 1)}"]
     parts += [f"true at some sizes only in {mixed}"] * bool(mixed)
     parts += [f"contradicted in {refuted or 'none'}"]
     parts += [f"undecided in {undecided}"] * bool(undecided)

@@ -64,7 +64,7 @@ def scope(results: Results, study: dict) -> str:
 
 def with_code(message: str) -> Markup:
     """Set the options that a message names between backticks as code."""
-    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", escape(message)))
+    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(message))))
 
 
 def tone(verdict: str) -> str:

@@ -86,7 +86,7 @@ def _sum_from_levels(
 def _common_bits(bits: np.ndarray, row: int, partner: int) -> np.uint64:
     count = np.uint64(0)
     for word in range(bits.shape[1]):
-        count += _count_bits(bits[row, word] & bits[partner, word])  # type: ignore[call-arg]
+        count += _count_bits(bits[row, word] & bits[partner, word])
     return count
 
 

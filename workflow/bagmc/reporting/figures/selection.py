@@ -100,14 +100,22 @@ def scores(results: Results) -> Iterator[Sheet]:
         note = f"{rows.chosen.sum()} of {len(rows)} kept"
         if len(shown) < len(rows):
             note += f"; the {len(shown)} {'lowest' if by_variance else 'highest'} shown"
-        panel = Panel(title, Axis(method.capitalize()), Axis.of_names(list(shown.feature)), note)
+        # Variances are in each column's own units, and span many powers of ten.
+        positive = shown.score[shown.score > 0]
+        axis = Axis(method.capitalize(), log=by_variance and len(positive) > 0)
+        start = positive.min() / 3 if axis.log else 0
+        ends = shown.score.clip(lower=start)
+        panel = Panel(title, axis, Axis.of_names(list(shown.feature)), note)
         panel.height = _ROW * max(len(shown), 3)
         places = np.arange(len(shown))
         for pen, on in ((kept, shown.chosen), (dropped, ~shown.chosen)):
-            panel.boxes(0, shown.score[on], places[on] - 0.36, places[on] + 0.36, pen)
+            panel.boxes(start, ends[on], places[on] - 0.36, places[on] + 0.36, pen)
         return panel
 
-    caption = "Each feature's importance or variance on the training rows of the first split."
+    caption = (
+        "Each feature's importance, or its variance on a log scale, on the training rows of the "
+        "first split."
+    )
     if panels := _panels(table[~table.method.isin(_WRAPPERS)], draw):
         legend = used({"Kept": kept, "Dropped": dropped}, panels)
         yield Sheet("The scores that selection ranked", caption, panels, legend, wide=True)
