@@ -9,6 +9,7 @@ from bagmc.launch.options import Options
     [
         ("a.yaml --lerner knn -n", "no option --lerner. Did you mean '--learner'"),
         ("a.yaml --coers=2", "Did you mean '--cores'"),
+        ("a.yaml --cores many", "must be integer or 'all'"),
         ("titanic selection", "'selection' follows no option"),
     ],
 )

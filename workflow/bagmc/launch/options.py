@@ -73,10 +73,14 @@ class Options:
 def _refuse_unknown(words: list[str], own: list[str]) -> None:
     """Snakemake would answer with pages of usage, and a dry run would not ask it at all."""
     from snakemake.cli import get_argument_parser
+    from snakemake.exceptions import CliException, WorkflowError
 
     parser = get_argument_parser()
     parser.usage, parser.prog = argparse.SUPPRESS, "bagmc"
-    known, unknown = parser.parse_known_args(words)
+    try:
+        known, unknown = parser.parse_known_args(words)
+    except (CliException, WorkflowError) as error:
+        raise InputError(str(error)) from None
     for word in [*unknown, *known.targets]:
         if word.startswith("-"):
             hint = suggestion(word.partition("=")[0], [*own, *parser._option_string_actions])
