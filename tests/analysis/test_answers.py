@@ -226,3 +226,17 @@ def test_members_needed_for_many_classes_is_close_to_the_exact_search(tolerance,
     matrix = VoteMatrix(*simulated_votes(101, 150, seed=1, classes=4))
     exact = matrix.members_needed(tolerance)
     assert interpolated_need(disagreements(matrix), tolerance) == pytest.approx(exact, rel=slack)
+
+
+def test_uneven_folds_count_by_their_rows(tmp_path):
+    rng = np.random.default_rng(0)
+    x, group = (
+        rng.choice([-1, 1], 400) * (1 + rng.random(400)),
+        np.maximum(np.arange(400) // 10, 35),
+    )
+    flipped = (group == 35) & (rng.random(400) < 0.3)
+    table = pd.DataFrame({"x": x, "site": group, "label": (x > 0) ^ flipped})
+    dataset = saved(table, tmp_path / "t.csv", group="site")
+    results = finish(tmp_path, datasets=[dataset], recipes=["stump"], **ANALYZE).results
+    (overall,) = results.records("answers", scope="overall")
+    assert overall["bagged_error"] == pytest.approx(flipped.mean(), abs=0.02)

@@ -2,6 +2,7 @@ import pytest
 
 from bagmc.errors import InputError
 from bagmc.study.loading import built_in_studies, find_study, load_study
+from bagmc.study.planner import plan_study
 from bagmc.study.provenance import standalone_text
 
 
@@ -106,3 +107,11 @@ def test_a_key_that_yaml_takes_for_a_date_is_refused(tmp_path):
 def test_a_mistake_on_the_command_line_is_not_blamed_on_the_file():
     with pytest.raises(InputError, match=r"^--config: repetitions: 0 is out of range"):
         load_study(find_study("paper"), {"repetitions": 0})
+
+
+def test_a_matrix_that_cannot_exist_is_refused_before_any_job(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    file = tmp_path / "mine.yaml"
+    file.write_text("datasets: [{name: m, artificial: {xu: 100, accuracy: 0.2}}]")
+    with pytest.raises(InputError, match=r"mine\.yaml, 'm': .*accuracy"):
+        plan_study(load_study(file))

@@ -158,3 +158,11 @@ def test_a_large_need_among_many_classes_is_within_a_few_members_of_the_exact_on
     needed = matrix.members_needed()
     assert needed > 1001
     assert matrix.disagreement(needed + 4) < 0.02 < matrix.disagreement(needed - 6)
+
+
+def test_the_ratio_is_undefined_where_no_redrawn_ensemble_errs():
+    votes = np.random.default_rng(0).choice(3, (40, 200), p=[0.8, 0.1, 0.1])
+    curve = MonteCarloMatrix(votes, np.zeros(40, int)).curve([5, 41])
+    assert curve["estimated"].all()
+    assert (curve["ampmc_variance"] > 1e-15).all()
+    assert curve["variance_ratio"].isna().tolist() == [False, True]

@@ -134,7 +134,8 @@ class Advice:
     def swing(self) -> Answer:
         row, splits = self.overall, self.facts["splits"]
         seed, data = row["seed_sd"], row["sampling_se"]
-        short = f"By {points(seed)} points, beside a sampling error of {points(data)}."
+        sampling = f"of {points(data)}" if defined(data) else "that one row or group cannot show"
+        short = f"By {points(seed)} points, beside a sampling error {sampling}."
         detail = (
             f"The first is the{' estimated' * row['seed_sd_estimated']} standard deviation of the "
             f"error when an ensemble of {whole(row['size'])} is trained anew on the "
@@ -143,8 +144,8 @@ class Advice:
         if splits > 1:
             detail += f" ({points(seed * splits**0.5)} on one split alone)"
         detail += (
-            f". The second is the standard error of testing on {whole(row['tested_rows'])} rows, "
-            "which no number of members reduces."
+            ". The second is the standard error of testing on "
+            f"{counted(row['tested_rows'], 'row')}, which no number of members reduces."
         )
         return Answer("How much does the score swing with the seed?", short, detail)
 

@@ -116,7 +116,7 @@ def _same(first: pd.DataFrame, second: pd.DataFrame) -> bool:
 
 
 def _test_rows(report: Results, dataset: str, recipe: str) -> bytes:
-    return report._pool(dataset, recipe, 0)[0].split(0).rows.tobytes()
+    return report.matrix(dataset, recipe).lines.tobytes()
 
 
 def _error(report: Results, curve: pd.DataFrame, size: int, same_rows: bool) -> tuple[float, float]:

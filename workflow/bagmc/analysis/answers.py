@@ -50,21 +50,21 @@ def answer_tables(case: Case, threads: int) -> dict[str, list[dict]]:
 
 
 def _swings(case: Case, recipe: str) -> dict[_Scope, dict]:
-    """Return the standard deviation, over seeds, of each scope's error averaged over the splits."""
+    """Return the standard deviation, over seeds, of each scope's error on all splits together."""
     pool = case.pools[recipe]
     size, shares = case.size(pool), np.bincount(case.tests.label, case.whole.weights)
     present = np.flatnonzero(shares)
     variances = np.zeros(1 + len(present))
-    for split in range(pool.splits):
+    for split, share in enumerate(case.split_shares):
         seed = derive_seed(case.study["seed"], case.name, split, "swing")
-        errors = _redrawn_class_errors(pool, split, present, size, seed) / shares[present]
+        errors = _redrawn_class_errors(pool, split, present, size, seed) * share / shares[present]
         variances += np.column_stack([errors.mean(axis=1), errors]).var(axis=0, ddof=1)
     scopes = [_Scope("balanced"), *(_Scope("class", int(label)) for label in present)]
     found = {scope: (variance, True) for scope, variance in zip(scopes, variances, strict=True)}
-    exact = case.theory(recipe, "bagging", size)
-    found[_Scope("overall")] = exact.theory_variance.sum(), bool(exact.estimated.any())
+    is_estimate = bool(case.theory(recipe, "bagging", size).estimated.any())
+    found[_Scope("overall")] = case.seed_variance(recipe, "bagging", size), is_estimate
     return {
-        scope: {"seed_sd": np.sqrt(variance) / pool.splits, "seed_sd_estimated": estimated}
+        scope: {"seed_sd": np.sqrt(variance), "seed_sd_estimated": estimated}
         for scope, (variance, estimated) in found.items()
     }
 

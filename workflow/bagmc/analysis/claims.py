@@ -10,6 +10,7 @@ import pandas as pd
 from bagmc.analysis import verdicts
 from bagmc.analysis.cells import Cell
 from bagmc.analysis.verdicts import LEVEL, NOT_SUPPORTED, SUPPORTED, TOO_LITTLE, Finding
+from bagmc.data.phrases import counted
 
 OVERALL = "all"
 _BOUND = f"±{100 * verdicts.EQUIVALENCE_BOUND:g} point"
@@ -136,7 +137,7 @@ def _overall(findings: list[Finding], remark: str) -> Finding:
         verdict = TOO_LITTLE
     elif verdict == NOT_SUPPORTED and mixed:
         verdict = f"holds on 0 of {decided}"
-    parts = [f"Supported in {supported} of {len(findings)} pool{'s' * (len(findings) > 1)}"]
+    parts = [f"Supported in {supported} of {counted(len(findings), 'pool')}"]
     parts += [f"true at some sizes only in {mixed}"] * bool(mixed)
     parts += [f"contradicted in {refuted or 'none'}"]
     parts += [f"undecided in {undecided}"] * bool(undecided)

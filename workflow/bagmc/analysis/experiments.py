@@ -57,9 +57,14 @@ def _curves(cell: Cell) -> Iterator[dict]:
             "extrapolated": cell.out_of_sample & (cell.sizes > cell.members),
             "estimated": theory["estimated"] & is_bagging,
             "theory_variance_se": theory["bagging_variance_se"] * is_bagging,
-            "variance_ratio": variance_ratio(theory["bagging_variance"], theory["ampmc_variance"]),
+            "variance_ratio": _ratios(cell),
             "hypotheses": runs["hypotheses"],
         }
+
+
+def _ratios(cell: Cell) -> np.ndarray:
+    names = ("bagging_variance", "ampmc_variance", "bagging_variance_se")
+    return variance_ratio(*(cell.theory[name] for name in names))
 
 
 def _runs(cell: Cell) -> Iterator[dict]:
@@ -77,7 +82,7 @@ def _runs(cell: Cell) -> Iterator[dict]:
 
 def _splits(cell: Cell) -> Iterator[dict]:
     theory = cell.theory
-    ratios = variance_ratio(theory["bagging_variance"], theory["ampmc_variance"])
+    ratios = _ratios(cell)
     yield {
         "split": np.arange(len(ratios)),
         **{name: theory[name] for name in ("test_rows", "members", "single_error", "member_error")},

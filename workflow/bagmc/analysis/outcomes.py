@@ -81,17 +81,23 @@ class Case:
         curves = self.curves[self.curves["size"] == size]
         return curves[(curves.recipe == recipe) & (curves.method == method)]
 
+    @cached_property
+    def split_shares(self) -> np.ndarray:
+        """Each split's share of the tests. Groups and times can make them very uneven."""
+        return np.bincount(self.tests.split) / len(self.tests)
+
+    def seed_variance(self, recipe: str, method: str, size: int) -> float:
+        """Return the variance over seeds of the error on all splits together."""
+        return float(self.split_shares**2 @ self.theory(recipe, method, size).theory_variance)
+
     def luck(self, recipe: str, size: int) -> float:
         """Return the variance over seeds of the bagged error that no interval over rows can see.
 
         It comes from members that err on many rows at once, and is large for a few unstable ones.
         """
         pool = self.pools[recipe]
-        bagging, ampmc = (
-            self.theory(recipe, method, size).theory_variance.sum()
-            for method in ("bagging", "ampmc")
-        )
-        return max(bagging - ampmc, 0) / pool.splits**2 / (pool.members // size)
+        bagging, ampmc = (self.seed_variance(recipe, m, size) for m in ("bagging", "ampmc"))
+        return max(bagging - ampmc, 0) / (pool.members // size)
 
     @cached_property
     def outcomes(self) -> dict[str, pd.DataFrame]:
@@ -107,11 +113,9 @@ class Case:
         return pd.concat(parts, ignore_index=True)
 
     def sample(self, chosen: np.ndarray | None = None, balanced: bool = False) -> Sample:
-        """Weigh the `chosen` tests so that splits count alike, and classes too if `balanced`."""
-        splits, rows, labels = (self.tests[key].to_numpy() for key in ("split", "row", "label"))
-        weights = 1 / np.bincount(splits)[splits]
-        if balanced:
-            weights /= np.bincount(labels, weights)[labels]
+        """Weigh the `chosen` tests alike, or so that classes count alike if `balanced`."""
+        rows, labels = self.tests.row.to_numpy(), self.tests.label.to_numpy()
+        weights = 1 / np.bincount(labels)[labels] if balanced else np.ones(len(rows))
         if chosen is not None:
             weights, rows, labels = weights[chosen], rows[chosen], labels[chosen]
         units = rows if self.table.groups is None else self.table.groups[rows]

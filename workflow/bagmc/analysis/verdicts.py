@@ -96,7 +96,7 @@ def variance_signs(cell: Cell, level: float) -> tuple[np.ndarray, np.ndarray]:
     bagging, ampmc = (cell.theory[f"{name}_variance"].sum(axis=0) for name in ("bagging", "ampmc"))
     standard_errors = np.linalg.norm(cell.theory["bagging_variance_se"], axis=0)
     margins = -NormalDist().inv_cdf(level / 2 / len(cell.sizes)) * standard_errors
-    ratios = variance_ratio(bagging, ampmc)
+    ratios = variance_ratio(bagging, ampmc, standard_errors)
     clear = np.abs(ratios - 1) > variance_ratio(margins, ampmc) + _EQUAL_VARIANCES
     return ratios, np.where(clear, np.sign(ratios - 1), 0)
 

@@ -91,13 +91,13 @@ def _datasets(arguments: argparse.Namespace, rest: list[str]) -> int:
 
 
 def _clean(arguments: argparse.Namespace, rest: list[str]) -> int:
+    from bagmc.data.phrases import counted
     from bagmc.launch.cleaning import clean
-    from bagmc.launch.outlook import count
 
     os.chdir(arguments.directory)
     jobs, size = clean(arguments.dry_run)
     verb = "Would free" if arguments.dry_run else "Freed"
-    print(f"{verb} {size / 1e6:,.1f} MB, from {count(jobs, 'job')} that no current study uses.")
+    print(f"{verb} {size / 1e6:,.1f} MB, from {counted(jobs, 'job')} that no current study uses.")
     return 0
 
 

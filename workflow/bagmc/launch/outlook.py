@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from bagmc.data.phrases import counted
 from bagmc.study.blocks import Block
 from bagmc.study.ownership import last_run
 from bagmc.study.planner import Plan
@@ -18,17 +19,13 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} hours"
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def cost_lines(plan: Plan) -> list[str]:
     pending = plan.pending()
     members = sum(Block.named(task.part).size for task in pending if task.rule == "pool")
-    training = f"{count(members, 'member')} to train" if members else "no training"
+    training = f"{counted(members, 'member')} to train" if members else "no training"
     seconds = sum(task.cost.seconds for task in pending)
     lines = [
-        f"{plan.study.name}: {count(len(pending), 'job')}, {training}. "
+        f"{plan.study.name}: {counted(len(pending), 'job')}, {training}. "
         f"Estimated cost: {duration(seconds)} of CPU time."
     ]
     if plan.unmeasured:

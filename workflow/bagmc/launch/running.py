@@ -87,14 +87,27 @@ def _follow(plan: Plan, goals: list[Task], options: Options, log: Path) -> None:
             with suppress(subprocess.TimeoutExpired):
                 snakemake.wait(pause)
     except BaseException:
-        # Ctrl-C reaches Snakemake by itself; any other reason to stop does not.
-        with suppress(subprocess.TimeoutExpired):
-            snakemake.wait(1)
-        snakemake.send_signal(signal.SIGINT)
-        snakemake.wait()
+        _stop(snakemake)
         raise
     finally:
         progress.close()
+
+
+def _stop(snakemake: subprocess.Popen) -> None:
+    """Ctrl-C reaches Snakemake and its jobs by itself. Any other reason to stop does not."""
+    import psutil
+
+    with suppress(subprocess.TimeoutExpired):
+        snakemake.wait(1)
+    if snakemake.poll() is None:
+        jobs = psutil.Process(snakemake.pid).children(recursive=True)
+        snakemake.send_signal(signal.SIGINT)
+        for job in jobs:
+            # Snakemake's other children, such as scancel, are its way of stopping a cluster's jobs.
+            with suppress(psutil.Error):
+                if "bagmc.jobs" in " ".join(job.cmdline()):
+                    job.terminate()
+    snakemake.wait()
 
 
 def _failure_lines(plan: Plan, log: Path) -> list[str]:

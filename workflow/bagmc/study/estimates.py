@@ -20,7 +20,7 @@ _MEGABYTE = 1e6
 
 COPYING = Cost(0.1, 200)
 SMALL = Cost(_START_SECONDS, 400)
-COMPILING = Cost(5, 800)
+COMPILING = Cost(10, 800)
 
 
 @dataclass(frozen=True)
@@ -122,17 +122,28 @@ def training(learner: dict[str, Any], shape: Shape, members: int) -> Cost:
     return _parallel(seconds, shared, per_thread)
 
 
-def voting(shape: Shape, members: list[int], study: dict[str, Any]) -> Cost:
+def voting(rule: str, shape: Shape, members: list[int], study: dict[str, Any]) -> Cost:
     """Estimate one of the bagging, AmpMC and theory jobs, for pools of these sizes."""
     votes = shape.test_rows * study["repetitions"] * study["max_size"]
-    seconds = 2e-8 * votes * shape.splits * len(members) * shape.classes
+    seconds = len(members) * shape.splits * (0.02 + 2e-8 * votes)
+    if rule == "theory":
+        seconds += len(members) * _plurality_seconds(shape)
     return _parallel(seconds, 450 + 6 * shape.test_rows * max(members) / _MEGABYTE, 150)
 
 
-def summarising(shapes: list[Shape], members: int, study: dict[str, Any]) -> Cost:
+def _plurality_seconds(shape: Shape) -> float:
+    return 1.5e-4 * shape.splits * shape.test_rows * shape.classes if shape.classes > 2 else 0
+
+
+def summarising(rule: str, shapes: list[Shape], members: int, study: dict[str, Any]) -> Cost:
     """Estimate one of the aggregate, figures and report jobs."""
     pools = len(study["recipes"]) * sum(shape.splits for shape in shapes)
     runs = pools * study["repetitions"] * study["max_size"]
     largest = max(3 * s.megabytes + 6 * s.test_rows * members / _MEGABYTE for s in shapes)
-    seconds = 2 + 0.3 * len(shapes) + 2e-6 * runs + 0.01 * largest
-    return _parallel(seconds, 500 + 400 * runs / _MEGABYTE + largest, 200)
+    megabytes = 500 + 200 * runs / _MEGABYTE
+    if rule == "figures":
+        return _parallel(4 + 0.1 * len(shapes), megabytes, 200)
+    if rule == "report":
+        return Cost(1, megabytes)
+    answers = sum(map(_plurality_seconds, shapes)) if study["focus"] == "answers" else 0
+    return _parallel(1 + 0.1 * len(shapes) + 0.01 * largest + answers, megabytes + largest)

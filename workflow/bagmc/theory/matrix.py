@@ -89,7 +89,9 @@ class MonteCarloMatrix(VoteMatrix):
         """
         sizes = checked_sizes(sizes)
         table = pd.DataFrame({"size": sizes, **moments(self, sizes)._asdict()})
-        ratio = variance_ratio(table["bagging_variance"], table["ampmc_variance"])
+        ratio = variance_ratio(
+            table["bagging_variance"], table["ampmc_variance"], table["bagging_variance_se"]
+        )
         table.insert(4, "variance_ratio", ratio)
         return table
 

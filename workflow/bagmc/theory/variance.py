@@ -15,6 +15,7 @@ from bagmc.theory.votes import VoteMatrix
 from bagmc.threads import spans
 
 NEGLIGIBLE_VARIANCE = 1e-15
+_COARSEST_ESTIMATE = 0.25
 _MAX_ENUMERATED_VOTES = 5_000_000
 _FEWEST_REDRAWS, _MOST_REDRAWS = 2_000, 20_000
 _REDRAWN_ROWS = 1_000_000
@@ -50,9 +51,16 @@ def moments(matrix: VoteMatrix, sizes: np.ndarray, seed: int = 0) -> Moments:
     return Moments(*(values[places] for values in found))
 
 
-def variance_ratio(bagging: np.ndarray, ampmc: np.ndarray) -> np.ndarray:
-    """Return bagging's variance over AmpMC's, and NaN where there is next to nothing to divide."""
-    return bagging / np.where(ampmc > NEGLIGIBLE_VARIANCE, ampmc, np.nan)
+def variance_ratio(
+    bagging: np.ndarray, ampmc: np.ndarray, standard_error: np.ndarray | float = 0.0
+) -> np.ndarray:
+    """Return bagging's variance over AmpMC's.
+
+    It is NaN where there is next to nothing to divide, or where an estimate rests on too few
+    ensembles that erred otherwise than the rest.
+    """
+    is_coarse = standard_error > _COARSEST_ESTIMATE * np.maximum(bagging, ampmc)
+    return bagging / np.where((ampmc > NEGLIGIBLE_VARIANCE) & ~is_coarse, ampmc, np.nan)
 
 
 def _exact_variances(

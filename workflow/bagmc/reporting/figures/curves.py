@@ -157,7 +157,7 @@ def ratios(results: Results) -> Iterator[Sheet]:
     caption = (
         "Above the dotted line bagging's variance is the larger, as the paper expects. The ratio "
         "is exact unless a panel says estimated. A line is pale where T exceeds the pool, and "
-        "stops where the ratio is zero or both variances are negligible."
+        "stops where the ratio is zero, or the variances are negligible or too small to estimate."
     )
     for part, panels in parts.items():
         for panel in (panel for panel in panels.values() if len(panel.marks) == 1):

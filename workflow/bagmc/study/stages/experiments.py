@@ -11,7 +11,7 @@ def experiments(shop: Workshop, dataset: Dataset) -> dict[str, Task]:
         rule: shop.task(
             rule,
             [dataset.name],
-            estimates.voting(dataset.shape, members, shop.settings),
+            estimates.voting(rule, dataset.shape, members, shop.settings),
             pools=dict(sorted(dataset.pools.items())),
             max_size=shop.settings["max_size"],
             repetitions=shop.settings["repetitions"],

@@ -3,6 +3,7 @@
 from math import ceil
 from typing import Any
 
+from bagmc.errors import InputError
 from bagmc.learners import registry
 from bagmc.study import estimates
 from bagmc.study.blocks import Block, cover
@@ -22,9 +23,20 @@ def artificial(shop: Workshop, entry: dict[str, Any]) -> Dataset:
     matrix = shop.task(
         "artificial", [dataset.name], estimates.SMALL, settings=settings, **shop.streams(dataset)
     )
+    if not matrix.done:
+        _require_feasible(shop, entry)
     grid = Block(range(1), range(1), range(members))
     dataset.pools["matrix"] = _reference(matrix.key, [matrix], grid, members, full=False)
     return dataset
+
+
+def _require_feasible(shop: Workshop, entry: dict[str, Any]) -> None:
+    from bagmc.theory.artificial import check  # A rerun with nothing to do needs no NumPy.
+
+    try:
+        check(entry["artificial"])
+    except InputError as error:
+        raise InputError(f"{shop.study.file or 'The study'}, {entry['name']!r}: {error}") from None
 
 
 def add_pools(shop: Workshop, dataset: Dataset) -> Dataset:

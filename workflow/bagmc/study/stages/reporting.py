@@ -1,6 +1,6 @@
 """Aggregate, figures, report and publish."""
 
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bagmc.locations import PACKAGE
@@ -15,18 +15,17 @@ from bagmc.study.workshop import Dataset, Workshop
 def report(shop: Workshop, datasets: list[Dataset]) -> Publication:
     study, about = shop.settings, [shop.study.name]
     members = max(pool.value["members"] for d in datasets for pool in d.pools.values())
-    cost = estimates.summarising([dataset.shape for dataset in datasets], members, study)
+    shapes = [dataset.shape for dataset in datasets]
+    cost = partial(estimates.summarising, shapes=shapes, members=members, study=study)
     gathered = [_gather(dataset) | experiments(shop, dataset) for dataset in datasets]
-    results = shop.task(
-        "aggregate", about, replace(cost, threads=1), study=study, datasets=gathered
-    )
-    figures = shop.task("figures", about, cost, results=results, study=study)
+    results = shop.task("aggregate", about, cost("aggregate"), study=study, datasets=gathered)
+    figures = shop.task("figures", about, cost("figures"), results=results, study=study)
     used = {name for task in upstream(figures) for name in task.code.versions}
     origin = provenance(shop.study, used & shop.fingerprints.libraries())
     page = shop.task(
         "report",
         about,
-        replace(cost, seconds=1, threads=1),
+        cost("report"),
         results=results,
         figures=figures,
         study=Alias(study, [study, shop.checksums(PACKAGE / "reporting/templates")]),
