@@ -60,7 +60,9 @@ def _swings(case: Case, recipe: str) -> dict[_Scope, dict]:
         errors = _redrawn_class_errors(pool, split, present, size, seed) * share / shares[present]
         variances += np.column_stack([errors.mean(axis=1), errors]).var(axis=0, ddof=1)
     scopes = [_Scope("balanced"), *(_Scope("class", int(label)) for label in present)]
-    found = {scope: (variance, True) for scope, variance in zip(scopes, variances, strict=True)}
+    found = {
+        scope: (float(variance), True) for scope, variance in zip(scopes, variances, strict=True)
+    }
     is_estimate = bool(case.theory(recipe, "bagging", size).estimated.any())
     found[_Scope("overall")] = case.seed_variance(recipe, "bagging", size), is_estimate
     return {
