@@ -2,7 +2,8 @@
 
 The default study runs in an empty folder, from its first download to its report. Against it,
 scikit-learn's BaggingClassifier only trains and scores the same members, on the same prepared
-tables, with as many processes as there are cores. Reruns are medians of five.
+tables, with as many processes as there are cores. Reruns are medians of five, and the empty
+workflow has one rule, whose input exists.
 """
 
 import json
@@ -79,7 +80,7 @@ def measure(quick):
     }
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        (root / "Snakefile").write_text("rule all:\n    input: []\n")
+        (root / "Snakefile").write_text("rule all:\n    input: 'Snakefile'\n")
         first = {name: seconds(command, root / name) for name, command in commands.items()}
         again = {name: rerun_seconds(command, root / name) for name, command in commands.items()}
         empty = rerun_seconds(SNAKEMAKE, root)
