@@ -78,7 +78,7 @@ class Shape:
 
 
 def _parallel(seconds: float, megabytes: float, per_thread: float = 0) -> Cost:
-    threads = min(_MOST_THREADS, max(1, int(seconds / 2)))
+    threads = 1 if seconds < 2 else 2 if seconds < 8 else _MOST_THREADS
     return Cost(_START_SECONDS + seconds, megabytes + threads * per_thread, threads)
 
 
