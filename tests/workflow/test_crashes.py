@@ -109,15 +109,18 @@ def test_a_disk_that_really_fills(clean_run, tmp_path, kilobytes):
         subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
-def test_a_second_live_run_is_refused(tmp_path):
+def test_a_second_live_run_is_refused_and_sigterm_ends_the_first(tmp_path):
     (tmp_path / "own.py").write_text(OWN_LEARNER)
     slow = {"learner": {"name": "own.NearestMean", "pause": 60}}
     study = write_study(tmp_path / "study.yaml", datasets=["haberman"], recipes=[slow])
     run = start(study, tmp_path)
     try:
-        wait_for(tmp_path, "data/work/*/log.txt")
+        wait_for(tmp_path, "data/work/pool.*/log.txt")
         for command in (["run", study], ["clean"]):
             assert "another run is working" in bagmc(*command, cwd=tmp_path, status=2).stderr
+        run.terminate()
+        assert run.wait() == 130
+        assert not any(tmp_path.glob("data/work/pool.*/block.npz"))
     finally:
         stop(run, signal.SIGKILL)
 

@@ -177,7 +177,9 @@ def main() -> int:
     arguments, rest = parser.parse_known_args(sys.argv[1:] or ["--help"])
     if rest and arguments.action not in (_run, _analyze):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A script's background jobs inherit an ignored SIGINT, and Snakemake could then not be stopped.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     try:
         return arguments.action(arguments, rest)
     except InputError as error:
