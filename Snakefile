@@ -8,7 +8,7 @@
 
 from snakemake.utils import min_version
 
-from bagmc.launch.rules import target
+from bagmc.cli.rules import target
 
 min_version("9.27")
 

@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 import bagmc
+from bagmc.config.loading import load_study
+from bagmc.config.study import Study
+from bagmc.pipeline.arguments import typed_arguments
+from bagmc.report.terminal import headlines
 from bagmc.study.folders import ORDER
-from bagmc.study.loading import load_study
 from bagmc.study.planner import plan_study
 from studies import write_study
 
@@ -29,19 +33,20 @@ class Finished:
 
     @property
     def study(self):
-        return self.arguments["aggregate"]["study"]
+        return msgspec.convert(self.arguments["aggregate"]["study"], Study)
 
     @property
     def findings(self):
-        return (self.outputs["aggregate"] / "findings.txt").read_text("utf-8")
+        return "\n".join(headlines(self.results, self.study)) + "\n"
 
     @property
     def page(self):
-        return self.outputs["report"].read_text("utf-8")
+        return (self.outputs["report"] / "report.html").read_text("utf-8")
 
     def run(self, rule, output, threads=1):
         with contextlib.chdir(self.folder):
-            import_module(f"bagmc.jobs.{rule}").run(output, threads, **self.arguments[rule])
+            run = import_module(f"bagmc.pipeline.steps.{rule}").run
+            run(output, threads, **typed_arguments(run, self.arguments[rule]))
         return output
 
 

@@ -4,8 +4,8 @@ from dataclasses import asdict
 
 import numpy as np
 
-from bagmc.jobs import ampmc, bagging, theory
 from bagmc.learners.pool import Pool, SplitVotes, write_block
+from bagmc.pipeline.steps import ampmc, bagging, theory
 
 
 def simulated_votes(members, rows, seed, classes=2, together=0.3):

@@ -40,6 +40,6 @@ def test_trees_depend_on_numpy_and_numba_alone(tmp_path, modules, libraries):
 
 @pytest.mark.parametrize("job", ["read", "embed", "scale", "select", "pool"])
 def test_no_edit_to_the_catalogue_registry_or_builder_reaches_a_job_by_import(tmp_path, job):
-    code = Fingerprints(FileMemo(tmp_path / "memo"), []).of([f"bagmc.jobs.{job}"])
-    unwanted = {"bagmc.data.catalogue", "bagmc.learners.registry", "bagmc.learners.trees"}
+    code = Fingerprints(FileMemo(tmp_path / "memo"), []).of([f"bagmc.pipeline.steps.{job}"])
+    unwanted = {"bagmc.datasets.catalogue", "bagmc.learners.registry", "bagmc.learners.trees"}
     assert not unwanted & code.versions.keys()

@@ -6,11 +6,11 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 import bagmc
-from bagmc.analysis.advice import all_advice
-from bagmc.analysis.growth import disagreements, interpolated_need
-from bagmc.analysis.headlines import warnings
-from bagmc.analysis.snippet import snippet
-from bagmc.analysis.text import is_negated
+from bagmc.report.answers import all_advice
+from bagmc.report.snippet import snippet
+from bagmc.report.terminal import warnings
+from bagmc.results.text_tables import is_negated
+from bagmc.stats.growth import disagreements, interpolated_need
 from bagmc.theory.votes import VoteMatrix
 from finished_studies import finish, noisy_table, saved
 from made_up_pools import simulated_votes

@@ -7,11 +7,11 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from bagmc.analysis.cells import read_cells
-from bagmc.analysis.claims import CLAIMS, claims_table
-from bagmc.analysis.departures import distribution_p_value, of_mean
-from bagmc.jobs import artificial
 from bagmc.learners.pool import Pool
+from bagmc.pipeline.steps import artificial
+from bagmc.results.claims import CLAIMS, claims_table
+from bagmc.stats.cells import read_cells
+from bagmc.stats.goodness_of_fit import distribution_p_value, of_mean
 from made_up_pools import run_jobs, simulated_votes, stored_pool
 
 SUPPORTED, NOT_SUPPORTED, TOO_LITTLE = "supported", "not supported", "too little evidence"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from bagmc import MonteCarloMatrix
-from bagmc.analysis.experiments import experiment_tables
+from bagmc.results.experiment_tables import experiment_tables
 from made_up_pools import run_jobs, simulated_votes, stored_pool
 
 SPLITS = [simulated_votes(6 * 13, rows, seed=rows) for rows in (40, 41)]

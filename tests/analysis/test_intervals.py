@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from bagmc.analysis.experiments import experiment_tables
-from bagmc.analysis.intervals import Sample, holm, signed_rank_test
-from bagmc.analysis.outcomes import Case, voting_errors
-from bagmc.analysis.recipes import comparisons, rank_tables
-from bagmc.data.table import Table
+from bagmc.datasets.table import Table
+from bagmc.results.experiment_tables import experiment_tables
+from bagmc.stats.comparisons import comparisons, rank_tables
+from bagmc.stats.intervals import Sample, holm, signed_rank_test
+from bagmc.stats.row_errors import Case, voting_errors
 from made_up_pools import run_jobs, stored_pool
 
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from bagmc.analysis.tables import INDEX, read_index, read_table, write_tables
 from bagmc.errors import InputError
+from bagmc.results.table_files import INDEX, read_index, read_table, write_tables
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=6)
 AWKWARD = ["NA", "007", "nan", "None", "True", "'", "''a", "=1+1", " x ", "", "a\rb", "1e5", "-1"]

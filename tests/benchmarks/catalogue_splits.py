@@ -2,10 +2,10 @@
 
 from dataclasses import asdict
 
-from bagmc.data.catalogue import describe
-from bagmc.jobs import download, pool, read, scale
+from bagmc.datasets.catalogue import describe
 from bagmc.learners.pool import Pool
 from bagmc.learners.registry import resolve
+from bagmc.pipeline.steps import download, pool, read, scale
 
 SEED = 2005
 OFFLINE = [

@@ -18,7 +18,7 @@ from bagmc import MonteCarloMatrix
 from bagmc.learners.bootstrap import member_seeds
 from bagmc.learners.registry import resolve
 from bagmc.learners.trees.trainer import Trainer
-from bagmc.preparation.prepared import Prepared
+from bagmc.preprocessing.prepared import Prepared
 from bagmc.seeds import derive_seed
 
 SIZES = [25, 101, 501]

@@ -20,8 +20,8 @@ from threadpoolctl import threadpool_limits
 
 from bagmc.learners import registry
 from bagmc.learners.bootstrap import member_seeds
-from bagmc.preparation.prepared import Prepared
-from bagmc.preparation.scaling import scale
+from bagmc.preprocessing.prepared import Prepared
+from bagmc.preprocessing.scaling import scale
 
 MEMBERS = {"logistic": 304, "linear": 304, "naive_bayes": 304, "knn": 102, "mlp": 4}
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 OURS = """
-from bagmc.jobs.read import run
+from bagmc.pipeline.steps.read import run
 run("table.npz", 1, "normal", [{"path": "table.csv"}], {"target": "y"}, 0, 0)
 """
 PANDAS = """

@@ -16,10 +16,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from bagmc.learners.registry import resolve
 from bagmc.learners.trees.trainer import warm_up
-from bagmc.preparation.prepared import Prepared
-from bagmc.preparation.selection import Training
-from bagmc.preparation.selectors import backward, forward
-from bagmc.preparation.wrapping import inner_folds
+from bagmc.preprocessing.prepared import Prepared
+from bagmc.preprocessing.selection import Training
+from bagmc.preprocessing.selectors import backward, forward
+from bagmc.preprocessing.wrapping import inner_folds
 from learners import race
 
 

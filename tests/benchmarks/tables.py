@@ -9,8 +9,8 @@ from catalogue_splits import SEED, prepare
 from sklearn.datasets import make_classification
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from bagmc.data.table import Table
-from bagmc.preparation.prepared import Prepared
+from bagmc.datasets.table import Table
+from bagmc.preprocessing.prepared import Prepared
 
 GENERATED = {
     "wide": {"n_samples": 1500, "n_features": 2000, "n_informative": 20},

@@ -23,7 +23,7 @@ def timed_jobs(name, folder, pool):
     found = {}
     for job in JOBS:
         start = time.process_time()
-        run = import_module(f"bagmc.jobs.{job}").run
+        run = import_module(f"bagmc.pipeline.steps.{job}").run
         run(folder / job, 1, name, 2005, MAX_SIZE, pool["repetitions"], {"tree": pool})
         found[f"{job} s"] = time.process_time() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -35,7 +35,7 @@ def compare(name, folder, repetitions):
     from catalogue_splits import prepare, train
 
     from bagmc.errors import InputError
-    from bagmc.theory.protocol import read_measures
+    from bagmc.experiments.protocol import read_measures
 
     try:
         prepared = prepare(name, folder)

@@ -21,7 +21,7 @@ from sklearn.tree import DecisionTreeClassifier
 import bagmc
 from bagmc.learners.trees.trainer import warm_up
 from bagmc.locations import ROOT
-from bagmc.preparation.prepared import Prepared
+from bagmc.preprocessing.prepared import Prepared
 
 BAGMC = [sys.executable, "-m", "bagmc", "run"]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "all"]

@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
-from bagmc.data import catalogue
-from bagmc.data.reading import read_table
+from bagmc.datasets import catalogue
+from bagmc.datasets.reading import read_table
 
 
 @pytest.fixture(autouse=True)

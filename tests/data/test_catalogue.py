@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer
 
-from bagmc.data import catalogue
-from bagmc.data.splits import make_splits
-from bagmc.data.table import Table
+from bagmc.datasets import catalogue
+from bagmc.datasets.splits import make_splits
+from bagmc.datasets.table import Table
 from bagmc.errors import InputError
-from bagmc.jobs import download, read
 from bagmc.locations import ROOT
-from bagmc.preparation.encoding import encode
+from bagmc.pipeline.steps import download, read
+from bagmc.preprocessing.encoding import encode
 from data.samples import class_sizes, contents, labels, names, values
 
 FILES = {name: entry.get("files", []) for name, entry in catalogue.entries().items()}
@@ -167,8 +167,9 @@ def test_a_file_that_changed_after_planning_is_refused(tmp_path):
 def test_the_jobs_import_nothing_heavy_for_packaged_data(tmp_path):
     script = """
 import pathlib, sys
-from bagmc.data.catalogue import describe
-from bagmc.jobs import download, read
+from bagmc.datasets.catalogue import describe
+from bagmc.pipeline.steps import download
+from bagmc.pipeline.steps import read
 for name in ("wdbc", "pima"):
     about = describe({"catalogue": name})
     download.run(pathlib.Path("file"), 1, about["files"][0], ".")

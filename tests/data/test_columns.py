@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bagmc
-from bagmc.data import numerals, packs
-from bagmc.data.table import Table
+from bagmc.datasets.table import Table
 from bagmc.errors import InputError
+from bagmc.io import numerals
+from bagmc.io import string_columns as packs
 from data.samples import (
     HEADER,
     as_csv,

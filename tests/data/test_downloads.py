@@ -10,10 +10,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from sklearn.datasets import _openml
 
-from bagmc.data import catalogue, downloads
-from bagmc.data.table import Table
+from bagmc.datasets import catalogue, downloads
+from bagmc.datasets.table import Table
 from bagmc.errors import InputError
-from bagmc.jobs import download, read
+from bagmc.pipeline.steps import download, read
 from data.samples import contents
 
 DATA = b"x,y\n" + b"1,a\n2,b\n3,b\n" * 9000

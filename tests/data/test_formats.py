@@ -16,8 +16,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bagmc.data import limits
 from bagmc.errors import InputError
+from bagmc.io import limits
 from data.samples import HEADER, as_csv, contents, labels, names, read_as, rows, told, values
 
 CLEAN = as_csv([HEADER, *rows()])

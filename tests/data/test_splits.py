@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.model_selection import StratifiedGroupKFold
 
-from bagmc.data.splits import make_splits
-from bagmc.data.table import Table
+from bagmc.datasets.splits import make_splits
+from bagmc.datasets.table import Table
 from bagmc.errors import InputError
 
 LABELS = st.lists(st.integers(0, 3), min_size=8, max_size=60).map(np.array)

@@ -1,5 +1,5 @@
-from bagmc.launch.analyzing import prepare_analysis
-from bagmc.study.loading import load_study
+from bagmc.cli.analyzing import prepare_analysis
+from bagmc.config.loading import load_study
 from studies import write_table
 
 

@@ -117,6 +117,6 @@ def test_datasets_lists_the_catalogue(tmp_path):
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys, bagmc.launch.cli; print(*sys.modules)"
+    code = "import sys, bagmc.cli.cli; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"numpy", "snakemake", "yaml", "jsonschema"}

@@ -1,7 +1,7 @@
 import pytest
 
+from bagmc.cli.options import Options
 from bagmc.errors import InputError
-from bagmc.launch.options import Options
 
 
 @pytest.mark.parametrize(

@@ -68,9 +68,15 @@ def test_mistakes_get_a_cure(learner, message):
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("bagmc.learners.registry, bagmc.preparation.costs, bagmc.preparation.hub", "numpy"),
-        ("bagmc.jobs.scale, bagmc.jobs.pool, bagmc.jobs.select, bagmc.jobs.embed", "sklearn"),
-        ("bagmc.jobs.scale, bagmc.jobs.pool, bagmc.jobs.select", "bagmc.learners.registry"),
+        ("bagmc.learners.registry, bagmc.preprocessing.costs, bagmc.preprocessing.hub", "numpy"),
+        (
+            "bagmc.pipeline.steps.scale, bagmc.pipeline.steps.pool, bagmc.pipeline.steps.select, bagmc.pipeline.steps.embed",
+            "sklearn",
+        ),
+        (
+            "bagmc.pipeline.steps.scale, bagmc.pipeline.steps.pool, bagmc.pipeline.steps.select",
+            "bagmc.learners.registry",
+        ),
     ],
 )
 def test_light_modules_stay_light(modules, unwanted):

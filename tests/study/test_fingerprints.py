@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from bagmc.data.checksums import sha256_of
 from bagmc.errors import InputError
+from bagmc.files import sha256_of
 from bagmc.study import digests
 from bagmc.study.digests import FileMemo
 from bagmc.study.fingerprints import Fingerprints

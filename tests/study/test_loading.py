@@ -1,7 +1,7 @@
 import pytest
 
+from bagmc.config.loading import built_in_studies, find_study, load_study
 from bagmc.errors import InputError
-from bagmc.study.loading import built_in_studies, find_study, load_study
 from bagmc.study.planner import plan_study
 from bagmc.study.provenance import standalone_text
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from bagmc.cli.cleaning import clean
+from bagmc.config.loading import load_study
 from bagmc.errors import InputError
-from bagmc.launch.cleaning import clean
-from bagmc.study.loading import load_study
 from bagmc.study.ownership import claim_report
 from bagmc.study.planner import plan_study
 from studies import write_study, write_table

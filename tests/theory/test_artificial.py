@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bagmc.errors import InputError
-from bagmc.jobs import artificial
 from bagmc.learners.pool import Pool
 from bagmc.locations import CONFIG
+from bagmc.pipeline.steps import artificial
 from bagmc.theory.artificial import build, check
 
 PAPER = [(53, 55), (53, 70), (53, 95), (55, 53), (70, 53), (95, 53)]

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bagmc.theory import elections, series
-from bagmc.theory.elections import ampmc_errors, bagging_errors, in_turn, with_replacement
-from bagmc.theory.protocol import read_measures
+from bagmc.experiments.protocol import read_measures
+from bagmc.theory import series
+from bagmc.theory import voting as elections
 from bagmc.theory.variance import moments
 from bagmc.theory.votes import VoteMatrix
+from bagmc.theory.voting import ampmc_errors, bagging_errors, in_turn, with_replacement
 from made_up_pools import run_jobs, simulated_votes, stored_pool
 
 JOBS = ("bagging", "ampmc", "theory")
@@ -112,7 +113,7 @@ def test_a_recipes_runs_do_not_depend_on_its_name_or_its_neighbours(tmp_path):
 
 def test_the_jobs_start_on_numpy_alone():
     code = (
-        "import sys, bagmc.jobs.theory, bagmc.jobs.bagging, bagmc.jobs.ampmc, bagmc.jobs.artificial"
+        "import sys, bagmc.pipeline.steps.theory, bagmc.pipeline.steps.bagging, bagmc.pipeline.steps.ampmc, bagmc.pipeline.steps.artificial"
         "; print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout

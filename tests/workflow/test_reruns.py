@@ -142,10 +142,10 @@ def test_a_deleted_table_is_put_back(project):
 
 
 def test_a_figures_code_redraws_and_the_reports_text_only_rewrites(project):
-    template = next((project.code / "workflow/bagmc/reporting/templates").glob("*.css"))
+    template = next((project.code / "workflow/bagmc/report/templates").glob("*.css"))
     project.append(template, "/* changed */\n")
     assert set(rules_of(project.run())) == {"report", "publish"}
-    project.append("reporting/figures/catalogue.py", "\nCHANGED = True\n")
+    project.append("report/figures/catalogue.py", "\nCHANGED = True\n")
     assert set(rules_of(project.run())) == {"figures", "report", "publish"}
 
 

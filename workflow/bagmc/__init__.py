@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bagmc.analysis.results import load
-    from bagmc.data.frame import read
+    from bagmc.datasets.frame import read
     from bagmc.errors import InputError
     from bagmc.learners.estimators import AmpMCClassifier, BaggedTreesClassifier
+    from bagmc.results.loading import load
     from bagmc.theory.matrix import MonteCarloMatrix
 
 __all__ = [
@@ -25,8 +25,8 @@ _HOMES = {
     "BaggedTreesClassifier": "bagmc.learners.estimators",
     "InputError": "bagmc.errors",
     "MonteCarloMatrix": "bagmc.theory.matrix",
-    "load": "bagmc.analysis.results",
-    "read": "bagmc.data.frame",
+    "load": "bagmc.results.loading",
+    "read": "bagmc.datasets.frame",
 }
 
 

@@ -1,5 +1,5 @@
 import sys
 
-from bagmc.launch.cli import main
+from bagmc.cli.cli import main
 
 sys.exit(main())

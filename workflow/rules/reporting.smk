@@ -23,7 +23,7 @@ use rule task as figures with:
 # Write the report as one HTML file.
 use rule task as report with:
     output:
-        report("data/work/{task}/report.html", category="Report"),
+        directory("data/work/{task}/page"),
 
 
 # Copy it all to reports/<study>, with what it takes to run the study again.

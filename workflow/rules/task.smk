@@ -1,6 +1,6 @@
 import sys
 
-from bagmc.launch import rules as tasks
+from bagmc.cli import rules as tasks
 
 
 # The pattern of every rule: `rule NAME` runs bagmc.jobs.NAME on the order in its task's folder.

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bagmc.errors import InputError
 from bagmc.files import atomically, read_json, write_json
+from bagmc.pipeline.arguments import typed_arguments
 from bagmc.study.code import Code
 from bagmc.study.folders import ORDER, USAGE
 
@@ -44,9 +45,9 @@ def _run(folder: Path, threads: int) -> None:
     code = Code(**order["code"])
     if order["arguments"].get("learner"):
         sys.path += code.python_path
-    job = import_module(f"bagmc.jobs.{order['rule']}")
+    job = import_module(f"bagmc.pipeline.steps.{order['rule']}")
     with atomically(Path(order["output"])) as output:
-        job.run(output, threads, **order["arguments"])
+        job.run(output, threads, **typed_arguments(job.run, order["arguments"]))
         code.require_unchanged()
         write_json(folder / USAGE, _usage(time.perf_counter() - started, threads))
 

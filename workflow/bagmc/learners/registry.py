@@ -10,13 +10,14 @@ from itertools import pairwise
 from typing import Any
 
 from bagmc.errors import InputError, suggestion
+from bagmc.learners.settings import Learner, ResolvedLearner
 
 TREES = "bagmc.learners.trees.trainer"
 SCIKIT = "bagmc.learners.scikit"
 
 
 @dataclass(frozen=True)
-class Learner:
+class LearnerDefinition:
     description: str
     estimator: str
     """The import path of the scikit-learn classifier that it is, or that it is equivalent to."""
@@ -69,7 +70,7 @@ _TREE = "sklearn.tree.DecisionTreeClassifier"
 _TREE_PARAMETERS = "max_depth min_samples_split min_samples_leaf max_features"
 
 LEARNERS = {
-    "tree": Learner(
+    "tree": LearnerDefinition(
         "a fully grown CART tree",
         _TREE,
         members=None,
@@ -77,7 +78,7 @@ LEARNERS = {
         parameters=_TREE_PARAMETERS,
         backend=TREES,
     ),
-    "stump": Learner(
+    "stump": LearnerDefinition(
         "a tree of one split",
         _TREE,
         members=None,
@@ -86,7 +87,7 @@ LEARNERS = {
         defaults={"max_depth": 1},
         backend=TREES,
     ),
-    "logistic": Learner(
+    "logistic": LearnerDefinition(
         "logistic regression, softmax for more than two classes",
         "sklearn.linear_model.LogisticRegression",
         members=303,
@@ -95,7 +96,7 @@ LEARNERS = {
         defaults={"max_iter": 1000},
         backend="bagmc.learners.logistic",
     ),
-    "linear": Learner(
+    "linear": LearnerDefinition(
         "least squares on class indicators",
         "sklearn.linear_model.RidgeClassifier",
         members=303,
@@ -104,21 +105,21 @@ LEARNERS = {
         # One-hot columns are collinear, and a trace of ridge picks the solution of least norm.
         defaults={"alpha": 1e-6},
     ),
-    "naive_bayes": Learner(
+    "naive_bayes": LearnerDefinition(
         "naive Bayes, Gaussian for numbers and Bernoulli for indicators",
         "bagmc.learners.bayes.MixedNaiveBayes",
         members=303,
         seconds=_naive_bayes_seconds,
         parameters="var_smoothing alpha min_variance",
     ),
-    "knn": Learner(
+    "knn": LearnerDefinition(
         "the vote of the five nearest neighbours",
         "sklearn.neighbors.KNeighborsClassifier",
         members=101,
         seconds=_knn_seconds,
         parameters="n_neighbors weights metric p algorithm leaf_size",
     ),
-    "mlp": Learner(
+    "mlp": LearnerDefinition(
         "a network of 32 and 12 ReLU units, trained by Adam",
         "sklearn.neural_network.MLPClassifier",
         members=15,
@@ -138,30 +139,26 @@ LEARNERS = {
 }
 
 
-def resolve(learner: dict) -> dict:
-    """Return the `backend` that trains a learner, its `settings`, and the `modules` it loads."""
+def resolve(learner: Learner) -> ResolvedLearner:
     entry, parameters = _look_up(learner)
     if entry.backend == TREES:
-        return {"backend": TREES, "settings": parameters, "modules": []}
-    return {
-        "backend": entry.backend,
-        "settings": {"estimator": entry.estimator, "parameters": parameters},
-        "modules": [entry.estimator.rpartition(".")[0]],
-    }
+        return ResolvedLearner(TREES, parameters, [])
+    settings = {"estimator": entry.estimator, "parameters": parameters}
+    return ResolvedLearner(entry.backend, settings, [entry.estimator.rpartition(".")[0]])
 
 
-def default_members(learner: dict) -> int | None:
+def default_members(learner: Learner) -> int | None:
     """Return the size of a learner's pool where the recipe gives none. None is a full pool."""
     return _look_up(learner)[0].members
 
 
-def seconds_per_member(learner: dict, rows: int, columns: int, classes: int) -> float:
+def seconds_per_member(learner: Learner, rows: int, columns: int, classes: int) -> float:
     """Return the rough CPU time to train a member on `rows` and score it on half as many."""
     entry, parameters = _look_up(learner)
     return entry.seconds(max(1, int(rows)), columns, classes, parameters)
 
 
-def python_source(learner: dict) -> tuple[str, str]:
+def python_source(learner: Learner) -> tuple[str, str]:
     """Return an import line and an expression that construct a learner as a scikit-learn model."""
     entry, parameters = _look_up(learner)
     module, _, name = entry.estimator.rpartition(".")
@@ -173,10 +170,9 @@ def _literal(value: Any) -> str:
     return 'float("inf")' if value == float("inf") else repr(value)
 
 
-def _look_up(learner: dict) -> tuple[Learner, dict]:
+def _look_up(learner: Learner) -> tuple[LearnerDefinition, dict]:
     """Return a learner's entry and its checked parameters, defaults included."""
-    name = learner["name"]
-    given = {key: value for key, value in learner.items() if key != "name"}
+    name, given = learner.name, learner.parameters
     if "." in name:
         return _imported(name), given
     if name not in LEARNERS:
@@ -193,13 +189,13 @@ def _look_up(learner: dict) -> tuple[Learner, dict]:
     return entry, entry.defaults | given
 
 
-def _imported(path: str) -> Learner:
+def _imported(path: str) -> LearnerDefinition:
     if not all(part.isidentifier() for part in path.split(".")) or path.endswith(".py"):
         raise InputError(
             f"Learner {path!r} is not an import path. For the class Model in mine.py, beside the "
             "study file, write mine.Model."
         )
-    return Learner(path, path, members=51, seconds=_unknown_seconds)
+    return LearnerDefinition(path, path, members=51, seconds=_unknown_seconds)
 
 
 def _whole(value: Any, least: int = 1) -> bool:

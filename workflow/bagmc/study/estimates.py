@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from bagmc.learners import registry
-from bagmc.preparation import costs
+from bagmc.preprocessing import costs
 from bagmc.study.tasks import Cost
 
 _START_SECONDS = 0.5
@@ -87,7 +87,7 @@ def reading(shape: Shape) -> Cost:
     return Cost(_START_SECONDS + 4e-7 * cells, 400 + 60 * cells / _MEGABYTE)
 
 
-def embedding(encoder: dict[str, Any], shape: Shape) -> Cost:
+def embedding(encoder: Any, shape: Shape) -> Cost:
     vectors = 8 * shape.rows * costs.embedding_width(encoder) / _MEGABYTE
     return _parallel(costs.embedding_seconds(encoder, shape.rows), 900 + 3 * vectors)
 
@@ -96,27 +96,27 @@ def scaling(shape: Shape) -> Cost:
     return Cost(_START_SECONDS + 0.005 * shape.megabytes * shape.splits, 350 + 4 * shape.megabytes)
 
 
-def selection(steps: list[dict[str, Any]], learner: dict[str, Any], shape: Shape) -> Cost:
+def selection(steps: list[Any], learner: Any, shape: Shape) -> Cost:
     size = (shape.train_rows, shape.width, shape.classes, shape.columns)
     seconds = shape.splits * sum(costs.selection_seconds(step, learner, *size) for step in steps)
     return _parallel(seconds, 450 + 4 * shape.megabytes, 2 * shape.megabytes)
 
 
-def member_seconds(learner: dict[str, Any], shape: Shape) -> float:
+def member_seconds(learner: Any, shape: Shape) -> float:
     return registry.seconds_per_member(learner, shape.train_rows, shape.width, shape.classes)
 
 
-def block_limits(learner: dict[str, Any], shape: Shape) -> tuple[int, int]:
+def block_limits(learner: Any, shape: Shape) -> tuple[int, int]:
     """Return the most members of one block in all, and on any one split."""
     by_time = int(_BLOCK_SECONDS / member_seconds(learner, shape))
     return max(_MOST_THREADS, by_time), max(_MOST_THREADS, _BLOCK_VOTES // shape.test_rows)
 
 
-def training(learner: dict[str, Any], shape: Shape, members: int) -> Cost:
+def training(learner: Any, shape: Shape, members: int) -> Cost:
     votes = 3 * min(_BLOCK_VOTES, members * shape.test_rows) / _MEGABYTE
     seconds = members * member_seconds(learner, shape)
     shared, per_thread = 300 + 3 * shape.megabytes + votes, 200 + 1.5 * shape.megabytes
-    if members < 3 * _MOST_THREADS and registry.resolve(learner)["backend"] != registry.TREES:
+    if members < 3 * _MOST_THREADS and registry.resolve(learner).backend != registry.TREES:
         # A few slow members share out unevenly, so their blocks run side by side instead.
         return Cost(_START_SECONDS + seconds, shared + per_thread)
     return _parallel(seconds, shared, per_thread)

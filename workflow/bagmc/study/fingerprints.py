@@ -14,8 +14,8 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
-from bagmc.data.checksums import sha256_of
 from bagmc.errors import InputError
+from bagmc.files import sha256_of
 from bagmc.study.code import Code, stamp
 from bagmc.study.digests import FileMemo, digest
 

@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 from typing import Any
 
+from bagmc.config.loading import Study, load_study
 from bagmc.errors import InputError
 from bagmc.files import read_json, write_json
 from bagmc.study.folders import LOCK, REPORTS, STUDIES, STUDY_COPY
-from bagmc.study.loading import Study, load_study
 from bagmc.study.planner import Plan
 
 _held: dict[Path, int] = {}

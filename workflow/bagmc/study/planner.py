@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from bagmc.study.loading import Study
+from bagmc.config.loading import Study
 from bagmc.study.stages.data import read
 from bagmc.study.stages.pools import add_pools, artificial
 from bagmc.study.stages.reporting import report

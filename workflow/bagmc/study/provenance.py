@@ -9,8 +9,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from bagmc.config.loading import Study
 from bagmc.locations import ROOT
-from bagmc.study.loading import Study
 
 
 def standalone_text(study: Study) -> str:

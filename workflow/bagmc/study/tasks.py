@@ -6,7 +6,7 @@ not Snakemake remembers making it.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ OUTPUTS = {
     "theory": "theory.npz",
     "aggregate": "results",
     "figures": "figures",
-    "report": "report.html",
+    "report": "page",
 }
 
 
@@ -170,6 +170,8 @@ def _render(value: Any, identities: bool) -> Any:
             return value.key if identities else str(value.output)
         case Alias():
             return _render(value.identity if identities else value.value, identities)
+        case _ if is_dataclass(value):
+            return _render(vars(value), identities)
         case dict():
             return {key: _render(item, identities) for key, item in value.items()}
         case list() | tuple():

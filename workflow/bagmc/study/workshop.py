@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bagmc.data.checksums import sha256_of
+from bagmc.config.loading import Study
+from bagmc.config.study import Study as TypedStudy
+from bagmc.files import sha256_of
 from bagmc.study.blocks import Block
 from bagmc.study.digests import FileMemo
 from bagmc.study.estimates import Shape
 from bagmc.study.fingerprints import Fingerprints
 from bagmc.study.folders import MEMO, WORK
-from bagmc.study.loading import Study
 from bagmc.study.tasks import OUTPUTS, Alias, Cost, Task
 
 
@@ -39,6 +40,7 @@ class Dataset:
 class Workshop:
     def __init__(self, study: Study) -> None:
         self.study, self.settings = study, study.settings
+        self.typed = TypedStudy.from_settings(study.settings)
         self.memo = FileMemo(MEMO)
         self.fingerprints = Fingerprints(self.memo, self.settings["python_path"])
         self.trained: dict[str, list[Block]] = defaultdict(list)
@@ -60,7 +62,7 @@ class Workshop:
         `about` names it for the user; the first name goes into its folder's too, so it may depend
         only on the arguments. `plugins` are the modules that the job loads by name.
         """
-        code = self.fingerprints.of([f"bagmc.jobs.{rule}", *plugins])
+        code = self.fingerprints.of([f"bagmc.pipeline.steps.{rule}", *plugins])
         return Task(rule, ", ".join(about), about[0], arguments, code, cost)
 
     def streams(self, dataset: Dataset) -> dict[str, Any]:

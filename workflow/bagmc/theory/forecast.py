@@ -9,9 +9,9 @@ from statistics import NormalDist
 import numpy as np
 
 from bagmc.errors import InputError
-from bagmc.theory.elections import bagging_errors
 from bagmc.theory.variance import moments
 from bagmc.theory.votes import VoteMatrix
+from bagmc.theory.voting import bagging_errors
 
 _SHUFFLES = 1_000
 

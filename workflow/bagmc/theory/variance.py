@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagmc.theory.elections import bagging_errors, with_replacement
 from bagmc.theory.series import row_covariances
 from bagmc.theory.votes import VoteMatrix
+from bagmc.theory.voting import bagging_errors, with_replacement
 from bagmc.threads import spans
 
 NEGLIGIBLE_VARIANCE = 1e-15

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bagmc.compiled import compiled, inlined
-from bagmc.learners.trees.lanes import pointer
 from bagmc.learners.trees.layout import LEAF
+from bagmc.learners.trees.simd import pointer
 from bagmc.learners.trees.table import frozen
 from bagmc.learners.trees.threads import share_out
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from bagmc.compiled import inlined
-from bagmc.learners.trees.lanes import repeat, store
 from bagmc.learners.trees.layout import (
     BELOW_ROW,
     GRID_WIDTH,
@@ -18,6 +17,7 @@ from bagmc.learners.trees.layout import (
     row_of,
     same_rank,
 )
+from bagmc.learners.trees.simd import repeat, store
 
 
 @inlined

@@ -11,18 +11,6 @@ from typing import Any
 import numpy as np
 
 from bagmc.compiled import inlined
-from bagmc.learners.trees.lanes import (
-    bits,
-    convert,
-    greatest,
-    largest,
-    least,
-    load,
-    lowest_bit,
-    repeat,
-    store,
-    where,
-)
 from bagmc.learners.trees.layout import (
     GRID_PIVOTS,
     GRID_WEIGHT,
@@ -33,6 +21,18 @@ from bagmc.learners.trees.layout import (
     rank_of,
     row_of,
     weight_of,
+)
+from bagmc.learners.trees.simd import (
+    bits,
+    convert,
+    greatest,
+    largest,
+    least,
+    load,
+    lowest_bit,
+    repeat,
+    store,
+    where,
 )
 from bagmc.learners.trees.splits import NO_SPLIT, Split, better, purity
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bagmc.compiled import inlined
-from bagmc.learners.trees.lanes import pointer
+from bagmc.learners.trees.simd import pointer
 
 # A row of the bootstrap sample is one 64-bit integer, in either of two forms.
 #   In a column's sorted list:   row (23 bits) | rank (24) | weight if of class 1 (8) | weight (8)

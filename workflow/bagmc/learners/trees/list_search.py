@@ -10,18 +10,6 @@ from typing import Any
 import numpy as np
 
 from bagmc.compiled import inlined
-from bagmc.learners.trees.lanes import (
-    convert,
-    greatest,
-    largest,
-    last,
-    least,
-    load,
-    repeat,
-    running_sum,
-    total,
-    where,
-)
 from bagmc.learners.trees.layout import (
     BYTE,
     RANK_BITS,
@@ -32,6 +20,18 @@ from bagmc.learners.trees.layout import (
     row_of,
     same_rank,
     weight_of,
+)
+from bagmc.learners.trees.simd import (
+    convert,
+    greatest,
+    largest,
+    last,
+    least,
+    load,
+    repeat,
+    running_sum,
+    total,
+    where,
 )
 from bagmc.learners.trees.splits import NO_SPLIT, Split, better, purity
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from bagmc.compiled import inlined
 from bagmc.learners.trees.grid import grid_origin
-from bagmc.learners.trees.lanes import load, store
 from bagmc.learners.trees.layout import (
     BELOW_ROW,
     GRID_WIDTH,
@@ -19,6 +18,7 @@ from bagmc.learners.trees.layout import (
     row_of,
     same_rank,
 )
+from bagmc.learners.trees.simd import load, store
 from bagmc.learners.trees.splits import Split
 from bagmc.learners.trees.table import SortedTable
 

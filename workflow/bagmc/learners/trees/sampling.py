@@ -7,8 +7,8 @@ from numba.extending import register_jitable
 
 from bagmc.compiled import inlined
 from bagmc.learners import bootstrap
-from bagmc.learners.trees.lanes import repeat, store
 from bagmc.learners.trees.layout import BYTE, CLASS_SHIFT, GRID_WIDTH, ROW_SHIFT, Scratch, row_of
+from bagmc.learners.trees.simd import repeat, store
 
 register_jitable(forceinline=True)(bootstrap.random_bits)  # For random_below, which calls it.
 random_bits = inlined(bootstrap.random_bits)

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from bagmc.data import catalogue
-from bagmc.data.downloads import placed_by_hand
+from bagmc.datasets import catalogue
+from bagmc.datasets.downloads import placed_by_hand
 from bagmc.study import estimates
 from bagmc.study.estimates import Shape
 from bagmc.study.folders import download_cache
@@ -44,7 +44,7 @@ def _source(shop: Workshop, file: dict[str, Any]) -> dict[str, Any]:
         return file | {"path": Alias(file["path"]), "sha256": shop.checksum(Path(file["path"]))}
     cache, plugins, placed = download_cache(), [], None
     if "openml" in file:
-        plugins, placed = ["bagmc.data.openml"], placed_by_hand(file["openml"], cache)
+        plugins, placed = ["bagmc.datasets.openml"], placed_by_hand(file["openml"], cache)
     download = shop.task(
         "download",
         [file["name"]],

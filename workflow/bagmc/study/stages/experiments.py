@@ -1,18 +1,17 @@
-"""Bagging, AmpMC and the theory, once for each dataset."""
+"""Bagging, AmpMC and the theory, once for each pool."""
 
 from bagmc.study import estimates
-from bagmc.study.tasks import Task
+from bagmc.study.tasks import Alias, Task
 from bagmc.study.workshop import Dataset, Workshop
 
 
-def experiments(shop: Workshop, dataset: Dataset) -> dict[str, Task]:
-    members = [pool.value["members"] for pool in dataset.pools.values()]
+def experiments(shop: Workshop, dataset: Dataset, pool: Alias) -> dict[str, Task]:
     return {
         rule: shop.task(
             rule,
             [dataset.name],
-            estimates.voting(rule, dataset.shape, members, shop.settings),
-            pools=dict(sorted(dataset.pools.items())),
+            estimates.voting(rule, dataset.shape, [pool.value["members"]], shop.settings),
+            pool=pool,
             max_size=shop.settings["max_size"],
             repetitions=shop.settings["repetitions"],
             **shop.streams(dataset),

@@ -9,16 +9,16 @@ from bagmc.study.tasks import Task
 from bagmc.study.workshop import Workshop
 
 
-def resolve_learner(shop: Workshop, recipe: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+def resolve_learner(shop: Workshop, recipe: Any) -> tuple[Any, list[str]]:
     """Return a recipe's learner as jobs take it, and the modules that they will load for it."""
-    learner = registry.resolve(recipe["learner"])
-    for module in learner["modules"]:
+    learner = registry.resolve(recipe.learner)
+    for module in learner.modules:
         if not shop.fingerprints.exists(module):
             raise InputError(
-                f"{shop.study.file or 'The study'}: recipe {recipe['name']!r} needs the module "
+                f"{shop.study.file or 'The study'}: recipe {recipe.name!r} needs the module "
                 f"{module}. Install it, or put it beside the study file."
             )
-    return learner, [learner["backend"], *learner["modules"]]
+    return learner, [learner.backend, *learner.modules]
 
 
 def after_compiling(shop: Workshop, task: Task) -> Task:

@@ -1,10 +1,12 @@
 """Pools of trained members, the controls of a text probe, and artificial matrices."""
 
+from dataclasses import replace
 from math import ceil
 from typing import Any
 
 from bagmc.errors import InputError
 from bagmc.learners import registry
+from bagmc.preprocessing.settings import TextEncoder
 from bagmc.study import estimates
 from bagmc.study.blocks import Block, cover
 from bagmc.study.estimates import Shape
@@ -40,18 +42,18 @@ def _require_feasible(shop: Workshop, entry: dict[str, Any]) -> None:
 
 
 def add_pools(shop: Workshop, dataset: Dataset) -> Dataset:
-    recipes = shop.settings["recipes"]
-    has_untrained = any((recipe["encoder"] or {}).get("name") == "attention" for recipe in recipes)
+    recipes = shop.typed.recipes
+    has_untrained = any(recipe.encoder and recipe.encoder.name == "attention" for recipe in recipes)
     for recipe in recipes:
-        name = recipe["name"]
+        name = recipe.name
         dataset.prepared[name], _ = prepare(shop, dataset, recipe)
         dataset.pools[name] = _pool(shop, dataset, recipe)
         if dataset.has_text:
-            few = recipe | {"members": _CONTROL_MEMBERS}
+            few = replace(recipe, members=_CONTROL_MEMBERS)
             controls = {"shuffled": _pool(shop, dataset, few, shuffled=True)}
             if not has_untrained:
                 controls["untrained"] = _pool(
-                    shop, dataset, few | {"encoder": {"name": "attention"}}
+                    shop, dataset, replace(few, encoder=TextEncoder("attention"))
                 )
             dataset.controls += [
                 {"recipe": name, "control": kind, "pool": pool} for kind, pool in controls.items()
@@ -59,16 +61,12 @@ def add_pools(shop: Workshop, dataset: Dataset) -> Dataset:
     return dataset
 
 
-def _pool(
-    shop: Workshop, dataset: Dataset, recipe: dict[str, Any], shuffled: bool = False
-) -> Alias:
+def _pool(shop: Workshop, dataset: Dataset, recipe: Any, shuffled: bool = False) -> Alias:
     prepared, shape = prepare(shop, dataset, recipe)
     learner, plugins = resolve_learner(shop, recipe)
     max_size = shop.settings["max_size"]
     needed = shop.settings["repetitions"] * max_size
-    members = recipe["members"] or min(
-        needed, registry.default_members(recipe["learner"]) or needed
-    )
+    members = recipe.members or min(needed, registry.default_members(recipe.learner) or needed)
     full = members >= needed
     repetitions, positions = (ceil(members / max_size), max_size) if full else (1, members)
     grid = Block(range(shape.splits), range(repetitions), range(positions))
@@ -76,8 +74,8 @@ def _pool(
     def train(block: Block) -> Task:
         task = shop.task(
             "pool",
-            [dataset.name, recipe["name"]],
-            estimates.training(recipe["learner"], shape, block.size),
+            [dataset.name, recipe.name],
+            estimates.training(recipe.learner, shape, block.size),
             plugins,
             prepared=prepared,
             learner=learner,
@@ -89,7 +87,7 @@ def _pool(
         return after_compiling(shop, task)
 
     stem = train(grid).stem
-    blocks = cover(grid, shop.trained[stem], *estimates.block_limits(recipe["learner"], shape))
+    blocks = cover(grid, shop.trained[stem], *estimates.block_limits(recipe.learner, shape))
     return _reference(stem, list(map(train, blocks)), grid, members, full)
 
 

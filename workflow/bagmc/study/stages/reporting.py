@@ -17,9 +17,9 @@ def report(shop: Workshop, datasets: list[Dataset]) -> Publication:
     members = max(pool.value["members"] for d in datasets for pool in d.pools.values())
     shapes = [dataset.shape for dataset in datasets]
     cost = partial(estimates.summarising, shapes=shapes, members=members, study=study)
-    gathered = [_gather(dataset) | experiments(shop, dataset) for dataset in datasets]
-    results = shop.task("aggregate", about, cost("aggregate"), study=study, datasets=gathered)
-    figures = shop.task("figures", about, cost("figures"), results=results, study=study)
+    gathered = [_gather(shop, dataset) for dataset in datasets]
+    results = shop.task("aggregate", about, cost("aggregate"), study=shop.typed, datasets=gathered)
+    figures = shop.task("figures", about, cost("figures"), results=results)
     used = {name for task in upstream(figures) for name in task.code.versions}
     origin = provenance(shop.study, used & shop.fingerprints.libraries())
     page = shop.task(
@@ -28,7 +28,7 @@ def report(shop: Workshop, datasets: list[Dataset]) -> Publication:
         cost("report"),
         results=results,
         figures=figures,
-        study=Alias(study, [study, shop.checksums(PACKAGE / "reporting/templates")]),
+        study=Alias(shop.typed, [study, shop.checksums(PACKAGE / "report/templates")]),
         provenance=origin,
     )
     data = {dataset.name: dataset.about["files"] for dataset in datasets if dataset.table}
@@ -47,15 +47,23 @@ def report(shop: Workshop, datasets: list[Dataset]) -> Publication:
     return Publication(**vars(publish))
 
 
-def _gather(dataset: Dataset) -> dict[str, Any]:
+def _gather(shop: Workshop, dataset: Dataset) -> dict[str, Any]:
+    recipes = {
+        name: {
+            "pool": pool,
+            **experiments(shop, dataset, pool),
+            "prepared": dataset.prepared.get(name),
+            "model": dataset.models.get(name),
+            "controls": {c["control"]: c["pool"] for c in dataset.controls if c["recipe"] == name},
+        }
+        for name, pool in dataset.pools.items()
+    }
     return {
-        "name": dataset.name,
-        "kind": "natural" if dataset.table else "artificial",
-        "settings": dataset.entry,
-        "about": dataset.about,
+        "dataset": next(each for each in shop.typed.datasets if each.name == dataset.name),
+        "recipes": recipes,
         "table": dataset.table,
-        "pools": dataset.pools,
-        "prepared": dataset.prepared,
-        "models": dataset.models,
-        "controls": dataset.controls,
+        **{key: dataset.about.get(key, "") for key in ("title", "credit", "differences")},
+        "sources": [
+            [file["name"], file["sha256"] or ""] for file in dataset.about.get("files", [])
+        ],
     }

@@ -1,8 +1,0 @@
-import pytest
-
-from preparation.pipeline import Pipeline
-
-
-@pytest.fixture
-def pipeline(tmp_path):
-    return Pipeline(tmp_path)

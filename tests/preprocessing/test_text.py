@@ -1,0 +1,200 @@
+import inspect
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from bagmc.errors import InputError
+from bagmc.locations import CONFIG
+from bagmc.pipeline.steps import model as model_job
+from bagmc.preprocessing import costs, extras
+from bagmc.preprocessing.corpus import Corpus, words
+from bagmc.preprocessing.encoders import attention, tfidf
+from bagmc.preprocessing.hub import DEFAULT_MODEL
+from preprocessing.pipeline import column, kept, table, verdicts
+
+TOY = yaml.safe_load((CONFIG / "probe-toy.yaml").read_text(encoding="utf-8"))
+TOY_ENCODER = TOY["recipes"][0]["encoder"]
+
+# Model-labelled. The last four share no content word with the first eight.
+FOOD_OR_WEATHER = [
+    "The soup needs more salt.",
+    "Rain will fall all afternoon.",
+    "She baked bread for breakfast.",
+    "A cold wind blew from the north.",
+    "We grilled fish with lemon.",
+    "Thick fog covered the valley.",
+    "Add garlic to the sauce.",
+    "The sky is cloudy today.",
+    "Chocolate cake tastes delicious.",
+    "Heavy snowstorms are forecast.",
+    "Fry two eggs in butter.",
+    "Thunder and lightning arrived overnight.",
+]
+
+
+def toy_rows():
+    files = [CONFIG / TOY["datasets"][0][key] for key in ("path", "test_path")]
+    lines = [line for file in files for line in file.read_text(encoding="utf-8").splitlines()[1:]]
+    return [[text, int(label)] for text, label in (line.split(",") for line in lines)]
+
+
+def text_table(texts, labels, test_rows=0):
+    return table([column("text", texts, "text")], labels, test_rows)
+
+
+def corpus_of(texts, training=None, seed=0):
+    return Corpus(texts, training or texts, "made-up", seed, 1, None)
+
+
+def test_the_worked_example_matches_its_reference(pipeline, shared):
+    case = json.loads((shared / "reference/probe_case.json").read_bytes())
+    assert toy_rows() == case["train"] + case["test"]
+    assert {"name": "attention", **case["encoder"]} == TOY_ENCODER
+    prepared = pipeline.prepare(text_table(*zip(*toy_rows(), strict=True), 4), encoder=TOY_ENCODER)
+    first = prepared.split(0).train_x[0]
+    np.testing.assert_allclose(first, case["first_train_vector"], atol=1e-6)
+
+
+def test_the_worked_example_is_undisturbed_by_odd_test_texts(pipeline):
+    odd = [None, "?!", "unknown words only", "iyi " * 100_000, "İyi film", "iyi zzz FILM!"]
+    texts, labels = zip(*toy_rows(), *([text, 0] for text in odd), strict=True)
+    split = pipeline.prepare(text_table(texts, labels, 10), encoder=TOY_ENCODER).split(0)
+    assert LogisticRegression(C=10).fit(*split[:2]).score(*split[:2]) == 1
+    assert pipeline.pool(TOY["recipes"][0]["learner"], 1).split(0).single[:4].tolist() == [
+        1,
+        0,
+        0,
+        0,
+    ]
+    assert not split.test_x[4:7].any()
+    np.testing.assert_allclose(split.test_x[7], split.train_x[2])
+    np.testing.assert_allclose(split.test_x[9], split.test_x[0])
+
+
+def test_attention_equals_a_padded_and_masked_layer():
+    texts, width = ["a b c a", "c", "b d"], 6
+    tokens = np.array([[1, 2, 3, 1], [3, 0, 0, 0], [2, 4, 0, 0]])
+    rng = np.random.default_rng(5)
+    x = (rng.standard_normal((5, width)) * 0.5)[tokens]
+    q, k, v = np.einsum("stw,pwv->pstv", x, rng.standard_normal((3, width, width)) * 0.5)
+    weights = np.exp(np.einsum("stw,suw->stu", q, k) / width**0.5) * (tokens > 0)[:, None]
+    h = x + np.einsum("stu,suw->stw", weights / weights.sum(2, keepdims=True), v)
+    h = (h - h.mean(2, keepdims=True)) / np.sqrt(h.var(2, keepdims=True) + 1e-5)
+    expected = h.mean(axis=1, where=(tokens > 0)[..., None])
+    ours = attention.embed(corpus_of(texts, seed=5), width=width).vectors
+    np.testing.assert_allclose(ours, expected, atol=1e-12)
+
+
+def test_words_ignore_case_punctuation_and_how_accents_are_typed():
+    assert words("Don’t go, CAFE\u0301-lovers!") == ["don't", "go", "café", "lovers"]
+
+
+def test_tfidf_knows_only_the_training_rows(pipeline):
+    texts = ["red fish", "blue fish", "red fish", "one red hen", "green fish", None]
+    prepared = pipeline.prepare(text_table(texts, [0, 1] * 3, 2), encoder={"name": "tfidf"})
+    peer = TfidfVectorizer().fit(texts[:4])
+    expected = peer.transform(["green fish", ""]).toarray()
+    np.testing.assert_allclose(prepared.split(0).test_x, expected, atol=1e-6)
+    np.testing.assert_allclose(
+        prepared.split(0).train_x, peer.transform(texts[:4]).toarray(), atol=1e-6
+    )
+    assert list(verdicts(prepared)) == ["text"]
+
+
+def test_tfidf_without_words_is_refused():
+    with pytest.raises(InputError, match="hold no words"):
+        tfidf.embed(corpus_of(["...", ""]))
+
+
+def test_vectors_sit_beside_other_columns_and_a_wrapper_takes_them_whole(pipeline):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=90)
+    texts = [f"{['poor', 'fine'][y]} {rng.choice(['film', 'book', 'meal'])}" for y in labels]
+    source = table([column("age", rng.normal(size=90)), column("text", texts, "text")], labels)
+    options = {"encoder": {"name": "tfidf"}, "scaling": "minmax", "split": {"folds": 2}}
+    prepared = pipeline.prepare(source, {"method": "forward"}, learner="logistic", **options)
+    assert kept(prepared, 1) == ["text"]
+    assert prepared.split(1).train_x.shape[1] == 5
+    prepared = pipeline.prepare(
+        source, {"method": "importance", "model": "tree", "k": 1}, **options
+    )
+    assert kept(prepared) in (["text[fine]"], ["text[poor]"])
+
+
+def test_costs_assume_the_encoders_default_widths():
+    for name, encoder, key in (("attention", attention, "width"), ("tfidf", tfidf, "max_features")):
+        default = inspect.signature(encoder.embed).parameters[key].default
+        assert costs.embedding_width({"name": name}) == default
+
+
+def test_without_the_extra_the_error_gives_the_command(monkeypatch, tmp_path):
+    monkeypatch.setattr(extras, "find_spec", lambda module: None)
+    with pytest.raises(InputError, match=r'pip install "\.\[text\]"'):
+        model_job.run(tmp_path / "model.json", 1, DEFAULT_MODEL, None)
+
+
+class TestPretrained:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def note(cls, tmp_path_factory):
+        pytest.importorskip("onnxruntime")
+        path = tmp_path_factory.mktemp("model") / "model.json"
+        model_job.run(path, 1, DEFAULT_MODEL, None)
+        return path
+
+    @staticmethod
+    def vectors(pipeline, note, texts, threads=1, **options):
+        source = text_table(texts, np.arange(len(texts)) % 2, 4)
+        encoder = {"name": "pretrained", **options}
+        split = pipeline.prepare(source, encoder=encoder, model=str(note), threads=threads).split(0)
+        return np.concatenate([split.train_x, split.test_x])
+
+    def test_a_probe_on_the_real_model_goes_by_meaning(self, pipeline, note):
+        vectors = self.vectors(pipeline, note, FOOD_OR_WEATHER)
+        assert vectors.shape == (12, costs.embedding_width({"name": "pretrained"}))
+        np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
+        probe = pipeline.pool({"name": "logistic", "C": 10}, 1).split(0)
+        assert probe.single.tolist() == [0, 1, 0, 1]
+        assert len(json.loads(note.read_bytes())["revision"]) == 40
+
+    def test_a_vector_depends_on_neither_threads_nor_other_texts(self, pipeline, note):
+        texts = [*FOOD_OR_WEATHER, None, "long " * 50_000, "\U0001f600"]
+        among = self.vectors(pipeline, note, texts, max_tokens=10_000)
+        np.testing.assert_array_equal(
+            among, self.vectors(pipeline, note, texts, threads=2, max_tokens=10_000)
+        )
+        np.testing.assert_allclose(among[:5], self.vectors(pipeline, note, texts[:5]), atol=1e-5)
+        assert np.isfinite(among).all()
+
+    def test_a_local_folder_is_known_by_its_contents(self, pipeline, note, tmp_path):
+        cached, folder = Path(json.loads(note.read_bytes())["folder"]), tmp_path / "my model"
+        folder.mkdir()
+        local = tmp_path / "local.json"
+        with pytest.raises(InputError, match=r"must hold tokenizer\.json"):
+            model_job.run(local, 1, str(folder), None)
+        shutil.copy(cached / "tokenizer.json", folder)
+        (folder / "model.onnx").write_text("cut short")
+        model_job.run(local, 1, str(folder), None)
+        broken = json.loads(local.read_bytes())["revision"]
+        with pytest.raises(InputError, match="my model cannot be loaded"):
+            self.vectors(pipeline, local, FOOD_OR_WEATHER)
+        shutil.copy(cached / "onnx/model.onnx", folder)
+        model_job.run(local, 1, str(folder), None)
+        assert json.loads(local.read_bytes())["revision"] != broken
+        np.testing.assert_array_equal(
+            self.vectors(pipeline, local, FOOD_OR_WEATHER),
+            self.vectors(pipeline, note, FOOD_OR_WEATHER),
+        )
+
+    def test_a_failed_download_says_what_to_do(self, monkeypatch, tmp_path):
+        constants = pytest.importorskip("huggingface_hub.constants")
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+        with pytest.raises(InputError, match=r"could not be downloaded.*in a folder"):
+            model_job.run(tmp_path / "model.json", 1, DEFAULT_MODEL, None)

@@ -1,1 +1,0 @@
-"""Result tables, and the tests and answers drawn from them."""

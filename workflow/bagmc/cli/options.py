@@ -1,0 +1,130 @@
+"""The options that `bagmc run` hands on to Snakemake, and the few that it must understand."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from bagmc.config.loading import built_in_studies
+from bagmc.errors import InputError, suggestion
+from bagmc.locations import ROOT
+
+_PROFILES = ROOT / "profiles"
+_ONLY_CORES = re.compile(r"((-[cj]|--cores|--jobs)[ =]?(\d+|all))?")
+
+# With these, what the user wants is Snakemake's own output, or a choice of jobs that is not ours.
+_DIRECT = (
+    *("--dag", "--rulegraph", "--filegraph", "--d3dag", "--report", "--lint", "--list"),
+    *("--summary", "--detailed-summary", "--delete", "--unlock", "--touch", "--force"),
+    *("--until", "--omit-from", "--verbose", "-S", "-D", "-l", "-t", "-f", "-F", "-R", "-U", "-O"),
+)
+
+
+@dataclass
+class Options:
+    study: str | None
+    dry_run: bool
+    direct: bool
+    """Whether to show Snakemake's output in place of a progress bar."""
+    overrides: dict[str, Any]
+    arguments: list[str]
+
+    @classmethod
+    def parse(
+        cls, arguments: list[str], takes_study: bool = False, own: Sequence[str] = ()
+    ) -> Self:
+        """`own` lists the command's other options, to be suggested for a misspelt one."""
+        parser = argparse.ArgumentParser(prog="bagmc run", add_help=False, allow_abbrev=False)
+        parser.add_argument("-n", "--dry-run", "--dryrun", action="store_true")
+        parser.add_argument("-C", "--config", nargs="+", default=[])
+        parser.add_argument("--configfile", "--configfiles")
+        parser.add_argument("--profile", action="append", default=[])
+        ours, rest = parser.parse_known_args(arguments)
+        study = ours.configfile or (_take_study(rest) if takes_study else None)
+        if takes_study and not study and len(ours.config) > 1 and "=" not in ours.config[-1]:
+            study = ours.config.pop()
+        direct = any(argument.startswith(_DIRECT) for argument in rest)
+        # Snakemake's parser is slow to load, so the usual options are spared it.
+        if not direct and not _ONLY_CORES.fullmatch(" ".join(rest)):
+            _refuse_unknown(rest, [*own, *parser._option_string_actions])
+        profiles = _profiles(ours.profile)
+        if len(profiles) == 1 and not any(
+            a.startswith(("-c", "--cores", "-j", "--jobs")) for a in rest
+        ):
+            rest += ["--cores", "all"]
+        if ours.dry_run:
+            rest.append("--dry-run")
+        layers = [argument for profile in profiles for argument in ("--profile", profile)]
+        return cls(study, ours.dry_run, direct, dict(map(_override, ours.config)), [*layers, *rest])
+
+    def command(self, targets: list[Path]) -> list[str]:
+        snakemake = [sys.executable, "-P", "-m", "snakemake", *map(str, targets)]
+        ours = ["--snakefile", str(ROOT / "Snakefile"), "--workflow-profile", "none"]
+        return [*snakemake, *ours, *self.arguments]
+
+
+def _refuse_unknown(words: list[str], own: list[str]) -> None:
+    """Snakemake would answer with pages of usage, and a dry run would not ask it at all."""
+    from snakemake.cli import get_argument_parser
+    from snakemake.exceptions import CliException, WorkflowError
+
+    parser = get_argument_parser()
+    parser.usage, parser.prog = argparse.SUPPRESS, "bagmc"
+    try:
+        known, unknown = parser.parse_known_args(words)
+    except (CliException, WorkflowError) as error:
+        raise InputError(str(error)) from None
+    for word in [*unknown, *known.targets]:
+        if word.startswith("-"):
+            hint = suggestion(word.partition("=")[0], [*own, *parser._option_string_actions])
+            raise InputError(f"There is no option {word}. {hint}")
+        raise InputError(f"{word!r} follows no option. Give one study, or one file, at a time.")
+
+
+def _take_study(words: list[str]) -> str | None:
+    """Remove the study's name from among Snakemake's options and their values."""
+    for index, word in enumerate(words):
+        is_first = index == 0 and not word.startswith("-")
+        is_study = word.endswith((".yaml", ".yml")) or word in built_in_studies()
+        if is_first or (is_study and words[index - 1] != "--workflow-profile"):
+            return words.pop(index)
+    return None
+
+
+def _override(setting: str) -> tuple[str, Any]:
+    key, equals, value = setting.partition("=")
+    try:
+        if equals:
+            return key, YAML(typ="safe").load(value)
+    except YAMLError:
+        pass
+    raise InputError(f"--config {setting}: write KEY=VALUE, as in repetitions=10.")
+
+
+def _profiles(asked: list[str]) -> list[str]:
+    """Layer our profiles under the site's, since a later one wins where they disagree."""
+    ours, theirs = [str(_PROFILES / "default")], []
+    for name in asked:
+        is_ours = name in ("slurm", "profiles/slurm")
+        if is_ours:
+            ours.append(str(_PROFILES / "slurm"))
+        if Path(name).exists():
+            theirs.append(str(Path(name).absolute()))
+        elif not is_ours or _site_has_profile(name):
+            theirs.append(name)
+    if not theirs and (site := os.environ.get("SNAKEMAKE_PROFILE")):
+        theirs.append(site)
+    return ours + [name for name in theirs if name != "none"]
+
+
+def _site_has_profile(name: str) -> bool:
+    from snakemake.cli import get_profile_dir
+
+    return get_profile_dir(name) is not None

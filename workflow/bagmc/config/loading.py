@@ -1,0 +1,210 @@
+"""Reading a study file: shorthands expanded, defaults filled in, paths made absolute."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from bagmc.config.schema import Fault, Place, defaults, validate
+from bagmc.config.study import learner_from
+from bagmc.datasets import catalogue
+from bagmc.errors import InputError, suggestion
+from bagmc.learners import registry
+from bagmc.locations import CONFIG
+
+_SOURCES = ("catalogue", "path", "url", "openml", "artificial")
+
+
+@dataclass(frozen=True)
+class Study:
+    settings: dict[str, Any]
+    file: Path | None = None
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    """The keys of the file that the command line replaced."""
+
+    @property
+    def name(self) -> str:
+        return self.settings["name"]
+
+
+def built_in_studies() -> dict[str, Path]:
+    files = {path.stem: path for path in sorted(CONFIG.glob("*.yaml"))}
+    del files["catalogue"]
+    return {"paper": files.pop("config"), **files}
+
+
+def find_study(name: str) -> Path:
+    """Return the study file at this path, or else the built-in study of this name."""
+    if Path(name).is_file():
+        return Path(name).resolve()
+    studies = built_in_studies()
+    if name not in studies:
+        choices = [*studies, *map(str, Path(name).parent.glob("*.y*ml"))]
+        raise InputError(
+            f"{name}: no such study file or built-in study. {suggestion(name, choices)}"
+        )
+    return studies[name]
+
+
+def load_study(file: Path, overrides: Mapping[str, Any] | None = None) -> Study:
+    try:
+        document = YAML().load(file.read_bytes())
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{file}, line {mark.line + 1}" if mark else str(file)
+        problem = getattr(error, "problem", None) or "it is not UTF-8 text"
+        raise InputError(f"{where}: {problem}. Correct the YAML there.") from None
+    if not isinstance(document, Mapping):
+        raise InputError(
+            f"{file}: this is not a study. `bagmc init` writes one; `bagmc analyze` takes tables."
+        )
+    try:
+        settings = _complete({"name": file.stem, **document, **(overrides or {})}, file.parent)
+    except Fault as fault:
+        is_overridden = fault.place and fault.place[0] in (overrides or {})
+        where = "--config" if is_overridden else f"{file}, line {_line_of(fault.place, document)}"
+        raise InputError(f"{where}: {_describe(fault)}") from None
+    return Study(settings, file, json.loads(json.dumps(overrides or {}, default=str)))
+
+
+def study_from(document: Mapping[str, Any]) -> Study:
+    """Return the study that a mapping describes, with paths relative to the working folder."""
+    try:
+        return Study(_complete({"name": "study", **document}, Path.cwd()))
+    except Fault as fault:
+        raise InputError(f"The study's settings: {_describe(fault)}") from None
+
+
+def _describe(fault: Fault) -> str:
+    steps = "".join(
+        f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in fault.place
+    )
+    return f"{steps.lstrip('.')}: {fault}" if steps else str(fault)
+
+
+def _line_of(place: Place, node: Any) -> int:
+    line = 0
+    for step in place:
+        if step not in (getattr(getattr(node, "lc", None), "data", None) or {}):
+            break
+        line, node = node.lc.data[step][0], node[step]
+    return line + 1
+
+
+def _complete(document: dict[str, Any], folder: Path) -> dict[str, Any]:
+    try:
+        study = json.loads(json.dumps(defaults() | document, default=str))
+    except (TypeError, ValueError):
+        raise Fault([], "a key is a date or a list, or an entry holds itself. Quote it.") from None
+    validate(study)
+    study["split"] = _complete_split(study["split"])
+    study["python_path"] = [_absolute(path, folder) for path in study["python_path"]]
+    for key, complete in (("datasets", _complete_dataset), ("recipes", _complete_recipe)):
+        study[key] = [complete(entry, [key, i], folder) for i, entry in enumerate(study[key])]
+        _require_distinct_names(key, study[key])
+    for dataset in study["datasets"]:
+        dataset["split"] = _complete_split(dataset.get("split", study["split"]))
+    validate(study)
+    _check_published(study)
+    for index, recipe in enumerate(study["recipes"]):
+        try:
+            registry.resolve(learner_from(recipe["learner"]))
+        except InputError as error:
+            raise Fault(["recipes", index, "learner"], str(error)) from None
+        if recipe.setdefault("encoder", None) and not any(map(_has_text, study["datasets"])):
+            raise Fault(
+                ["recipes", index, "encoder"],
+                "no dataset has text to encode. Name a dataset's column as `text`.",
+            )
+    return study
+
+
+def _has_text(dataset: dict[str, Any]) -> bool:
+    return "artificial" not in dataset and catalogue.describe(dataset)["has_text"]
+
+
+def _absolute(path: str, folder: Path) -> str:
+    return os.path.normpath(folder.absolute() / Path(path).expanduser())
+
+
+def _named(entry: Any, key: str) -> Any:
+    return {key: entry} if isinstance(entry, str) else entry
+
+
+def _complete_split(split: dict[str, Any]) -> dict[str, Any]:
+    complete = defaults("split") | split
+    if "folds" in split:
+        del complete["test_fraction"]
+    return complete
+
+
+def _complete_dataset(entry: Any, place: Place, folder: Path) -> dict[str, Any]:
+    dataset = _named(entry, "name")
+    sources = [key for key in _SOURCES if key in dataset]
+    if len(sources) > 1:
+        raise Fault(place, f"both {sources[0]} and {sources[1]} are given. Keep one.")
+    if not sources:
+        if "name" not in dataset:
+            raise Fault(place, f"this dataset has no source. Add one of {', '.join(_SOURCES)}.")
+        dataset["catalogue"], sources = dataset["name"], ["catalogue"]
+    source = dataset[sources[0]]
+    if "catalogue" in dataset and source not in catalogue.entries():
+        hint = suggestion(source, catalogue.entries())
+        if Path(source).suffix:
+            hint = f"For a file, write {{path: {source}, target: COLUMN}}."
+        raise Fault(place, f"{source!r} is not in the catalogue. {hint}")
+    for key in dataset.keys() & {"path", "test_path"}:
+        dataset[key] = _absolute(dataset[key], folder)
+        if not Path(dataset[key]).is_file():
+            raise Fault(
+                [*place, key],
+                f"there is no file {dataset[key]}. Give its path from the study file's folder.",
+            )
+    if "name" not in dataset:
+        if "artificial" in dataset:
+            raise Fault(place, "an artificial dataset needs a name. Add one.")
+        dataset["name"] = f"openml-{source}" if "openml" in dataset else Path(source).stem
+    return dataset
+
+
+def _complete_recipe(entry: Any, place: Place, folder: Path) -> dict[str, Any]:
+    recipe = defaults("recipe") | {"members": None} | _named(entry, "learner")
+    learner = recipe.get("learner", "logistic" if "encoder" in recipe else "tree")
+    recipe["learner"] = _named(learner, "name")
+    recipe.setdefault("name", recipe["learner"]["name"])
+    steps = recipe["selection"] if isinstance(recipe["selection"], list) else [recipe["selection"]]
+    recipe["selection"] = [_named(step, "method") for step in steps]
+    if "encoder" in recipe:
+        encoder = recipe["encoder"] = _named(recipe["encoder"], "name")
+        if "model" in encoder and Path(_absolute(encoder["model"], folder)).is_dir():
+            encoder["model"] = _absolute(encoder["model"], folder)
+    return recipe
+
+
+def _require_distinct_names(key: str, entries: list[dict[str, Any]]) -> None:
+    seen = set()
+    for index, entry in enumerate(entries):
+        if entry["name"] in seen:
+            raise Fault([key, index], f"two {key} are named {entry['name']!r}. Rename one.")
+        seen.add(entry["name"])
+
+
+def _check_published(study: dict[str, Any]) -> None:
+    for index, figure in enumerate(study["published"]):
+        for key, entries in (
+            ("dataset", "datasets"),
+            ("recipe", "recipes"),
+            ("baseline", "recipes"),
+        ):
+            names = [entry["name"] for entry in study[entries]]
+            if key in figure and figure[key] not in names:
+                raise Fault(
+                    ["published", index, key],
+                    f"{figure[key]!r} is not among the study's {entries}. Correct the name, or "
+                    "remove this figure.",
+                )

@@ -1,0 +1,88 @@
+"""A study as typed objects. docs/study-file.md explains each field."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self
+
+from bagmc.datasets.settings import Dataset
+from bagmc.datasets.split_settings import SplitSettings
+from bagmc.io.options import ReadingOptions
+from bagmc.learners.settings import Learner
+from bagmc.preprocessing.settings import SelectionStep, TextEncoder
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    name: str
+    encoder: TextEncoder | None
+    encoding: str
+    scaling: str
+    selection: list[SelectionStep]
+    learner: Learner
+    members: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PublishedFigure:
+    """Either an `error`, or a `gain` over the `baseline` recipe."""
+
+    dataset: str
+    recipe: str
+    source: str
+    error: float | None = None
+    standard_error: float | None = None
+    baseline: str | None = None
+    gain: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    name: str
+    title: str
+    description: str
+    focus: Literal["claims", "recipes", "answers"]
+    seed: int
+    max_size: int
+    repetitions: int
+    split: SplitSettings
+    datasets: list[Dataset]
+    recipes: list[Recipe]
+    published: list[PublishedFigure]
+    python_path: list[str]
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> Self:
+        """Build a study from valid settings that have every default written out."""
+        parts: dict[str, Any] = {
+            "split": SplitSettings(**settings["split"]),
+            "datasets": [dataset_from(entry) for entry in settings["datasets"]],
+            "recipes": [_recipe_from(entry) for entry in settings["recipes"]],
+            "published": [PublishedFigure(**entry) for entry in settings["published"]],
+        }
+        return cls(**settings | parts)
+
+
+def dataset_from(entry: dict[str, Any]) -> Dataset:
+    options = {field.name for field in fields(ReadingOptions)}
+    return Dataset(
+        **_without(entry, "split", *options),
+        reading=ReadingOptions(**{key: entry[key] for key in options & entry.keys()}),
+        split=SplitSettings(**entry.get("split", {})),
+    )
+
+
+def learner_from(entry: dict[str, Any]) -> Learner:
+    return Learner(entry["name"], _without(entry, "name"))
+
+
+def _recipe_from(entry: dict[str, Any]) -> Recipe:
+    encoder, steps = entry["encoder"], entry["selection"]
+    return Recipe(
+        **_without(entry, "encoder", "selection", "learner"),
+        encoder=TextEncoder(encoder["name"], _without(encoder, "name")) if encoder else None,
+        selection=[SelectionStep(step["method"], _without(step, "method")) for step in steps],
+        learner=learner_from(entry["learner"]),
+    )
+
+
+def _without(entry: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in entry.items() if key not in keys}

@@ -1,1 +1,0 @@
-"""From a file or a download to a typed table and its splits."""

@@ -1,0 +1,1 @@
+"""The catalogue, downloads, the table that is read from them, and its splits."""

@@ -1,0 +1,47 @@
+"""A user's file as pandas objects, read exactly as a study reads it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bagmc.datasets.catalogue import LIST_OPTIONS, OPTIONS, describe
+from bagmc.datasets.reading import read_table
+from bagmc.errors import InputError, suggestion
+from bagmc.io.column import Column
+
+_CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd"), "header": (True, False)}
+
+
+def read(
+    path: str | os.PathLike, target: str | int, **options: Any
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Return the usable predictors of a file and its labels, indexed by their lines in the file.
+
+    The options are those of a dataset in a study file, such as `sheet` and `ignore`. Categorical
+    columns have pandas' `category` type, and missing values are NaN.
+    """
+    for option, value in options.items():
+        if option not in OPTIONS:
+            raise InputError(f"There is no option {option!r}. {suggestion(option, OPTIONS)}")
+        if option in _CHOICES and value not in (None, *_CHOICES[option]):
+            raise InputError(f"`{option}` must be one of {_CHOICES[option]}, not {value!r}.")
+        if option in LIST_OPTIONS and isinstance(value, str | int):
+            options[option] = [value]
+    if not Path(path).is_file():
+        raise InputError(f"{path}: there is no such file. Check the path.")
+    about = describe({"path": path, "target": target, **options})
+    table = read_table(about["files"], about["reading"])
+    lines = pd.Index(table.lines, name="line")
+    labels = pd.Categorical.from_codes(table.labels, table.classes)
+    return (
+        pd.DataFrame({column.name: _values(column) for column in table.columns}, index=lines),
+        pd.Series(labels, lines, dtype="str", name=table.target),
+    )
+
+
+def _values(column: Column) -> Any:
+    if column.kind == "categorical":
+        return pd.Categorical.from_codes(column.values, column.categories)
+    return column.strings() if column.kind == "text" else column.values

@@ -1,0 +1,25 @@
+"""A dataset as a study names it."""
+
+from dataclasses import dataclass, field
+
+from bagmc.datasets.split_settings import SplitSettings
+from bagmc.io.options import ReadingOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    """Exactly one of `catalogue`, `path`, `url`, `openml` and `artificial` gives its source."""
+
+    name: str
+    catalogue: str | None = None
+    path: str | None = None
+    test_path: str | None = None
+    url: str | None = None
+    sha256: str | None = None
+    member: str | None = None
+    openml: int | None = None
+    artificial: dict[str, int | float] | None = None
+    """The settings of an artificial matrix, only those that were given."""
+    series: str | None = None
+    reading: ReadingOptions = field(default_factory=ReadingOptions)
+    split: SplitSettings = field(default_factory=SplitSettings)

@@ -1,0 +1,176 @@
+"""Dividing a table's rows into training and test rows."""
+
+import numpy as np
+
+from bagmc.datasets.split_settings import SplitSettings
+from bagmc.datasets.table import Table
+from bagmc.errors import InputError
+from bagmc.seeds import derive_seed
+
+Split = tuple[np.ndarray, np.ndarray]
+
+_GROUPS_PLACED_SINGLY = 1000
+
+
+def make_splits(table: Table, split: SplitSettings, seed: int, dataset: str) -> list[Split]:
+    """Return the training rows and the test rows of each split, both in the table's order.
+
+    More repeats append splits and leave the earlier ones as they were.
+    """
+    if table.is_test is not None:
+        return _given_splits(table.is_test, table.replicates)
+    try:
+        if table.times is not None:
+            return _time_splits(table.times, table.groups, split)
+        strata = _strata(table.labels, split.stratify)
+        splits = []
+        for repeat in range(split.repeats):
+            rng = np.random.default_rng(derive_seed(seed, dataset, repeat, "split"))
+            splits += _random_splits(strata, table.groups, split, rng)
+        return splits
+    except InputError as error:
+        raise InputError(f"Dataset {dataset!r} cannot be split: {error}") from None
+
+
+def _sides(is_test: np.ndarray) -> Split:
+    return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+
+
+def _given_splits(is_test: np.ndarray, replicates: np.ndarray | None) -> list[Split]:
+    if replicates is None:
+        return [_sides(is_test)]
+    by_replicate = np.argsort(replicates, kind="stable")
+    blocks = np.split(by_replicate, np.cumsum(np.bincount(replicates))[:-1])
+    return [(rows[~is_test[rows]], rows[is_test[rows]]) for rows in blocks]
+
+
+def _strata(labels: np.ndarray, stratify: bool) -> np.ndarray:
+    """Number the classes by first appearance, so that their names and codes cannot matter."""
+    if not stratify:
+        return np.zeros(len(labels), np.int16)
+    _, first_rows, codes = np.unique(labels, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first_rows)).astype(np.int16)[codes]
+
+
+def _random_splits(
+    strata: np.ndarray, groups: np.ndarray | None, split: SplitSettings, rng: np.random.Generator
+) -> list[Split]:
+    folds, fraction = split.folds or 0, split.test_fraction or 0
+    if groups is not None:
+        shares = [1 / folds] * folds if folds else [fraction, 1 - fraction]
+        parts = _deal_groups(strata, groups, np.array(shares), rng)
+        return [_sides(parts == part) for part in range(folds or 1)]
+    _require(len(strata), folds or 2, "rows")
+    shuffled = rng.permutation(len(strata))
+    by_class = shuffled[np.argsort(strata[shuffled], kind="stable")]
+    if not folds:
+        return [_sides(_hold_out(by_class, strata, fraction, rng))]
+    parts = np.empty(len(strata), np.int32)
+    parts[by_class] = np.arange(len(strata)) % folds
+    return [_sides(parts == part) for part in range(folds)]
+
+
+def _require(count: int, needed: int, things: str) -> None:
+    if count < needed:
+        cure = "Use fewer folds." if count > 2 else "Give it more data."
+        raise InputError(f"this split needs {needed} {things}, and it has {count}. {cure}")
+
+
+def _hold_out(
+    by_class: np.ndarray, strata: np.ndarray, fraction: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Take evenly spaced rows from a list sorted by class, leaving each class a training row."""
+    rows = len(strata)
+    wanted = min(max(round(fraction * rows), 1), rows - 1)
+    class_starts = np.flatnonzero(np.diff(strata[by_class], prepend=-1))
+    taken = np.zeros(rows, bool)
+    taken[(np.arange(wanted) * rows + rng.integers(rows)) // wanted] = True
+    taken[class_starts[np.logical_and.reduceat(taken, class_starts)]] = False
+    if not taken.any():
+        taken[class_starts[np.bincount(strata).argmax()]] = True
+    is_test = np.empty(rows, bool)
+    is_test[by_class] = taken
+    return is_test
+
+
+def _deal_groups(
+    strata: np.ndarray, groups: np.ndarray, shares: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Return each row's part, keeping groups whole and each class near its share of each part."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    _require(len(sizes), len(shares), "groups")
+    # Large groups go first, while there is room. The jitter makes repeats differ.
+    turns = np.argsort(np.argsort(-sizes * rng.uniform(0.5, 1.5, len(sizes))))[groups]
+    quotas = np.outer(shares, np.bincount(strata))
+    parts = np.empty(len(strata), np.intp)
+    early = turns < _GROUPS_PLACED_SINGLY
+    counts = _count(turns[early], strata[early], (turns[early].max() + 1, quotas.shape[1]))
+    parts[early] = _place_singly(counts, quotas)[turns[early]]
+    if not early.all():
+        room = quotas - _count(parts[early], strata[early], quotas.shape)
+        parts[~early] = _place_in_bulk(groups[~early], strata[~early], room, rng)
+    return parts
+
+
+def _count(keys: np.ndarray, strata: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Return the number of rows for each key and class."""
+    return np.bincount(keys * shape[1] + strata, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def _place_singly(counts: np.ndarray, quotas: np.ndarray) -> np.ndarray:
+    """Put each group where it adds least to the chi-squared distance from the quotas."""
+    held = np.zeros_like(quotas)
+    parts = np.empty(len(counts), np.intp)
+    for turn, group in enumerate(counts):
+        costs = ((2 * held + group) * group / quotas).sum(axis=1)
+        fullness = held.sum(axis=1) / quotas.sum(axis=1)
+        if np.count_nonzero(fullness == 0) >= len(counts) - turn:
+            costs[fullness > 0] = np.inf
+        parts[turn] = np.lexsort((fullness, costs))[0]
+        held[parts[turn]] += group
+    return parts
+
+
+def _place_in_bulk(
+    groups: np.ndarray, strata: np.ndarray, room: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Share out many small groups in proportion to the room left, rarest class first."""
+    part_of_group = np.full(groups.max() + 1, -1)
+    class_sizes = np.bincount(strata)
+    by_class = np.split(groups[np.argsort(strata, kind="stable")], np.cumsum(class_sizes)[:-1])
+    for stratum in np.argsort(class_sizes, kind="stable"):
+        parts = part_of_group[by_class[stratum]]
+        left = room[:, stratum] - np.bincount(parts[parts >= 0], minlength=len(room))
+        waiting, sizes = np.unique(by_class[stratum][parts < 0], return_counts=True)
+        order = rng.permutation(len(waiting))
+        middles = (np.cumsum(sizes[order]) - sizes[order] / 2) / max(sizes.sum(), 1)
+        bounds = np.cumsum(np.maximum(left, 1e-9))
+        part_of_group[waiting[order]] = np.searchsorted(bounds / bounds[-1], middles)
+    return part_of_group[groups]
+
+
+def _time_splits(times: np.ndarray, groups: np.ndarray | None, split: SplitSettings) -> list[Split]:
+    """Test on successive periods, each after training on all that came before it."""
+    folds = split.folds
+    past_shares = (
+        np.arange(1, folds + 1) / (folds + 1) if folds else [1 - (split.test_fraction or 0)]
+    )
+    _, moments, counts = np.unique(times, return_inverse=True, return_counts=True)
+    _require(len(counts), len(past_shares) + 1, "different times")
+    past_before = (np.cumsum(counts) - counts) / len(times)
+    starts = [0]
+    for index, share in enumerate(past_shares):
+        nearest = int(np.abs(past_before - share).argmin())
+        starts.append(min(max(nearest, starts[-1] + 1), len(counts) - len(past_shares) + index))
+    splits = []
+    for start, stop in zip(starts[1:], [*starts[2:], len(counts)], strict=True):
+        train, test = moments < start, (moments >= start) & (moments < stop)
+        if groups is not None:
+            train &= ~np.isin(groups, groups[test])
+        if not train.any():
+            raise InputError(
+                "every group of the past comes back in the test period, which leaves nothing to "
+                "train on. Give `group` or `time`, not both."
+            )
+        splits.append((np.flatnonzero(train), np.flatnonzero(test)))
+    return splits

@@ -1,0 +1,1 @@
+"""Reading users' files: formats, headers, numbers, dates and the types of columns."""

@@ -1,0 +1,82 @@
+"""Cells as categories, with different spellings of one value brought together."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from bagmc.phrases import listed, quoted
+
+MISSING = frozenset(
+    {"", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "<null>", "<na>", "\\n"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+_SHORT_WORDS = frozenset({"y", "n", "no", "t", "f", "m", "ok", "ja", "si", "sí"})
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\0"))
+_WORD_GAP = re.compile(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])")
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,](?:00?|0{4,}))?")
+
+
+class Categories(NamedTuple):
+    codes: np.ndarray
+    """Each cell's place in `names`, or -1. Names are in order of first appearance."""
+    names: list[str]
+    merged: dict[str, str]
+    """The spellings that were read as another."""
+
+    def describe_merges(self) -> str:
+        return listed([f"{quoted(old)} as {quoted(new)}" for old, new in self.merged.items()], 3)
+
+
+def tidy(cell: str) -> str:
+    """Remove the differences that a person cannot see."""
+    if not cell.isascii() or "\0" in cell:
+        cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
+    return " ".join(cell.split())
+
+
+def fold(cell: str) -> str:
+    """Return what `Very Low`, `very_low` and `very-low.` have in common."""
+    plain = unicodedata.normalize("NFKC", tidy(cell)).casefold()
+    return _WORD_GAP.sub(" ", plain).removesuffix(".") or cell
+
+
+def read_categories(cells: list[str], missing: frozenset[str] = MISSING) -> Categories:
+    tidied = {cell: tidy(cell) for cell in dict.fromkeys(cells)}
+    keys = _keys(word for word in tidied.values() if word.casefold() not in missing)
+    names: dict[str, str] = {}
+    for word, key in keys.items():
+        names.setdefault(key, word)
+    code_of_key = {key: code for code, key in enumerate(names)}
+    code_of = {
+        cell: code_of_key[keys[word]] if word in keys else -1 for cell, word in tidied.items()
+    }
+    merged = {word: names[key] for word, key in keys.items() if word != names[key]}
+    return Categories(look_up(cells, code_of, np.int32), list(names.values()), merged)
+
+
+def read_texts(cells: list[str]) -> Categories:
+    """Number the distinct texts, which stay as they were written."""
+    texts = [cell.strip() for cell in cells]
+    names = [text for text in dict.fromkeys(texts) if text]
+    code_of = {"": -1} | {text: code for code, text in enumerate(names)}
+    return Categories(look_up(texts, code_of, np.int32), names, {})
+
+
+def look_up(cells: list[str], values: dict, dtype: type) -> np.ndarray:
+    return np.fromiter(map(values.__getitem__, cells), dtype, len(cells))
+
+
+def _keys(words: Iterable[str]) -> dict[str, str]:
+    """Give each word a key that its other spellings share."""
+    keys = {word: fold(word) for word in words}
+    # In short codes, such as genotypes and letters, case is often the whole meaning.
+    codes = {word: key for word, key in keys.items() if len(key) <= 2}
+    if not {key for key in codes.values() if not key.isdigit()} <= _SHORT_WORDS:
+        keys |= {word: word for word in codes}
+    for word in keys:
+        if whole := _WHOLE_NUMBER.fullmatch(word):
+            keys[word] = whole[1]
+    return keys

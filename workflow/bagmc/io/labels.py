@@ -1,0 +1,97 @@
+"""The target column as classes."""
+
+import numpy as np
+
+from bagmc.errors import InputError
+from bagmc.io import limits
+from bagmc.io.aligned_files import Grid
+from bagmc.io.categories import MISSING, Categories, read_categories, tidy
+from bagmc.io.numerals import read_numeral
+from bagmc.phrases import counted, listed, notice, quoted, warning
+
+_MOST_NUMBERED_CLASSES = 20
+
+
+def read_labels(grid: Grid, target: int, renaming: dict[str, str], is_literal: bool) -> Categories:
+    """With `is_literal`, words such as NA and null are classes, and only a blank is missing."""
+    cells = grid.strings(target)
+    if renaming:
+        cells = [renaming.get(tidy(cell), cell) for cell in cells]
+    if is_literal:
+        return read_categories(cells, frozenset([""]))
+    labels = read_categories(cells)
+    if "-" in labels.names and "+" not in labels.names and len(labels.names) > 2:
+        return read_categories(cells, MISSING | {"-"})
+    return labels
+
+
+def check_labels(
+    grid: Grid, target: int, labels: Categories, is_declared: bool
+) -> list[dict[str, str]]:
+    """Refuse a target that cannot be learnt, and return notices about one that can."""
+    name = quoted(grid.names[target])
+    subject = f"{grid.first.source}: the target {name}"
+    sizes = np.bincount(labels.codes)
+    is_declared = is_declared or grid.first.kinds.get(target) == "categorical"
+    notices = [] if is_declared else _check_not_a_quantity(subject, labels.names, sizes)
+    if len(sizes) > limits.MAX_CLASSES:
+        raise InputError(
+            f"{subject} has {len(sizes):,} classes, and the limit is {limits.MAX_CLASSES:,}. "
+            "Merge rare classes, or choose another column."
+        )
+    if len(sizes) == 1:
+        raise InputError(
+            f"{subject} has one class only, {quoted(labels.names[0])}. "
+            "Add rows of another class, or choose another column."
+        )
+    lone_rows = np.flatnonzero(sizes[labels.codes] == 1)
+    if len(lone_rows):
+        lone = listed([quoted(labels.names[code]) for code in labels.codes[lone_rows]], 3)
+        fact = f"{grid.place(lone_rows)}: the target {name} has only one row of {lone}"
+        if len(sizes) - len(lone_rows) < 2 or 2 * len(lone_rows) > len(grid):
+            raise InputError(
+                f"{fact}, which leaves too little to learn and to test. "
+                "Add rows, merge classes, or choose another column."
+            )
+        cure = "Such a class cannot be both learnt and tested: correct it if it is a slip."
+        notices.append(warning(f"{fact}. {cure}"))
+    if labels.merged:
+        notices.append(notice(f"In the target {name}, read {labels.describe_merges()}."))
+    return notices
+
+
+def _check_not_a_quantity(
+    subject: str, names: list[str], sizes: np.ndarray
+) -> list[dict[str, str]]:
+    numerals = [read_numeral(name) for name in names[: 2 * limits.MAX_CLASSES]]
+    values = [min(numeral.values.values(), key=abs) for numeral in numerals if numeral]
+    are_many = len(names) > _MOST_NUMBERED_CLASSES
+    seldom_recur = len(names) > max(sizes.sum() / 2, 4)
+    if len(values) < 0.9 * len(numerals) or not (are_many or seldom_recur):
+        return []
+    fact = f"{subject} holds {len(names):,} different numbers"
+    if all(value.is_integer() for value in values) and sizes.min() >= 5:
+        return [warning(f"{fact}. Each counts as a class, and a near miss counts as an error.")]
+    raise InputError(
+        f"{fact}, so it looks continuous, and bagmc predicts classes. Cut it into a few ranges, or "
+        "choose another column. If each number is a class, list the target under `categorical`."
+    )
+
+
+def check_test_labels(grid: Grid, labels: Categories, is_test: np.ndarray) -> list[dict[str, str]]:
+    trained, tested = (set(np.unique(labels.codes[rows]).tolist()) for rows in (~is_test, is_test))
+    unseen = listed([quoted(labels.names[code]) for code in sorted(tested - trained)])
+    train_file, test_file = grid.first.source, grid.sheets[-1].source
+    if len(trained) == 1:
+        raise InputError(f"{train_file} has rows of one class only. Add rows of {unseen}.")
+    if not trained & tested:
+        raise InputError(
+            f"{test_file} has the labels {unseen}, none of which is in {train_file}. "
+            "Name the classes alike in both."
+        )
+    if not unseen:
+        return []
+    rows = counted(int(np.isin(labels.codes, list(tested - trained)).sum()), "row")
+    return [
+        warning(f"{test_file} has {rows} of {unseen}, which no model can learn from {train_file}.")
+    ]

@@ -1,0 +1,1 @@
+"""What the workflow's rules need: their paths, their costs and their steps."""

@@ -1,0 +1,98 @@
+"""A frozen sentence encoder through ONNX Runtime, mean-pooled and normalised."""
+
+import json
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import tokenizers
+
+from bagmc.errors import InputError
+from bagmc.learners.progress import Progress
+from bagmc.preprocessing.corpus import Corpus, Embedding, batches_by_length
+from bagmc.preprocessing.hub import ModelFiles, download, find_files
+from bagmc.preprocessing.matrices import check_size
+
+_TEXTS_PER_ROUND = 8192
+_TOKENS_PER_BATCH = 512
+
+
+def embed(corpus: Corpus, max_tokens: int = 256) -> Embedding:
+    assert corpus.model is not None
+    name, folder = corpus.model["model"], Path(corpus.model["folder"])
+    if not corpus.model["local"] and not folder.is_dir():
+        folder = download(name, corpus.model["revision"])
+    onnxruntime.disable_telemetry_events()
+    tokenizers.set_max_threads(1)
+    network = _Network(name, find_files(name, folder), max_tokens)
+    width = network.encode(np.array([network.tokens("width")])).shape[1]
+    check_size(corpus.dataset, len(corpus.texts), width)
+    vectors = np.zeros((len(corpus.texts), width), np.float32)
+    progress = Progress(len(corpus.texts), "texts encoded")
+    for indices, encoded in _encode_all(network, corpus.texts, corpus.threads):
+        vectors[indices] = encoded
+        progress.advance(len(indices))
+    return Embedding(vectors)
+
+
+def _encode_all(
+    network: "_Network", texts: list[str], threads: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Give each batch one thread, so that the number of threads cannot change a sum's order."""
+    with ThreadPoolExecutor(threads) as executor:
+        for start in range(0, len(texts), _TEXTS_PER_ROUND):
+            sequences = [network.tokens(text) for text in texts[start : start + _TEXTS_PER_ROUND]]
+            batches = list(batches_by_length(sequences, lambda size: _TOKENS_PER_BATCH // size))
+            results = executor.map(network.encode, [tokens for _, tokens in batches])
+            for (indices, _), encoded in zip(batches, results, strict=True):
+                yield start + np.array(indices), encoded
+
+
+class _Network:
+    def __init__(self, name: str, files: ModelFiles, max_tokens: int) -> None:
+        self._name = name
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        try:
+            tokenizer = tokenizers.Tokenizer.from_file(files.tokenizer)
+            tokenizer.padding = None
+            tokenizer.truncation = tokenizers.Truncation(_token_limit(files, max_tokens))
+            self._tokenizer = tokenizer.compile()
+            self._session = onnxruntime.InferenceSession(
+                files.network, options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # ONNX Runtime's errors share no narrower class.
+            raise InputError(
+                f"Model {name} cannot be loaded: {error} Fetch or export it again."
+            ) from error
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self._output = self._session.get_outputs()[0].name
+
+    def tokens(self, text: str) -> list[int]:
+        return self._tokenizer.encode(text).ids
+
+    def encode(self, tokens: np.ndarray) -> np.ndarray:
+        known = {
+            "input_ids": tokens,
+            "attention_mask": np.ones_like(tokens),
+            "token_type_ids": np.zeros_like(tokens),
+        }
+        try:
+            feed = {name: known[name] for name in self._inputs if name in known}
+            [hidden] = self._session.run([self._output], feed)
+        except Exception as error:
+            raise InputError(
+                f"Model {self._name} failed on a text of {tokens.shape[1]} tokens: {error} Check "
+                "that it is a sentence encoder, or lower `max_tokens`."
+            ) from error
+        pooled = hidden.mean(axis=1) if hidden.ndim == 3 else hidden
+        return pooled / np.maximum(np.linalg.norm(pooled, axis=1, keepdims=True), 1e-12)
+
+
+def _token_limit(files: ModelFiles, max_tokens: int) -> int:
+    if not files.tokenizer_settings.is_file():
+        return max_tokens
+    settings = json.loads(files.tokenizer_settings.read_bytes())
+    return int(min(max_tokens, settings.get("model_max_length") or max_tokens))

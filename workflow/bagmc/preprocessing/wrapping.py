@@ -1,0 +1,75 @@
+"""What forward and backward selection share: a learner cross-validated on sets of candidates."""
+
+from importlib import import_module
+from itertools import chain
+
+import numpy as np
+
+from bagmc.datasets.split_settings import SplitSettings
+from bagmc.datasets.splits import make_splits
+from bagmc.datasets.table import Table
+from bagmc.errors import InputError
+from bagmc.learners.parallel import parallel_map
+from bagmc.preprocessing.relevance import target_correlations, unit_columns
+from bagmc.preprocessing.selection import Candidate, Training
+from bagmc.seeds import derive_seed
+
+WHOLE = ("numeric", "categorical", "text")
+
+
+def by_relevance(training: Training) -> list[Candidate]:
+    """Return the table's columns, those that go best with the target first.
+
+    Accuracies often tie, above all with uneven classes, and this order then decides.
+    """
+    scores = target_correlations(unit_columns(training.x), training.y)
+    return sorted(training.candidates(WHOLE), key=lambda group: -scores[group.columns].max())
+
+
+class CrossValidation:
+    """Scores sets of candidates, all on the same folds of the training rows."""
+
+    def __init__(self, training: Training, folds: int) -> None:
+        assert training.learner is not None
+        trainer = import_module(training.learner.backend).Trainer
+        settings, x, y = training.learner.settings, training.x, training.y
+        self._folds = [
+            (
+                trainer(settings, x[fitted], y[fitted], training.classes),
+                x[held],
+                y[held],
+                np.array([derive_seed(training.seed, fold)], np.uint64),
+            )
+            for fold, (fitted, held) in enumerate(inner_folds(training, folds))
+        ]
+        self._threads = training.threads
+
+    def accuracies(self, trials: list[list[Candidate]]) -> list[float]:
+        return parallel_map(self.accuracy, trials, self._threads)
+
+    def accuracy(self, candidates: list[Candidate]) -> float:
+        """Return the share of held-out rows that one model on these candidates gets right."""
+        columns = np.array(sorted(chain.from_iterable(group.columns for group in candidates)))
+        right = rows = 0
+        for trainer, x, y, seeds in self._folds:
+            votes = trainer.votes(x, seeds, bootstrap=False, columns=columns)
+            right += int(np.count_nonzero(votes[0] == y))
+            rows += len(y)
+        return right / rows
+
+
+def inner_folds(training: Training, folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Divide the training rows as the table was divided: by class, and by group or time."""
+    rows = Table(
+        columns=[],
+        target="",
+        classes=[],
+        labels=training.y,
+        lines=np.arange(len(training.y)),
+        groups=training.structure.get("groups"),
+        times=training.structure.get("times"),
+    )
+    try:
+        return make_splits(rows, SplitSettings(folds=folds), training.seed, training.dataset)
+    except InputError as error:
+        raise InputError(f"Selection cross-validates inside the training rows. {error}") from None

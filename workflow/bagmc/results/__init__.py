@@ -1,0 +1,1 @@
+"""A study's tables: building, storing, loading and comparing them."""

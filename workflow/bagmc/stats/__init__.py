@@ -1,0 +1,1 @@
+"""Intervals, tests and comparisons. Numbers only: the words are in `report`."""

@@ -1,0 +1,35 @@
+"""Where the jobs of a study left their outputs, dataset by dataset."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bagmc.datasets.settings import Dataset
+from bagmc.learners.pool import Pool
+
+
+@dataclass
+class RecipeOutputs:
+    pool: Pool
+    bagging: Path
+    ampmc: Path
+    theory: Path
+    prepared: Path | None = None
+    """The scaled or selected columns. An artificial matrix has none."""
+    model: Path | None = None
+    """The note on the pretrained encoder that it used, if any."""
+    controls: dict[str, Pool] = field(default_factory=dict)
+    """The control pools of a text probe: `shuffled`, and perhaps `untrained`."""
+
+
+@dataclass
+class DatasetOutputs:
+    dataset: Dataset
+    recipes: dict[str, RecipeOutputs]
+    """By the recipe's name. An artificial dataset has one, called `matrix`."""
+    table: Path | None = None
+    """An artificial dataset has none."""
+    title: str = ""
+    credit: str = ""
+    differences: str = ""
+    sources: list[tuple[str, str]] = field(default_factory=list)
+    """Each file's name and sha256. The checksum is empty where it is not known."""
