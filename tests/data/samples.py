@@ -61,8 +61,8 @@ def class_sizes(table):
 
 
 def told(table, level="notice"):
-    return "\n".join(each["text"] for each in table.notices if each["level"] == level)
+    return "\n".join(each.text for each in table.notices if each.level == level)
 
 
 def read_as(table):
-    return {each["column"]: each["read_as"] for each in table.readings}
+    return {each.column: each.read_as for each in table.readings}

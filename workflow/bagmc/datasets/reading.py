@@ -1,11 +1,12 @@
 """From files to a table. docs/input.md gives the options and the rules."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.table import Table
 from bagmc.errors import InputError
 from bagmc.io import column_types as predictors
@@ -14,10 +15,12 @@ from bagmc.io.categories import Categories
 from bagmc.io.column_types import Reading
 from bagmc.io.formats.opening import read_sheet
 from bagmc.io.labels import check_labels, check_test_labels, read_labels
+from bagmc.io.notices import ColumnReading, Notice, ReadAs, notice
+from bagmc.io.options import ReadingSettings
 from bagmc.io.raw_table import Sheet
-from bagmc.phrases import counted, listed, notice, quoted
+from bagmc.phrases import counted, listed, quoted
 
-Notices = list[dict[str, str]]
+Notices = list[Notice]
 
 
 @dataclass
@@ -33,12 +36,15 @@ class _Roles:
     text: int | None
 
 
-def read_table(files: list[dict[str, Any]], reading: dict[str, Any]) -> Table:
+def read_table(files: Any, reading: Any) -> Table:
     """Read the `files` and `reading` that `catalogue.describe` gives, once each file has a `path`.
 
     Beside a study's options, `reading` may hold `test_file` (the last file has the test rows) and
     `curated` (nothing is left out or remarked on by guesswork), and the catalogue's own keys.
     """
+    files = [asdict(file) if isinstance(file, DataFile) else file for file in files]
+    if isinstance(reading, ReadingSettings):
+        reading = {key: value for key, value in asdict(reading).items() if value is not None}
     grid = Grid(_read_sheets(files, reading))
     roles = _find_roles(grid, reading)
     labels, times, losses = _read_usable_rows(grid, roles, reading)
@@ -178,10 +184,10 @@ def _read_columns(
         if found.column:
             grid.require(index, "Add it, or list it under `ignore`.")
             table.columns.append(found.column)
-        table.readings.append({"column": name, "read_as": found.read_as, "note": found.note})
+        table.readings.append(ColumnReading(name, ReadAs(found.read_as), found.note))
         table.notices += found.notices
     if not table.columns:
-        reasons = [f"{quoted(each['column'])} ({each['note']})" for each in table.readings]
+        reasons = [f"{quoted(each.column)} ({each.note})" for each in table.readings]
         raise InputError(
             f"{grid.first.source} has no column to predict from: {listed(reasons)}. "
             "Add one, or name one under `keep` or as `text`."

@@ -1,6 +1,8 @@
 """A dataset as read: typed columns and labels, before anything is fitted."""
 
-from dataclasses import dataclass, field
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -8,8 +10,10 @@ import numpy as np
 
 from bagmc.archive import Archive, ArchiveWriter
 from bagmc.io.column import Column
+from bagmc.io.notices import ColumnReading, Level, Notice, ReadAs
 
 _ROW_ARRAYS = ("labels", "lines", "is_test", "groups", "times", "replicates")
+_MOST_INDICATORS = 100
 
 
 @dataclass
@@ -31,34 +35,78 @@ class Table:
     times: np.ndarray | None = None
     replicates: np.ndarray | None = None
     """The split that each row belongs to, where every split has freshly generated rows."""
-    readings: list[dict[str, str]] = field(default_factory=list)
-    """For every column of the file: its `column` name, what it was `read_as`, and a `note`."""
-    notices: list[dict[str, str]] = field(default_factory=list)
-    """What the user should know: a `level` (notice or warning) and a `text`."""
+    readings: list[ColumnReading] = field(default_factory=list)
+    """One for every column of the file, whether it is used or not."""
+    notices: list[Notice] = field(default_factory=list)
+
+    def content_digest(self) -> str:
+        """Return a sha256 of all that training can depend on.
+
+        It leaves out what is only reported: lines, readings, notices, and the names of the target
+        and the classes.
+        """
+        arrays = self._arrays()
+        del arrays["lines"]
+        layout = {name: [array.dtype.str, len(array)] for name, array in arrays.items()}
+        outline = [self._column_outlines(), len(self.classes), layout]
+        digest = hashlib.sha256(json.dumps(outline).encode())
+        for array in arrays.values():
+            digest.update(np.ascontiguousarray(array))
+        return digest.hexdigest()
 
     def save(self, path: Path | str) -> None:
+        """Write an archive. Its `digest` and `shape` let a study be planned without loading it."""
         with ArchiveWriter(path) as archive:
-            for index, column in enumerate(self.columns):
-                archive[f"column/{index}"] = column.values
-            for name in _ROW_ARRAYS:
-                if (array := getattr(self, name)) is not None:
-                    archive[name] = array
+            for name, array in self._arrays().items():
+                archive[name] = array
             archive.write_meta(
                 {
-                    "columns": [[c.name, c.kind, c.categories] for c in self.columns],
+                    "columns": self._column_outlines(),
                     "target": self.target,
                     "classes": self.classes,
-                    "readings": self.readings,
-                    "notices": self.notices,
+                    "readings": [asdict(reading) for reading in self.readings],
+                    "notices": [asdict(notice) for notice in self.notices],
+                    "digest": self.content_digest(),
+                    "shape": self._shape(),
                 }
             )
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
         with Archive(path) as archive:
-            columns = [
-                Column(name, kind, archive[f"column/{index}"], categories)
-                for index, (name, kind, categories) in enumerate(archive.meta["columns"])
-            ]
-            arrays = {name: archive[name] for name in _ROW_ARRAYS if name in archive}
-            return cls(**{**archive.meta, **arrays, "columns": columns})
+            meta = archive.meta
+            return cls(
+                columns=[
+                    Column(name, kind, archive[f"column/{index}"], categories)
+                    for index, (name, kind, categories) in enumerate(meta["columns"])
+                ],
+                target=meta["target"],
+                classes=meta["classes"],
+                readings=[
+                    ColumnReading(each["column"], ReadAs(each["read_as"]), each["note"])
+                    for each in meta["readings"]
+                ],
+                notices=[Notice(Level(each["level"]), each["text"]) for each in meta["notices"]],
+                **{name: archive[name] for name in _ROW_ARRAYS if name in archive},
+            )
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        arrays = {f"column/{index}": column.values for index, column in enumerate(self.columns)}
+        for name in _ROW_ARRAYS:
+            if (array := getattr(self, name)) is not None:
+                arrays[name] = array
+        return arrays
+
+    def _column_outlines(self) -> list[tuple[str, str, list[str]]]:
+        return [(column.name, column.kind, column.categories) for column in self.columns]
+
+    def _shape(self) -> dict[str, int]:
+        """`width` estimates the number of columns after one-hot encoding."""
+        width = sum(len(c.categories) if c.kind == "categorical" else 1 for c in self.columns)
+        return {
+            "rows": len(self.labels),
+            "columns": len(self.columns),
+            "width": min(width, _MOST_INDICATORS * len(self.columns)),
+            "classes": len(self.classes),
+            "test_rows": 0 if self.is_test is None else int(self.is_test.sum()),
+        }

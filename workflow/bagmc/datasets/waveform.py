@@ -4,6 +4,7 @@ import numpy as np
 
 from bagmc.datasets.table import Table
 from bagmc.io.column import Column
+from bagmc.io.notices import ColumnReading, ReadAs
 from bagmc.seeds import derive_seed
 
 _ATTRIBUTES = np.arange(1, 22)
@@ -27,8 +28,8 @@ def waveform_table(train_rows: int, test_rows: int, splits: int, seed: int, data
         is_test=np.tile(np.arange(rows) >= train_rows, splits),
         replicates=np.repeat(np.arange(splits, dtype=np.int32), rows),
         readings=[
-            *({"column": c.name, "read_as": "numeric", "note": "generated"} for c in columns),
-            {"column": "class", "read_as": "target", "note": "3 classes"},
+            *(ColumnReading(column.name, ReadAs.NUMERIC, "generated") for column in columns),
+            ColumnReading("class", ReadAs.TARGET, "3 classes"),
         ],
     )
 

@@ -10,8 +10,9 @@ from bagmc.io import leak_checks as screening
 from bagmc.io.aligned_files import Grid
 from bagmc.io.categories import MISSING, Categories, read_categories, read_texts
 from bagmc.io.column import Column
+from bagmc.io.notices import Notice, notice, warning
 from bagmc.io.numerals import AmbiguousCellError, Numbers
-from bagmc.phrases import counted, notice, quoted, warning
+from bagmc.phrases import counted, quoted
 
 _MOST_STRAYS = 0.1
 _FEW_NUMBERS = 10
@@ -27,7 +28,7 @@ class Reading:
     read_as: str
     note: str = ""
     column: Column | None = None
-    notices: list[dict[str, str]] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     obstacle: str = ""
     """What kept a column of mostly numbers from being read as numbers."""
 
@@ -178,7 +179,7 @@ def screen_for_identifiers(grid: Grid, index: int, reading: Reading) -> Reading:
     return reading
 
 
-def giveaway_warnings(column: Column, labels: np.ndarray) -> list[dict[str, str]]:
+def giveaway_warnings(column: Column, labels: np.ndarray) -> list[Notice]:
     is_numeric = column.kind == "numeric"
     accuracy = screening.giveaway_accuracy(_as_floats(column)[: len(labels)], is_numeric, labels)
     if accuracy is None:

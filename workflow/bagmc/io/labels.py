@@ -6,8 +6,9 @@ from bagmc.errors import InputError
 from bagmc.io import limits
 from bagmc.io.aligned_files import Grid
 from bagmc.io.categories import MISSING, Categories, read_categories, tidy
+from bagmc.io.notices import Notice, notice, warning
 from bagmc.io.numerals import read_numeral
-from bagmc.phrases import counted, listed, notice, quoted, warning
+from bagmc.phrases import counted, listed, quoted
 
 _MOST_NUMBERED_CLASSES = 20
 
@@ -25,9 +26,7 @@ def read_labels(grid: Grid, target: int, renaming: dict[str, str], is_literal: b
     return labels
 
 
-def check_labels(
-    grid: Grid, target: int, labels: Categories, is_declared: bool
-) -> list[dict[str, str]]:
+def check_labels(grid: Grid, target: int, labels: Categories, is_declared: bool) -> list[Notice]:
     """Refuse a target that cannot be learnt, and return notices about one that can."""
     name = quoted(grid.names[target])
     subject = f"{grid.first.source}: the target {name}"
@@ -60,9 +59,7 @@ def check_labels(
     return notices
 
 
-def _check_not_a_quantity(
-    subject: str, names: list[str], sizes: np.ndarray
-) -> list[dict[str, str]]:
+def _check_not_a_quantity(subject: str, names: list[str], sizes: np.ndarray) -> list[Notice]:
     numerals = [read_numeral(name) for name in names[: 2 * limits.MAX_CLASSES]]
     values = [min(numeral.values.values(), key=abs) for numeral in numerals if numeral]
     are_many = len(names) > _MOST_NUMBERED_CLASSES
@@ -78,7 +75,7 @@ def _check_not_a_quantity(
     )
 
 
-def check_test_labels(grid: Grid, labels: Categories, is_test: np.ndarray) -> list[dict[str, str]]:
+def check_test_labels(grid: Grid, labels: Categories, is_test: np.ndarray) -> list[Notice]:
     trained, tested = (set(np.unique(labels.codes[rows]).tolist()) for rows in (~is_test, is_test))
     unseen = listed([quoted(labels.names[code]) for code in sorted(tested - trained)])
     train_file, test_file = grid.first.source, grid.sheets[-1].source

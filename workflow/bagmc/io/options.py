@@ -24,3 +24,28 @@ class ReadingOptions:
     decimal: str | None = None
     encoding: str | None = None
     date_order: str | None = None
+
+
+LIST_OPTIONS = ("ignore", "categorical", "keep")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadingSettings(ReadingOptions):
+    """All that the read step is told: a user's options, and what only the catalogue can add."""
+
+    test_file: bool = False
+    """The last file holds the test rows."""
+    curated: bool = False
+    """The options say all there is to say, so no column is left out by guesswork."""
+    names: list[str] | None = None
+    """The headings, for files that have none."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """New names for classes. Classes that get the same name are merged."""
+    skip: dict[str, int] = field(default_factory=dict)
+    """The number of lines to skip at the start of a file, by the file's name."""
+    quotes: bool = True
+    """False if a quotation mark is a character like any other."""
+    generator: str | None = None
+    """What makes `train_rows` and `test_rows` afresh for each split, in place of any file."""
+    train_rows: int = 0
+    test_rows: int = 0

@@ -1,0 +1,46 @@
+"""What the user is told about how a file was read."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Level(StrEnum):
+    NOTICE = "notice"
+    WARNING = "warning"
+
+
+@dataclass(frozen=True)
+class Notice:
+    level: Level
+    text: str
+
+    def __getitem__(self, key: str) -> str:
+        return getattr(self, key)
+
+
+def notice(text: str) -> Notice:
+    return Notice(Level.NOTICE, text)
+
+
+def warning(text: str) -> Notice:
+    return Notice(Level.WARNING, text)
+
+
+class ReadAs(StrEnum):
+    NUMERIC = "numeric"
+    DATE = "date"
+    CATEGORICAL = "categorical"
+    TEXT = "text"
+    TARGET = "target"
+    GROUP = "group"
+    TIME = "time"
+    LEFT_OUT = "left out"
+
+
+@dataclass(frozen=True)
+class ColumnReading:
+    """What became of one column of the file."""
+
+    column: str
+    read_as: ReadAs
+    note: str
