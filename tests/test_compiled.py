@@ -1,15 +1,21 @@
 """The cache of compiled code, as separate jobs meet it."""
 
 import os
+import re
 import subprocess
 import sys
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
+
+from bagmc.compiled import SHARED_SOURCES
+from bagmc.locations import PACKAGE
 
 FILES = {
     "__init__.py": "",
     "constants.py": "STEP = 1\n",
-    "unrelated.py": "COLOUR = 'red'\n",
+    "elsewhere/unrelated.py": "COLOUR = 'red'\n",
     "part.py": (
         "from bagmc.compiled import inlined\nfrom toy.constants import STEP\n"
         "@inlined\ndef step(x):\n    return x + STEP\n"
@@ -20,23 +26,23 @@ FILES = {
     ),
 }
 JOB = (
-    "import toy.unrelated; from toy.whole import twice; "
+    "import toy.elsewhere.unrelated; from toy.whole import twice; "
     "print(twice(10), 'loaded' if twice.stats.cache_hits else 'compiled')"
 )
 
 
 @pytest.fixture
 def package(tmp_path):
-    (tmp_path / "toy").mkdir()
+    (tmp_path / "toy/elsewhere").mkdir(parents=True)
     for name, source in FILES.items():
         (tmp_path / "toy" / name).write_text(source)
     return tmp_path / "toy"
 
 
-def start(package, **variables):
+def start(package, job=JOB, **variables):
     environment = {key: value for key, value in os.environ.items() if "NUMBA" not in key}
     environment |= {"XDG_CACHE_HOME": str(package.parent / "home"), **variables}
-    command = [sys.executable, "-B", "-c", JOB]
+    command = [sys.executable, "-B", "-c", job]
     return subprocess.Popen(
         command, cwd=package.parent, env=environment, stdout=subprocess.PIPE, text=True
     )
@@ -46,7 +52,7 @@ def answer(job):
     return job.communicate()[0].strip()
 
 
-def test_only_a_change_to_code_that_is_reached_compiles_again(package):
+def test_only_a_change_in_the_kernels_folder_compiles_again(package):
     assert answer(start(package)) == "12 compiled"
     for name, source in FILES.items():
         (package / name).write_text(source.replace("red", "blue"))
@@ -55,9 +61,10 @@ def test_only_a_change_to_code_that_is_reached_compiles_again(package):
     assert answer(start(package)) == "20 compiled"
 
 
-def test_a_damaged_entry_is_replaced(package):
+@pytest.mark.parametrize("pattern", ["*.nbc", "*.nbi"])
+def test_a_damaged_entry_is_replaced(package, pattern):
     answer(start(package))
-    (entry,) = package.rglob("*.nbc")
+    (entry,) = package.rglob(pattern)
     entry.write_bytes(entry.read_bytes()[:-100])
     assert [answer(start(package)) for _ in range(2)] == ["12 compiled", "12 loaded"]
 
@@ -67,7 +74,35 @@ def test_concurrent_jobs_on_different_cpus_keep_an_entry_each(package):
     for outcome in ("12 compiled", "12 loaded"):
         jobs = [start(package, **cpu) for cpu in cpus]
         assert [answer(job) for job in jobs] == [outcome] * 2
-    assert len(list(package.rglob("*.nbc"))) == 2
+    assert len(list(package.rglob("*.nbc"))) == len(list(package.rglob("*.nbi"))) == 2
+
+
+def test_each_type_of_argument_has_an_index_of_its_own(package):
+    assert answer(start(package, JOB + "; print(twice(0.5))")) == "12 compiled\n2.5"
+    assert len(list(package.rglob("*.nbi"))) == 2
+
+
+def test_numba_cache_dir_is_used_and_left_as_it_was(package, tmp_path):
+    job, folder = JOB + "; import numba; print(numba.config.CACHE_DIR)", tmp_path / "chosen"
+    for outcome in ("12 compiled", "12 loaded"):
+        assert answer(start(package, job, NUMBA_CACHE_DIR=str(folder))) == f"{outcome}\n{folder}"
+    assert not list(package.rglob("*.nbc"))
+
+
+def test_a_full_disk_does_not_stop_a_job(package):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)); "
+    assert answer(start(package, full + JOB)) == "12 compiled"
+
+
+def test_kernels_draw_only_on_sources_that_the_cache_watches():
+    not_in_kernels = {"bagmc.errors", "bagmc.threads"}
+    for file in PACKAGE.rglob("*.py"):
+        source = file.read_text(encoding="utf-8")
+        if not re.search(r"(?m)^@(compiled|inlined)", source):
+            continue
+        for module in set(re.findall(r"(?m)^from (bagmc\S*)", source)) - not_in_kernels:
+            imported = Path(find_spec(module).origin)
+            assert imported.parent == file.parent or imported in SHARED_SOURCES, (file, module)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache with XDG_CACHE_HOME")

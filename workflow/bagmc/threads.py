@@ -1,11 +1,17 @@
 """Parallel work whose result does not depend on the number of threads."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+_MIN_CELLS_TO_SHARE = 1 << 17
+"""Less work than this is done before threads could be started."""
+_MAX_CELLS_PER_PIECE = 1 << 23
+"""Compiled code cannot be interrupted, so Ctrl-C waits for the end of a piece."""
 
 
 def spans(total: int, length: int) -> list[slice]:
@@ -22,3 +28,19 @@ def in_order(
         return
     with ThreadPoolExecutor(threads) as executor:
         yield from executor.map(work, tasks)
+
+
+def in_pieces(
+    work: Callable[[slice], Result], count: int, cells: int, threads: int
+) -> list[Result]:
+    """Cut range(count) into even slices that suit the threads, and return `work` of each, in order.
+
+    `cells` is the rough cost of one item, in cells of a table. The slices depend on `threads`, so
+    an item's result must not depend on the slice that it is in.
+    """
+    if count * cells < _MIN_CELLS_TO_SHARE:
+        threads = 1
+    rounds = math.ceil(count * cells / (threads * _MAX_CELLS_PER_PIECE))
+    number = min(count, max(1, rounds) * threads)
+    pieces = [slice(count * i // number, count * (i + 1) // number) for i in range(number)]
+    return list(in_order(work, pieces, min(threads, number)))

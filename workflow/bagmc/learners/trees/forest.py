@@ -8,7 +8,7 @@ from bagmc.compiled import compiled, inlined
 from bagmc.learners.trees.layout import LEAF
 from bagmc.learners.trees.simd import pointer
 from bagmc.learners.trees.table import frozen
-from bagmc.learners.trees.threads import share_out
+from bagmc.threads import in_pieces
 
 
 class Forest(NamedTuple):
@@ -21,12 +21,11 @@ class Forest(NamedTuple):
         nodes, roots = frozen(self.nodes, self.nodes.dtype), frozen(self.roots, np.int64)
         rows = by_column.shape[1]
 
-        def vote(members: range) -> None:
+        def vote(members: slice) -> None:
             orders, waiting = np.empty(2 * rows, np.uint32), np.empty(3 * rows + 3, np.int64)
-            piece = slice(members.start, members.stop)
-            _vote(nodes, roots[piece], by_column, votes[piece], orders, waiting)
+            _vote(nodes, roots[members], by_column, votes[members], orders, waiting)
 
-        share_out(vote, len(roots), 2 * rows, threads)
+        in_pieces(vote, len(roots), 2 * rows, threads)
 
 
 def joined(forests: list[Forest]) -> Forest:

@@ -6,13 +6,13 @@ import numpy as np
 from numba.extending import register_jitable
 
 from bagmc.compiled import inlined
-from bagmc.learners import bootstrap
+from bagmc.learners.bootstrap import random_below, random_bits
 from bagmc.learners.trees.layout import BYTE, CLASS_SHIFT, GRID_WIDTH, ROW_SHIFT, Scratch, row_of
 from bagmc.learners.trees.simd import repeat, store
 
-register_jitable(forceinline=True)(bootstrap.random_bits)  # For random_below, which calls it.
-random_bits = inlined(bootstrap.random_bits)
-random_below = inlined(bootstrap.random_below)
+# Kernels may now call these two plain functions.
+register_jitable(forceinline=True)(random_bits)
+register_jitable(forceinline=True)(random_below)
 
 
 @inlined

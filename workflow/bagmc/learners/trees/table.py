@@ -11,7 +11,7 @@ import numpy as np
 
 from bagmc.compiled import compiled
 from bagmc.learners.trees.layout import RANK_BITS, RANK_SHIFT, ROW_SHIFT
-from bagmc.learners.trees.threads import share_out
+from bagmc.threads import in_pieces
 
 
 class SortedTable(NamedTuple):
@@ -42,13 +42,13 @@ def sort_table(x: np.ndarray, labels: np.ndarray, threads: int) -> SortedTable:
     offsets = np.concatenate([[0], np.cumsum(lengths)])
     entries = np.empty(offsets[-1], np.int64)
 
-    def sort_columns(share: range) -> None:
+    def sort_columns(piece: slice) -> None:
         keys, listed = np.empty(rows + 1), np.empty(rows + 1, np.int64)
-        for column in share:
+        for column in range(columns)[piece]:
             count = _gather(x, column, bases[column], signs[column], keys, listed)
             _pack(keys, listed, keys[:count].argsort(), entries[offsets[column] :])
 
-    share_out(sort_columns, columns, rows, threads)
+    in_pieces(sort_columns, columns, rows, threads)
     return SortedTable(x, entries, offsets, bases, signs, np.argsort(labels, kind="stable"))
 
 

@@ -23,7 +23,7 @@ from bagmc.learners.trees.layout import (
     new_scratch,
 )
 from bagmc.learners.trees.table import frozen, sort_table
-from bagmc.learners.trees.threads import share_out
+from bagmc.threads import in_pieces
 
 DEFAULTS = {"max_depth": None, "min_samples_split": 2, "min_samples_leaf": 1, "max_features": None}
 _BATCH_NODES = 1 << 14
@@ -71,11 +71,11 @@ class Trainer:
         by_column = transposed(test_x if columns is None else test_x[:, job.columns])
         votes = np.empty((len(seeds), len(test_x)), vote_type(self._classes))
 
-        def vote(members: range) -> None:
+        def vote(members: slice) -> None:
             for batch, forest in self._batches(job, seeds, members, None):
                 forest.vote(by_column, votes[batch])
 
-        share_out(vote, len(seeds), self._cells, threads)
+        in_pieces(vote, len(seeds), self._cells, threads)
         return votes
 
     def grow(
@@ -85,11 +85,11 @@ class Trainer:
         job = self._job(None, bootstrap)
         gains = np.zeros((len(seeds), len(job.columns)))
 
-        def keep(members: range) -> list[Forest]:
+        def keep(members: slice) -> list[Forest]:
             batches = self._batches(job, seeds, members, gains)
             return [Forest(forest.nodes.copy(), forest.roots) for _, forest in batches]
 
-        pieces = share_out(keep, len(seeds), self._cells, threads)
+        pieces = in_pieces(keep, len(seeds), self._cells, threads)
         return joined([forest for piece in pieces for forest in piece]), gains
 
     def _job(self, columns: Sequence[int] | np.ndarray | None, bootstrap: bool) -> Job:
@@ -105,7 +105,7 @@ class Trainer:
         return Job(chosen, order, self._names, self._rules[len(chosen)], bool(bootstrap))
 
     def _batches(
-        self, job: Job, seeds: np.ndarray, members: range, gains: np.ndarray | None
+        self, job: Job, seeds: np.ndarray, members: slice, gains: np.ndarray | None
     ) -> Iterator[tuple[slice, Forest]]:
         """Grow some members. Each batch of trees is overwritten by the next."""
         try:
