@@ -1,112 +1,135 @@
 """The tables that set the runs of bagging and AmpMC beside the theory."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bagmc.results.claims import claims_table
-from bagmc.stats.cells import Cell, read_cells
-from bagmc.stats.inputs import DatasetOutputs
-from bagmc.theory.variance import variance_ratio
+from bagmc.stats.pool_results import PoolResults
 
-_METHODS = ("bagging", "ampmc")
 _SMALLEST_SHOWN_PROBABILITY = 1e-9
 
 
-def experiment_tables(datasets: list[DatasetOutputs]) -> dict[str, pd.DataFrame]:
-    """Return the tables `curves`, `runs`, `splits`, `distributions` and `claims`."""
-    cells = read_cells(datasets)
-    parts = {"curves": _curves, "runs": _runs, "splits": _splits, "distributions": _distributions}
-    tables = {
-        name: pd.concat(
-            [_frame(cell, columns) for cell in cells for columns in part(cell)], ignore_index=True
+def curves_table(pools: list[PoolResults]) -> pd.DataFrame:
+    """Return a line for each pool, method, split and size."""
+    parts = []
+    for pool in pools:
+        moments, design = pool.theory.moments, pool.design
+        for method, runs, variance, is_bagging in [
+            ("bagging", pool.bagging, moments.bagging_variance, True),
+            ("ampmc", pool.ampmc, moments.ampmc_variance, False),
+        ]:
+            lines = _lines(
+                pool,
+                split=np.arange(len(runs.errors))[:, None],
+                method=method,
+                size=design.sizes,
+                mean=runs.errors.mean(axis=1),
+                variance=_observed_variance(runs.errors),
+                theory_mean=moments.error,
+                theory_variance=variance,
+                draws="independent" if is_bagging and pool.full else "resampled",
+                extrapolated=design.out_of_sample & (design.sizes > design.members),
+                estimated=moments.estimated if is_bagging else False,
+                theory_variance_se=moments.bagging_variance_se if is_bagging else 0.0,
+                variance_ratio=moments.variance_ratio,
+                hypotheses=runs.hypotheses,
+            )
+            parts.append(lines)
+    return pd.concat(parts, ignore_index=True)
+
+
+def runs_table(pools: list[PoolResults]) -> pd.DataFrame:
+    """Return a line for each pool, method, split, size and repetition."""
+    parts = []
+    for pool in pools:
+        for method, by_repetition in [
+            ("bagging", pool.bagging.errors),
+            ("ampmc", pool.ampmc.errors),
+        ]:
+            errors = by_repetition.transpose(0, 2, 1)
+            split, place, repetition = np.indices(errors.shape, sparse=True)
+            size = pool.design.sizes[place]
+            parts.append(
+                _lines(
+                    pool, split=split, method=method, size=size, repetition=repetition, error=errors
+                )
+            )
+    return pd.concat(parts, ignore_index=True)
+
+
+def splits_table(pools: list[PoolResults]) -> pd.DataFrame:
+    """Return a line for each pool and split."""
+    parts = [
+        _lines(
+            pool,
+            split=np.arange(len(pool.theory.test_rows)),
+            test_rows=pool.theory.test_rows,
+            members=pool.design.members,
+            single_error=pool.theory.single_error,
+            member_error=pool.theory.member_error,
+            ensemble_error=pool.bagging.errors[:, :, -1].mean(axis=1),
+            limit_error=pool.theory.limit_error,
+            amplifiable_share=pool.theory.amplifiable_share,
+            phi1=pool.theory.phi1,
+            mean_correlation=pool.theory.mean_correlation,
+            variance_ratio=pool.theory.moments.variance_ratio[:, -1],
+            members_needed=pool.theory.members_needed,
         )
-        for name, part in parts.items()
-    }
-    tables["splits"] = tables["splits"].astype({"members_needed": "Int64"})
-    return tables | {"claims": claims_table(cells)}
+        for pool in pools
+    ]
+    return pd.concat(parts, ignore_index=True).astype({"members_needed": "Int64"})
 
 
-def _frame(cell: Cell, columns: dict) -> pd.DataFrame:
+def distributions_table(pools: list[PoolResults]) -> pd.DataFrame:
+    """Return AmpMC's exact and observed distribution on each pool's first split."""
+    parts = []
+    for pool in pools:
+        by_size = pool.theory.from_whole_pool.distribution
+        assert by_size is not None
+        for size, exact in zip(pool.design.shown_sizes, by_size[0], strict=True):
+            rows = len(exact) - 1
+            wrong = np.rint(pool.ampmc.errors[0, :, size // 2] * rows).astype(int)
+            observed = np.bincount(wrong, minlength=rows + 1) / len(wrong)
+            likely = np.flatnonzero((exact > _SMALLEST_SHOWN_PROBABILITY) | (observed > 0))
+            counts = np.arange(likely[0], likely[-1] + 1)
+            lines = _lines(
+                pool,
+                split=0,
+                size=size,
+                error=counts / rows,
+                exact_probability=exact[counts],
+                observed_share=observed[counts],
+            )
+            parts.append(lines)
+    return pd.concat(parts, ignore_index=True)
+
+
+def _lines(pool: PoolResults, **columns: Any) -> pd.DataFrame:
     """Flatten arrays that broadcast against each other. Strings are the same on every line."""
     arrays = {name: value for name, value in columns.items() if not isinstance(value, str)}
     flat = zip(arrays, np.broadcast_arrays(*arrays.values()), strict=True)
-    names = {"dataset": cell.dataset, "recipe": cell.recipe}
+    names = {"dataset": pool.dataset, "recipe": pool.recipe}
     return pd.DataFrame(names | columns | {name: array.ravel() for name, array in flat})
 
 
-def _curves(cell: Cell) -> Iterator[dict]:
-    theory = cell.theory
-    for method in _METHODS:
-        runs, is_bagging = getattr(cell, method), method == "bagging"
-        errors = runs["errors"]
-        yield {
-            "split": np.arange(len(errors))[:, None],
-            "method": method,
-            "size": cell.sizes,
-            "mean": errors.mean(axis=1),
-            "variance": (errors - errors[:, :1]).var(axis=1, ddof=1)
-            if errors.shape[1] > 1
-            else np.nan,
-            "theory_mean": theory["error"],
-            "theory_variance": theory[f"{method}_variance"],
-            "draws": "independent" if cell.full and is_bagging else "resampled",
-            "extrapolated": cell.out_of_sample & (cell.sizes > cell.members),
-            "estimated": theory["estimated"] & is_bagging,
-            "theory_variance_se": theory["bagging_variance_se"] * is_bagging,
-            "variance_ratio": _ratios(cell),
-            "hypotheses": runs["hypotheses"],
-        }
+def _observed_variance(errors: np.ndarray) -> np.ndarray | float:
+    if errors.shape[1] == 1:
+        return np.nan
+    # Measured from the first repetition, so that equal errors have a variance of exactly 0.
+    return (errors - errors[:, :1]).var(axis=1, ddof=1)
 
 
-def _ratios(cell: Cell) -> np.ndarray:
-    names = ("bagging_variance", "ampmc_variance", "bagging_variance_se")
-    return variance_ratio(*(cell.theory[name] for name in names))
+def experiment_tables(datasets: list) -> dict[str, pd.DataFrame]:
+    """To be deleted once the aggregate step calls the functions above."""
+    from bagmc.report.claims import claims_table
+    from bagmc.stats.pool_results import read_pool_results
 
-
-def _runs(cell: Cell) -> Iterator[dict]:
-    for method in _METHODS:
-        errors = getattr(cell, method)["errors"].transpose(0, 2, 1)
-        split, place, repetition = np.indices(errors.shape, sparse=True)
-        yield {
-            "split": split,
-            "method": method,
-            "size": cell.sizes[place],
-            "repetition": repetition,
-            "error": errors,
-        }
-
-
-def _splits(cell: Cell) -> Iterator[dict]:
-    theory = cell.theory
-    ratios = _ratios(cell)
-    yield {
-        "split": np.arange(len(ratios)),
-        **{name: theory[name] for name in ("test_rows", "members", "single_error", "member_error")},
-        "ensemble_error": cell.bagging["errors"][:, :, -1].mean(axis=1),
-        **{
-            name: theory[name]
-            for name in ("limit_error", "amplifiable_share", "phi1", "mean_correlation")
-        },
-        "variance_ratio": ratios[:, -1],
-        "members_needed": theory["members_needed"],
+    pools = read_pool_results(datasets)
+    return {
+        "curves": curves_table(pools),
+        "runs": runs_table(pools),
+        "splits": splits_table(pools),
+        "distributions": distributions_table(pools),
+        "claims": claims_table(pools),
     }
-
-
-def _distributions(cell: Cell) -> Iterator[dict]:
-    for size, exact in zip(cell.shown_sizes, cell.theory["shown_distribution"][0], strict=True):
-        rows = len(exact) - 1
-        wrong = np.rint(cell.ampmc["errors"][0, :, size // 2] * rows).astype(int)
-        observed = np.bincount(wrong, minlength=rows + 1) / len(wrong)
-        first, last = np.flatnonzero((exact > _SMALLEST_SHOWN_PROBABILITY) | (observed > 0))[
-            [0, -1]
-        ]
-        counts = np.arange(first, last + 1)
-        yield {
-            "split": 0,
-            "size": size,
-            "error": counts / rows,
-            "exact_probability": exact[counts],
-            "observed_share": observed[counts],
-        }

@@ -1,217 +1,272 @@
-"""The verdict of one cell on each of the paper's five claims.
+"""The tests of the paper's five claims on one pool, and the verdict over all pools.
 
-Every judge takes the cell and its share of the chance, over the whole study, of rejecting a true
-claim. It divides that share among its own tests and sizes. Such Bonferroni bounds hold under any
-dependence, so nested sizes need nothing more.
+A test's `level` is the pool's share of the chance, over the whole study, of rejecting a true claim.
+The test divides it further among its own comparisons and sizes. Such Bonferroni bounds hold under
+any dependence, so nested sizes need nothing more.
+
+Arrays have a column for each odd size, so that of size T is column T // 2.
 """
 
 import math
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 
-from bagmc.stats import goodness_of_fit as departures
-from bagmc.stats.cells import Cell
-from bagmc.stats.goodness_of_fit import Departure
+from bagmc.experiments.predictions import AmpMCPrediction
+from bagmc.stats.goodness_of_fit import (
+    MeanDifference,
+    compare_mean,
+    compare_variance,
+    distribution_p_value,
+)
+from bagmc.stats.pool_results import PoolResults
 from bagmc.theory.variance import variance_ratio
 
-SUPPORTED, NOT_SUPPORTED, TOO_LITTLE = "supported", "not supported", "too little evidence"
 LEVEL = 0.05
 EQUIVALENCE_BOUND = 0.01
 """Two errors are the same if they differ by less than this."""
 _EQUAL_VARIANCES = 1e-6
 
 
-class Finding(NamedTuple):
-    verdict: str
-    evidence: str
-    check: str = ""
-    """For a theorem, whether the runs on the whole pool agree with it: passed or failed."""
+class ClaimVerdict(Enum):
+    SUPPORTED = auto()
+    PARTLY = auto()
+    """The claim holds at some sizes, or on some pools, and not on others."""
+    NOT_SUPPORTED = auto()
+    TOO_LITTLE_EVIDENCE = auto()
 
 
-def holds_on(count: int, total: int) -> str:
-    if total == 0:
-        return TOO_LITTLE
-    return {total: SUPPORTED, 0: NOT_SUPPORTED}.get(count, f"holds on {count} of {total}")
+class Quantity(Enum):
+    """What the theory predicts of an error."""
+
+    MEAN = auto()
+    VARIANCE = auto()
+    DISTRIBUTION = auto()
 
 
-def theory_predicts_ampmc(cell: Cell, level: float) -> Finding:
-    level /= 6
-    errors, theory = cell.ampmc["errors"], cell.theory
-    shown = [errors[:, :, size // 2] for size in cell.shown_sizes]
-    failures = _failures(
-        level,
-        mean=[departure.p_value for departure in _in_sample(cell, "ampmc")],
-        **_shape_p_values(cell, "shown", shown, np.zeros_like(theory["shown_mean"]), level),
+@dataclass
+class ClaimResult:
+    verdict: ClaimVerdict
+    holds_on: int = 0
+    """Where the verdict is a count of sizes or pools: on how many the claim holds."""
+    out_of: int = 0
+    """How many of them gave a clear answer."""
+    check_passed: bool | None = None
+    """For a theorem, whether the runs on the whole pool agree with it. None if not checked."""
+
+
+@dataclass(kw_only=True)
+class TheoremResult(ClaimResult):
+    """Claim 1 or 2. With neither departures nor a difference, too few members were held out."""
+
+    departures: list[Quantity] = field(default_factory=list)
+    """On the whole pool if the check failed, and otherwise on the held-out members."""
+    difference: MeanDifference | None = None
+    """The held-out error minus its prediction, at the least favourable `size`."""
+    size: int = 0
+
+
+@dataclass(kw_only=True)
+class VarianceResult(ClaimResult):
+    """Claim 3."""
+
+    ratios: np.ndarray
+    """Bagging's variance over AmpMC's at each size."""
+    signs: np.ndarray
+    """Each ratio's side of 1: 1, -1, or 0 if that is unclear."""
+
+
+@dataclass(kw_only=True)
+class AmplificationResult(ClaimResult):
+    """Claim 5. Both effects are None if no vote of several held-out members was possible."""
+
+    gain: MeanDifference | None = None
+    """The fall in error on the amplifiable rows."""
+    loss: MeanDifference | None = None
+    """The rise in error on the outvoted rows."""
+
+
+def theory_predicts_ampmc(pool: PoolResults, level: float) -> TheoremResult:
+    level /= 2 * len(Quantity)  # Each is tested on the whole pool and on the held-out members.
+    theory, runs = pool.theory, pool.ampmc
+    means = _compare_with_theory(pool, runs.errors, theory.moments.ampmc_variance)
+    shown = [runs.errors[:, :, size // 2] for size in pool.design.shown_sizes]
+    no_variance = np.zeros_like(theory.from_whole_pool.mean)
+    departures = [Quantity.MEAN] if _departs([mean.p_value for mean in means], level) else []
+    departures += _shape_departures(pool, shown, theory.from_whole_pool, no_variance, level)
+    if departures:
+        return TheoremResult(ClaimVerdict.NOT_SUPPORTED, check_passed=False, departures=departures)
+
+    predicted, passed = theory.from_first_half, _passed_if_repeated(pool)
+    if predicted is None:
+        return TheoremResult(ClaimVerdict.TOO_LITTLE_EVIDENCE, check_passed=passed)
+    # Both halves are samples, and AmpMC redraws from one of them.
+    of_mean = 2 * _prediction_variances(pool)
+    rows = theory.test_rows[:, None].astype(float)
+    in_rows = np.maximum(of_mean * rows**2, theory.variance_uncertainty * rows**4)
+    if departures := _shape_departures(pool, runs.held_out_errors, predicted, in_rows, level):
+        return TheoremResult(ClaimVerdict.NOT_SUPPORTED, check_passed=passed, departures=departures)
+    by_size = map(
+        compare_mean, runs.held_out_errors, predicted.mean.T, predicted.variance.T, of_mean.T
     )
-    if failures:
-        return Finding(NOT_SUPPORTED, f"The runs depart from the exact {failures}.", "failed")
-    if not len(cell.tested_sizes):
-        return _too_few_members(cell)._replace(check=_passed(cell))
-    held_out = [cell.ampmc[f"held_out_errors_{size}"] for size in cell.tested_sizes]
-    doubts = 2 * _doubts(cell)  # Both halves are samples, and AmpMC redraws from one of them.
-    rows = theory["test_rows"][:, None].astype(float)
-    in_rows = np.maximum(doubts * rows**2, theory["predicted_variance_doubt"] * rows**4)
-    if failures := _failures(level, **_shape_p_values(cell, "predicted", held_out, in_rows, level)):
-        evidence = f"The held-out runs depart from the predicted {failures}."
-        return Finding(NOT_SUPPORTED, evidence, _passed(cell))
-    means, variances = theory["predicted_mean"].T, theory["predicted_variance"].T
-    gaps = list(map(departures.of_mean, held_out, means, variances, doubts.T))
-    verdict, evidence, _ = _equivalence(cell, gaps, level, "AmpMC's error minus the prediction")
-    evidence += " Its variance and distribution show no departure."
-    return Finding(verdict, evidence, _passed(cell))
+    return _equivalence(pool, list(by_size), level)
 
 
-def same_expected_error(cell: Cell, level: float) -> Finding:
-    level /= 2
-    if _failures(level, mean=[departure.p_value for departure in _in_sample(cell, "bagging")]):
-        return Finding(NOT_SUPPORTED, "Bagging's runs depart from AmpMC's exact mean.", "failed")
-    if not len(cell.tested_sizes):
-        return _too_few_members(cell)._replace(check=_passed(cell))
-    held_out = [cell.bagging[f"held_out_errors_{size}"] for size in cell.tested_sizes]
-    means = cell.theory["predicted_mean"].T
-    variances = cell.theory["bagging_variance"][:, cell.tested_sizes // 2].T
-    gaps = list(map(departures.of_mean, held_out, means, variances, _doubts(cell).T))
-    finding = _equivalence(cell, gaps, level, "Bagging's error minus AmpMC's")
-    return finding._replace(check=_passed(cell))
+def same_expected_error(pool: PoolResults, level: float) -> TheoremResult:
+    level /= 2  # One test is on the whole pool, and one on the held-out members.
+    runs, variances = pool.bagging, pool.theory.moments.bagging_variance
+    means = _compare_with_theory(pool, runs.errors, variances, distinct_members=pool.full)
+    if _departs([mean.p_value for mean in means], level):
+        return TheoremResult(
+            ClaimVerdict.NOT_SUPPORTED, check_passed=False, departures=[Quantity.MEAN]
+        )
+
+    predicted, passed = pool.theory.from_first_half, _passed_if_repeated(pool)
+    if predicted is None:
+        return TheoremResult(ClaimVerdict.TOO_LITTLE_EVIDENCE, check_passed=passed)
+    tested, of_mean = variances[:, pool.design.tested_sizes // 2], _prediction_variances(pool)
+    by_size = map(compare_mean, runs.held_out_errors, predicted.mean.T, tested.T, of_mean.T)
+    return _equivalence(pool, list(by_size), level)
 
 
-def bagging_varies_more(cell: Cell, level: float) -> Finding:
-    ratios, signs = variance_signs(cell, level)
-    larger, smaller = int(np.sum(signs > 0)), int(np.sum(signs < 0))
-    if np.isnan(ratios).all():
-        return Finding(TOO_LITTLE, "Both variances are negligible at every size.")
-    kind = "estimated" if cell.theory["estimated"].any() else "exact"
-    evidence = (
-        f"Bagging's {kind} variance is the larger at {larger} of {len(signs)} sizes and the "
-        f"smaller at {smaller}; the ratio runs from {np.nanmin(ratios):.2f} to "
-        f"{np.nanmax(ratios):.2f}."
-    )
-    return Finding(holds_on(larger, larger + smaller), evidence)
-
-
-def variance_signs(cell: Cell, level: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return each size's ratio of the variances, and its side of 1: 1, -1, or 0 if unclear."""
-    bagging, ampmc = (cell.theory[f"{name}_variance"].sum(axis=0) for name in ("bagging", "ampmc"))
-    standard_errors = np.linalg.norm(cell.theory["bagging_variance_se"], axis=0)
-    margins = -NormalDist().inv_cdf(level / 2 / len(cell.sizes)) * standard_errors
+def bagging_varies_more(pool: PoolResults, level: float) -> VarianceResult:
+    moments = pool.theory.moments
+    bagging, ampmc = moments.bagging_variance.sum(axis=0), moments.ampmc_variance.sum(axis=0)
+    standard_errors = np.linalg.norm(moments.bagging_variance_se, axis=0)
+    margins = -NormalDist().inv_cdf(level / 2 / len(bagging)) * standard_errors
     ratios = variance_ratio(bagging, ampmc, standard_errors)
     clear = np.abs(ratios - 1) > variance_ratio(margins, ampmc) + _EQUAL_VARIANCES
-    return ratios, np.where(clear, np.sign(ratios - 1), 0)
+    signs = np.where(clear, np.sign(ratios - 1), 0)
+    larger, decided = int(np.sum(signs > 0)), int(np.sum(clear))
+    return VarianceResult(_by_count(larger, decided), larger, decided, ratios=ratios, signs=signs)
 
 
-def bagging_is_cheaper(cell: Cell, level: float) -> Finding:
-    bagging, ampmc = (runs["hypotheses"].mean(axis=0) for runs in (cell.bagging, cell.ampmc))
-    evidence = (
-        f"At size {cell.sizes[-1]}, a run of bagging draws {bagging[-1]:,.0f} "
-        f"against AmpMC's {ampmc[-1]:,.0f} hypotheses."
-    )
-    return Finding(holds_on(int(np.sum(bagging < ampmc)), len(cell.sizes)), evidence)
+def bagging_is_cheaper(pool: PoolResults, level: float) -> ClaimResult:
+    cheaper = pool.bagging.hypotheses.mean(axis=0) < pool.ampmc.hypotheses.mean(axis=0)
+    count = int(cheaper.sum())
+    return ClaimResult(_by_count(count, len(cheaper)), count, len(cheaper))
 
 
-def voting_amplifies(cell: Cell, level: float) -> Finding:
-    if cell.sizes[-1] == 1:
-        return Finding(TOO_LITTLE, "At size 1 nobody votes.")
-    if "amplifiable_gains" not in cell.bagging:
-        return _too_few_members(cell)
-    gain, loss = (
-        departures.of_mean(sign * cell.bagging[f"{rows}_gains"], 0.0, 0.0)
-        for sign, rows in ((1, "amplifiable"), (-1, "outvoted"))
-    )
+def voting_amplifies(pool: PoolResults, level: float) -> AmplificationResult:
+    runs = pool.bagging
+    if runs.amplifiable_gains is None or runs.outvoted_gains is None:
+        return AmplificationResult(ClaimVerdict.TOO_LITTLE_EVIDENCE)
+    gain = compare_mean(runs.amplifiable_gains, 0.0, 0.0)
+    loss = compare_mean(-runs.outvoted_gains, 0.0, 0.0)
     # A group in which no vote changed anything, as when it is empty, says nothing either way.
     moved = [effect for effect in (gain, loss) if effect.p_value < 1 or effect.standard_error > 0]
     if any(effect.value < -effect.margin(level / 2) for effect in moved):
-        verdict = NOT_SUPPORTED
+        verdict = ClaimVerdict.NOT_SUPPORTED
     elif moved and all(effect.value > effect.margin(LEVEL) for effect in moved):
-        verdict = SUPPORTED
+        verdict = ClaimVerdict.SUPPORTED
     else:
-        verdict = TOO_LITTLE
-    evidence = (
-        f"{_where(cell)}, a vote of {cell.tested_sizes[-1]} changes the members' error by "
-        f"{_points(-gain.value, gain)} on the amplifiable rows, and by "
-        f"{_points(loss.value, loss)} on those where a wrong class leads."
-    )
-    return Finding(verdict, evidence)
+        verdict = ClaimVerdict.TOO_LITTLE_EVIDENCE
+    return AmplificationResult(verdict, gain=gain, loss=loss)
 
 
-def _in_sample(cell: Cell, method: str) -> list[Departure]:
-    """Compare a method's runs with the exact mean of the whole pool, at every size."""
-    errors = getattr(cell, method)["errors"].transpose(2, 0, 1)
-    means, variances = cell.theory["error"].T, cell.theory[f"{method}_variance"].T
-    if method == "bagging" and cell.full:
+def over_all_pools(results: list[ClaimResult]) -> ClaimResult:
+    """Count the pools that decide. Support needs them to be at least half, and none against."""
+    if len(results) == 1:
+        return results[0]
+    counts = Counter(result.verdict for result in results)
+    supported, undecided = counts[ClaimVerdict.SUPPORTED], counts[ClaimVerdict.TOO_LITTLE_EVIDENCE]
+    decided = len(results) - undecided
+    verdict = _by_count(supported, decided)
+    if counts[ClaimVerdict.PARTLY]:
+        verdict = ClaimVerdict.PARTLY
+    elif verdict is ClaimVerdict.SUPPORTED and undecided > supported:
+        verdict = ClaimVerdict.TOO_LITTLE_EVIDENCE
+    checks = [result.check_passed for result in results if result.check_passed is not None]
+    return ClaimResult(verdict, supported, decided, all(checks) if checks else None)
+
+
+def _by_count(holds_on: int, out_of: int) -> ClaimVerdict:
+    if out_of == 0:
+        return ClaimVerdict.TOO_LITTLE_EVIDENCE
+    if holds_on == out_of:
+        return ClaimVerdict.SUPPORTED
+    return ClaimVerdict.PARTLY if holds_on else ClaimVerdict.NOT_SUPPORTED
+
+
+def _passed_if_repeated(pool: PoolResults) -> bool | None:
+    """A single repetition cannot fail the check, so it does not count as passing."""
+    return True if pool.design.repetitions > 1 else None
+
+
+def _departs(p_values: list[float], level: float) -> bool:
+    """Say whether any size's p-value is significant, with the level divided among the sizes."""
+    return min(p_values) * len(p_values) < level
+
+
+def _compare_with_theory(
+    pool: PoolResults, errors: np.ndarray, variances: np.ndarray, distinct_members: bool = False
+) -> list[MeanDifference]:
+    """Compare errors[split, run, size] with the exact mean of the whole pool, at every size."""
+    means, sizes = pool.theory.moments.error, pool.design.sizes
+    allowed = np.zeros_like(means)
+    if distinct_members:
         # These runs never repeat a member, and the formula's draws may. That is worth a share T/H
         # of the size, so allow that share of the change from half the size, and of one SD.
-        halved = means[cell.sizes // 4]
-        shifts = (np.abs(means - halved) + np.sqrt(variances)) * cell.sizes[:, None] / cell.members
-        return list(map(departures.of_mean, errors, means, variances, shifts**2 * means.shape[1]))
-    return list(map(departures.of_mean, errors, means, variances))
+        change = np.abs(means - means[:, sizes // 4])
+        shifts = (change + np.sqrt(variances)) * sizes / pool.design.members
+        allowed = shifts**2 * len(means)  # A bias does not shrink in the mean over the splits.
+    return list(map(compare_mean, errors.transpose(2, 0, 1), means.T, variances.T, allowed.T))
 
 
-def _doubts(cell: Cell) -> np.ndarray:
+def _prediction_variances(pool: PoolResults) -> np.ndarray:
     """Return [split, tested size]: the variance of a mean error predicted from half of the members.
 
     By Hoeffding's bound it is at most that of the mean of the disjoint ensembles in that half.
     """
-    variances = cell.theory["bagging_variance"][:, cell.tested_sizes // 2]
-    return variances * cell.tested_sizes / (cell.members // 2) * cell.out_of_sample
+    design = pool.design
+    variances = pool.theory.moments.bagging_variance[:, design.tested_sizes // 2]
+    if not design.out_of_sample:
+        return np.zeros_like(variances)
+    return variances * design.tested_sizes / (design.members // 2)
 
 
-def _shape_p_values(
-    cell: Cell, prefix: str, errors: list[np.ndarray], doubts: np.ndarray, level: float
-) -> dict[str, list[float]]:
+def _shape_departures(
+    pool: PoolResults,
+    errors: list[np.ndarray],
+    predicted: AmpMCPrediction,
+    prediction_variances: np.ndarray,
+    level: float,
+) -> list[Quantity]:
     """Test AmpMC's variance and distribution at a few sizes, in units of wrong rows.
 
-    `doubts` [split, size] is the variance of the prediction's own error, in those units.
+    `prediction_variances[split, size]` is the variance of the prediction itself, in those units.
     """
-    rows = cell.theory["test_rows"].astype(float)
-    found: dict[str, list[float]] = {"variance": [], "distribution": []}
-    for place, (runs, doubt) in enumerate(zip(errors, doubts.T, strict=True)):
+    assert predicted.distribution is not None
+    rows = pool.theory.test_rows.astype(float)
+    p_values: dict[Quantity, list[float]] = {Quantity.VARIANCE: [], Quantity.DISTRIBUTION: []}
+    for place, (runs, allowed) in enumerate(zip(errors, prediction_variances.T, strict=True)):
         counts = np.rint(runs * rows[:, None]).astype(int)
-        variance = cell.theory[f"{prefix}_variance"][:, place] * rows**2
-        cumulant = cell.theory[f"{prefix}_fourth_cumulant"][:, place] * rows**4
-        found["variance"].append(departures.of_variance(counts, variance, cumulant, doubt).p_value)
-        slack = math.ceil(-NormalDist().inv_cdf(level / len(errors)) * math.sqrt(doubt[0]))
-        predicted = cell.theory[f"{prefix}_distribution"][0, place]
-        found["distribution"].append(departures.distribution_p_value(counts[0], predicted, slack))
-    return found
+        variance = predicted.variance[:, place] * rows**2
+        cumulant = predicted.fourth_cumulant[:, place] * rows**4
+        difference = compare_variance(counts, variance, cumulant, allowed)
+        p_values[Quantity.VARIANCE].append(difference.p_value)
+        slack = math.ceil(-NormalDist().inv_cdf(level / len(errors)) * math.sqrt(allowed[0]))
+        p_value = distribution_p_value(counts[0], predicted.distribution[0, place], slack)
+        p_values[Quantity.DISTRIBUTION].append(p_value)
+    return [quantity for quantity, found in p_values.items() if _departs(found, level)]
 
 
-def _failures(level: float, **p_values: list[float]) -> str:
-    """Name the quantities that depart at some size."""
-    return " and ".join(name for name, found in p_values.items() if min(found) * len(found) < level)
-
-
-def _equivalence(cell: Cell, gaps: list[Departure], level: float, what: str) -> Finding:
+def _equivalence(pool: PoolResults, by_size: list[MeanDifference], level: float) -> TheoremResult:
     """Two one-sided tests at each size. Support needs all of them, so it needs no correction."""
-    reaches = [abs(gap.value) + gap.margin(LEVEL) for gap in gaps]
-    beyond = [abs(gap.value) - gap.margin(level / 2 / len(gaps)) for gap in gaps]
-    if max(beyond) > EQUIVALENCE_BOUND:
-        verdict, worst = NOT_SUPPORTED, np.argmax(beyond)
+    at_most = [abs(gap.value) + gap.margin(LEVEL) for gap in by_size]
+    at_least = [abs(gap.value) - gap.margin(level / 2 / len(by_size)) for gap in by_size]
+    if max(at_least) > EQUIVALENCE_BOUND:
+        verdict, worst = ClaimVerdict.NOT_SUPPORTED, np.argmax(at_least)
+    elif max(at_most) < EQUIVALENCE_BOUND:
+        verdict, worst = ClaimVerdict.SUPPORTED, np.argmax(at_most)
     else:
-        verdict = SUPPORTED if max(reaches) < EQUIVALENCE_BOUND else TOO_LITTLE
-        worst = np.argmax(reaches)
-    sizes = ", ".join(map(str, cell.tested_sizes))
-    evidence = (
-        f"{_where(cell)}: {what} is {_points(gaps[worst].value, gaps[worst])} at size "
-        f"{cell.tested_sizes[worst]}, the least favourable of the sizes tested ({sizes})."
-    )
-    return Finding(verdict, evidence)
+        verdict, worst = ClaimVerdict.TOO_LITTLE_EVIDENCE, np.argmax(at_most)
+    size, passed = int(pool.design.tested_sizes[worst]), _passed_if_repeated(pool)
+    return TheoremResult(verdict, check_passed=passed, difference=by_size[worst], size=size)
 
 
-def _passed(cell: Cell) -> str:
-    repetitions = cell.bagging["errors"].shape[1]
-    return "passed" if repetitions > 1 else ""
-
-
-def _too_few_members(cell: Cell) -> Finding:
-    return Finding(TOO_LITTLE, f"A pool of {cell.members} leaves too few members to hold out.")
-
-
-def _where(cell: Cell) -> str:
-    return "On held-out members" if cell.out_of_sample else "On the matrix itself"
-
-
-def _points(value: float, departure: Departure) -> str:
-    """A difference with its 90% interval, whose two ends are one-sided tests at 5%."""
-    return f"{round(100 * value, 2) + 0.0:+.2f} ± {100 * departure.margin(LEVEL):.2f} points"
+# To be deleted once the report uses ClaimVerdict.
+SUPPORTED, NOT_SUPPORTED, TOO_LITTLE = "supported", "not supported", "too little evidence"

@@ -13,59 +13,60 @@ from scipy.special import stdtr, stdtrit
 _ROUNDING = 1e-9
 
 
-class Departure(NamedTuple):
+class MeanDifference(NamedTuple):
     """Observed minus predicted, in the mean over the splits."""
 
     value: float
     standard_error: float
-    freedom: int
+    degrees_of_freedom: int
 
     @property
     def p_value(self) -> float:
         """Two-sided, by Student's t."""
-        if abs(self.value) <= _ROUNDING or self.freedom < 1:
+        if abs(self.value) <= _ROUNDING or self.degrees_of_freedom < 1:
             return 1.0
         if self.standard_error == 0:
             return 0.0
-        return float(2 * stdtr(self.freedom, -abs(self.value) / self.standard_error))
+        return float(2 * stdtr(self.degrees_of_freedom, -abs(self.value) / self.standard_error))
 
     def margin(self, level: float) -> float:
         """Return the distance that chance exceeds, on one given side, with probability `level`."""
-        if self.freedom < 1:
+        if self.degrees_of_freedom < 1:
             return math.inf
-        return float(-stdtrit(self.freedom, level) * self.standard_error + _ROUNDING)
+        return float(-stdtrit(self.degrees_of_freedom, level) * self.standard_error + _ROUNDING)
 
 
-def of_mean(
+def compare_mean(
     runs: np.ndarray,
     mean: np.ndarray | float,
     variance: np.ndarray | float,
-    doubt: np.ndarray | float = 0.0,
-) -> Departure:
+    prediction_variance: np.ndarray | float = 0.0,
+) -> MeanDifference:
     """Compare runs[split, run] with each split's predicted mean and variance.
 
-    `doubt` is the variance of the predicted mean itself.
+    `prediction_variance` is the variance of the predicted mean itself.
     """
     splits, count = runs.shape
     observed = runs.var(axis=1, ddof=1).mean() if count > 1 else 0.0
-    spread = max(np.mean(variance), observed) / count + np.mean(doubt)
+    per_split = max(np.mean(variance), observed) / count + np.mean(prediction_variance)
     value = np.mean(runs.mean(axis=1) - mean)
-    return Departure(float(value), math.sqrt(spread / splits), splits * (count - 1))
+    return MeanDifference(float(value), math.sqrt(per_split / splits), splits * (count - 1))
 
 
-def of_variance(
+def compare_variance(
     runs: np.ndarray,
     variance: np.ndarray,
     fourth_cumulant: np.ndarray,
-    doubt: np.ndarray | float = 0.0,
-) -> Departure:
-    """Compare the variance of runs[split, run] with its prediction, whose variance is `doubt`."""
+    prediction_variance: np.ndarray | float = 0.0,
+) -> MeanDifference:
+    """Compare the variance of runs[split, run] with its prediction, as `compare_mean` does."""
     splits, count = runs.shape
     if count < 2:
-        return Departure(0.0, 0.0, 0)
+        return MeanDifference(0.0, 0.0, 0)
     squares = (runs - runs.mean(axis=1, keepdims=True)) ** 2 * count / (count - 1)
-    spread = fourth_cumulant + 2 * variance**2 * count / (count - 1)
-    return of_mean(squares, variance, spread, doubt)._replace(freedom=splits * (count - 1) - 1)
+    variance_of_squares = fourth_cumulant + 2 * variance**2 * count / (count - 1)
+    difference = compare_mean(squares, variance, variance_of_squares, prediction_variance)
+    return difference._replace(degrees_of_freedom=splits * (count - 1) - 1)
 
 
 def distribution_p_value(counts: np.ndarray, predicted: np.ndarray, slack: int = 0) -> float:

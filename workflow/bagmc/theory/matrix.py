@@ -1,5 +1,6 @@
 """The public face of the theory. No job that trains or measures imports this module."""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from bagmc.theory.distribution import count_distribution, weighted_distribution
 from bagmc.theory.ensembles import check_own_labels, member_votes
 from bagmc.theory.forecast import forecast
 from bagmc.theory.inputs import class_numbers, normalised_weights
-from bagmc.theory.variance import moments, variance_ratio
+from bagmc.theory.variance import moments
 from bagmc.theory.votes import VoteMatrix, checked_sizes
 
 if TYPE_CHECKING:
@@ -88,11 +89,9 @@ class MonteCarloMatrix(VoteMatrix):
         but for bagging's variance where `estimated` is true: see `bagging_variance_se`.
         """
         sizes = checked_sizes(sizes)
-        table = pd.DataFrame({"size": sizes, **moments(self, sizes)._asdict()})
-        ratio = variance_ratio(
-            table["bagging_variance"], table["ampmc_variance"], table["bagging_variance_se"]
-        )
-        table.insert(4, "variance_ratio", ratio)
+        found = moments(self, sizes)
+        table = pd.DataFrame({"size": sizes, **asdict(found)})
+        table.insert(4, "variance_ratio", found.variance_ratio)
         return table
 
     def forecast(self, sizes: ArrayLike = (25, 101, 501), level: float = 0.95) -> pd.DataFrame:

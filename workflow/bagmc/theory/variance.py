@@ -4,8 +4,8 @@ That choice follows from the matrix's shape, so the same matrix always gives the
 """
 
 import math
+from dataclasses import dataclass
 from itertools import chain, combinations_with_replacement
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,8 @@ _SIZE_GROUPS = (127, 1023, 8191)
 _DECIDED = 1e-7
 
 
-class Moments(NamedTuple):
+@dataclass
+class Moments:
     """One value for each size."""
 
     error: np.ndarray
@@ -33,6 +34,10 @@ class Moments(NamedTuple):
     """Whether bagging's variance is an estimate."""
     bagging_variance_se: np.ndarray
     """That estimate's standard error; 0 where the variance is exact."""
+
+    @property
+    def variance_ratio(self) -> np.ndarray:
+        return variance_ratio(self.bagging_variance, self.ampmc_variance, self.bagging_variance_se)
 
 
 def moments(matrix: VoteMatrix, sizes: np.ndarray, seed: int = 0) -> Moments:

@@ -65,6 +65,11 @@ class VoteMatrix:
         return self.shares[:, 0]
 
     @cached_property
+    def in_doubt(self) -> np.ndarray:
+        """For each row, whether some members are right and some wrong."""
+        return (self.p > 0) & (self.p < 1)
+
+    @cached_property
     def amplifiable(self) -> np.ndarray:
         """For each row, whether its true class is the likeliest vote: it is order-correct."""
         return self.p > self.shares[:, 1] + TIE

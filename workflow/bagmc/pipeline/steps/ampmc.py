@@ -2,20 +2,14 @@
 
 from pathlib import Path
 
-from bagmc.experiments.protocol import measure_pool
-from bagmc.experiments.runs import measure_ampmc
+from bagmc.experiments.ampmc import run_ampmc
+from bagmc.experiments.protocol import experiments
+from bagmc.experiments.storage import write_measures
 from bagmc.learners.pool import Pool
 
 
 def run(
-    output: Path,
-    threads: int,
-    dataset: str,
-    seed: int,
-    max_size: int,
-    repetitions: int,
-    pool: Pool,
+    output: Path, threads: int, dataset: str, seed: int, max_size: int, repetitions: int, pool: Pool
 ) -> None:
-    measure_pool(
-        output, measure_ampmc, "ampmc", threads, dataset, seed, max_size, repetitions, pool
-    )
+    splits = experiments("ampmc", pool, dataset, seed, max_size, repetitions, threads)
+    write_measures(output, map(run_ampmc, splits))

@@ -2,20 +2,14 @@
 
 from pathlib import Path
 
-from bagmc.experiments.measures import measure_theory
-from bagmc.experiments.protocol import measure_pool
+from bagmc.experiments.predictions import apply_theory
+from bagmc.experiments.protocol import experiments
+from bagmc.experiments.storage import write_measures
 from bagmc.learners.pool import Pool
 
 
 def run(
-    output: Path,
-    threads: int,
-    dataset: str,
-    seed: int,
-    max_size: int,
-    repetitions: int,
-    pool: Pool,
+    output: Path, threads: int, dataset: str, seed: int, max_size: int, repetitions: int, pool: Pool
 ) -> None:
-    measure_pool(
-        output, measure_theory, "theory", threads, dataset, seed, max_size, repetitions, pool
-    )
+    splits = experiments("theory", pool, dataset, seed, max_size, repetitions, threads)
+    write_measures(output, map(apply_theory, splits))

@@ -2,12 +2,30 @@ import numpy as np
 import pytest
 
 from bagmc import MonteCarloMatrix
-from bagmc.results.experiment_tables import experiment_tables
+from bagmc.report.claims import claims_table
+from bagmc.results.experiment_tables import (
+    curves_table,
+    distributions_table,
+    runs_table,
+    splits_table,
+)
+from bagmc.stats.pool_results import read_pool_results
 from made_up_pools import run_jobs, simulated_votes, stored_pool
 
 SPLITS = [simulated_votes(6 * 13, rows, seed=rows) for rows in (40, 41)]
 
 pytestmark = pytest.mark.filterwarnings("error")
+
+
+def tables_of(dataset):
+    pools = read_pool_results([dataset])
+    return {
+        "curves": curves_table(pools),
+        "runs": runs_table(pools),
+        "splits": splits_table(pools),
+        "distributions": distributions_table(pools),
+        "claims": claims_table(pools),
+    }
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +36,7 @@ def tables(tmp_path_factory):
         "small": stored_pool(folder / "small", [(votes[:9], labels) for votes, labels in SPLITS]),
         "many": stored_pool(folder / "many", [simulated_votes(60, 40, 1, 4)] * 2, classes=4),
     }
-    return experiment_tables([run_jobs(folder, pools, 13, 6)], {})
+    return tables_of(run_jobs(folder, pools, 13, 6))
 
 
 def test_curves_summarise_the_runs(tables):
@@ -87,7 +105,7 @@ def test_distributions_are_whole_and_have_the_curves_means(tables):
 def test_the_smallest_studies_work(tmp_path, members, rows, max_size, repetitions, full, classes):
     splits = [simulated_votes(members, rows, 2, classes)]
     pool = stored_pool(tmp_path / "p", splits, repetitions if full else 1, full, classes)
-    found = experiment_tables([run_jobs(tmp_path, {"r": pool}, max_size, repetitions)], {})
+    found = tables_of(run_jobs(tmp_path, {"r": pool}, max_size, repetitions))
     assert found["curves"]["variance"].isna().all() == (repetitions == 1)
     assert len(found["claims"]) == 10
     assert not found["claims"].evidence.str.contains("nan|inf").any()

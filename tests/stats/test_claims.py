@@ -2,16 +2,21 @@
 
 import copy
 from collections import Counter
-from dataclasses import asdict
 
 import numpy as np
 import pytest
 
 from bagmc.learners.pool import Pool
 from bagmc.pipeline.steps import artificial
-from bagmc.results.claims import CLAIMS, claims_table
-from bagmc.stats.cells import read_cells
-from bagmc.stats.goodness_of_fit import distribution_p_value, of_mean
+from bagmc.report.claims import claims_table, verdict_of
+from bagmc.stats.claim_tests import (
+    ClaimVerdict,
+    same_expected_error,
+    theory_predicts_ampmc,
+    voting_amplifies,
+)
+from bagmc.stats.goodness_of_fit import compare_mean, distribution_p_value
+from bagmc.stats.pool_results import read_pool_results
 from made_up_pools import run_jobs, simulated_votes, stored_pool
 
 SUPPORTED, NOT_SUPPORTED, TOO_LITTLE = "supported", "not supported", "too little evidence"
@@ -19,22 +24,27 @@ SUPPORTED, NOT_SUPPORTED, TOO_LITTLE = "supported", "not supported", "too little
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def cell_of(folder, votes, labels, max_size=21, repetitions=60, seed=1):
+def results_of(folder, votes, labels, max_size=21, repetitions=60, seed=1):
     full = len(votes) == max_size * repetitions
     classes = max(2, int(votes.max()) + 1)
     pool = stored_pool(folder / "p", [(votes, labels)], repetitions if full else 1, full, classes)
-    return read_cells([run_jobs(folder, {"r": pool}, max_size, repetitions, seed=seed)])[0]
+    return read_pool_results([run_jobs(folder, {"r": pool}, max_size, repetitions, seed=seed)])[0]
 
 
-def verdicts(*cells):
-    table = claims_table(list(cells)).query("dataset == 'all'")
+def verdicts(*pools):
+    table = claims_table(list(pools)).query("dataset == 'all'")
     return dict(zip(table.claim, table.verdict, strict=True))
+
+
+def line_of(claim, pool):
+    (line,) = claims_table([pool]).query("claim == @claim and dataset != 'all'").itertuples()
+    return line
 
 
 @pytest.fixture(scope="module")
 def _honest(tmp_path_factory):
     votes, labels = simulated_votes(21 * 60, 1000, seed=1, together=0.1)
-    return cell_of(tmp_path_factory.mktemp("claims"), votes, labels)
+    return results_of(tmp_path_factory.mktemp("claims"), votes, labels)
 
 
 @pytest.fixture
@@ -58,95 +68,102 @@ def test_independent_members_support_every_claim(honest):
     ],
 )
 def test_claim_1_fails_if_ampmcs_runs_are_wrong(honest, fault, named):
-    honest.ampmc["errors"] = fault(honest.ampmc["errors"])
-    finding = CLAIMS[1].judge(honest, 0.05)
-    assert (finding.verdict, finding.check) == (NOT_SUPPORTED, "failed")
-    assert named in finding.evidence
+    honest.ampmc.errors = fault(honest.ampmc.errors)
+    line = line_of(1, honest)
+    assert (line.verdict, line.check) == (NOT_SUPPORTED, "failed")
+    assert named in line.evidence
 
 
 def test_claim_1_fails_if_the_held_out_runs_vary_too_much(honest):
-    errors = honest.ampmc["held_out_errors_1"]
+    errors = honest.ampmc.held_out_errors[0]
     errors += errors - errors.mean()
-    assert CLAIMS[1].judge(honest, 0.05)[::2] == (NOT_SUPPORTED, "passed")
+    line = line_of(1, honest)
+    assert (line.verdict, line.check) == (NOT_SUPPORTED, "passed")
 
 
 def test_claim_2_fails_if_baggings_runs_are_wrong(honest):
-    honest.bagging["errors"] += 0.008
-    assert CLAIMS[2].judge(honest, 0.05)[::2] == (NOT_SUPPORTED, "failed")
+    honest.bagging.errors += 0.008
+    line = line_of(2, honest)
+    assert (line.verdict, line.check) == (NOT_SUPPORTED, "failed")
 
 
 def test_claims_1_and_2_fail_out_of_sample_if_later_members_are_worse(tmp_path):
     votes, labels = simulated_votes(800, 1000, seed=2, together=0)
     votes[400:, :100] = 1 - labels[:100]
-    table = claims_table([cell_of(tmp_path, votes, labels)]).query("claim <= 2")
+    table = claims_table([results_of(tmp_path, votes, labels)]).query("claim <= 2")
     assert set(zip(table.verdict, table.check, strict=True)) == {(NOT_SUPPORTED, "passed")}
 
 
 def test_the_same_error_needs_evidence_and_not_just_a_failure_to_reject(tmp_path):
-    found = verdicts(cell_of(tmp_path, *simulated_votes(60, 30, seed=3)))
+    found = verdicts(results_of(tmp_path, *simulated_votes(60, 30, seed=3)))
     assert found[1] == found[2] == TOO_LITTLE
 
 
 def test_a_real_difference_inside_the_bound_is_the_same_error(honest):
-    honest.bagging["held_out_errors_1"] += 0.005
+    honest.bagging.held_out_errors[0] += 0.005
     assert verdicts(honest)[2] == SUPPORTED
-    honest.bagging["held_out_errors_1"] += 0.015
+    honest.bagging.held_out_errors[0] += 0.015
     assert verdicts(honest)[2] == NOT_SUPPORTED
 
 
 def test_claim_3_fails_where_members_err_on_different_rows(tmp_path):
     votes = 1 - np.eye(3, dtype=np.uint8)
-    assert verdicts(cell_of(tmp_path, votes, np.ones(3, np.uint8)))[3] == NOT_SUPPORTED
+    assert verdicts(results_of(tmp_path, votes, np.ones(3, np.uint8)))[3] == NOT_SUPPORTED
 
 
 def test_claim_3_counts_sizes_and_leaves_out_what_cannot_be_told(honest):
-    theory = honest.theory
-    theory["bagging_variance"][0, :3] = theory["ampmc_variance"][0, :3] / 2
+    moments = honest.theory.moments
+    moments.bagging_variance[0, :3] = moments.ampmc_variance[0, :3] / 2
     assert verdicts(honest)[3] == "holds on 8 of 11"
-    theory["bagging_variance"][0, 0], theory["ampmc_variance"][0, 0] = 1e-36, 1e-43
-    theory["bagging_variance_se"][0, 1] = theory["ampmc_variance"][0, 1]
+    moments.bagging_variance[0, 0], moments.ampmc_variance[0, 0] = 1e-36, 1e-43
+    moments.bagging_variance_se[0, 1] = moments.ampmc_variance[0, 1]
     assert verdicts(honest)[3] == "holds on 8 of 9"
 
 
 def test_claim_4_fails_on_a_single_row(tmp_path):
-    assert verdicts(cell_of(tmp_path, *simulated_votes(30, 1, seed=4)))[4] == NOT_SUPPORTED
+    assert verdicts(results_of(tmp_path, *simulated_votes(30, 1, seed=4)))[4] == NOT_SUPPORTED
 
 
 def test_claim_5_fails_if_the_halves_disagree_about_the_rows(tmp_path):
     votes, labels = simulated_votes(400, 200, seed=5)
     votes[200:] = 1 - votes[200:]
-    assert verdicts(cell_of(tmp_path, votes, labels))[5] == NOT_SUPPORTED
+    assert verdicts(results_of(tmp_path, votes, labels))[5] == NOT_SUPPORTED
 
 
 def test_members_that_never_differ_contradict_nothing(tmp_path):
     votes, labels = simulated_votes(1, 50, seed=6)
-    found = verdicts(cell_of(tmp_path, np.repeat(votes, 200, axis=0), labels))
+    found = verdicts(results_of(tmp_path, np.repeat(votes, 200, axis=0), labels))
     assert found == {1: SUPPORTED, 2: SUPPORTED, 3: TOO_LITTLE, 4: SUPPORTED, 5: TOO_LITTLE}
 
 
 def test_an_artificial_matrix_is_not_called_out_of_sample(tmp_path):
     artificial.run(tmp_path / "m", 1, "made-up", 1, {"phi1": 53, "xu": 70})
-    pool = asdict(Pool([str(tmp_path / "m")], 1, 1, 100, 100, False))
-    table = claims_table(read_cells([run_jobs(tmp_path, {"matrix": pool}, 21, 60)]))
+    pool = Pool([str(tmp_path / "m")], 1, 1, 100, 100, False)
+    table = claims_table(read_pool_results([run_jobs(tmp_path, {"matrix": pool}, 21, 60)]))
     assert set(table.verdict) == {SUPPORTED}
     assert not table.kind.str.contains("out of sample").any()
 
 
-def test_the_overall_verdict_counts_the_cells_that_decide(honest, tmp_path):
-    wrong, weak = copy.deepcopy(honest), cell_of(tmp_path, *simulated_votes(5, 30, seed=7))
-    wrong.ampmc["errors"] += 0.05
+def test_the_overall_verdict_counts_the_pools_that_decide(honest, tmp_path):
+    wrong, weak = copy.deepcopy(honest), results_of(tmp_path, *simulated_votes(5, 30, seed=7))
+    wrong.ampmc.errors += 0.05
     assert verdicts(honest, honest, wrong, weak)[1] == "holds on 2 of 3"
     assert verdicts(honest, honest, weak)[1] == SUPPORTED
     assert verdicts(honest, weak, weak)[1] == TOO_LITTLE
     assert verdicts(wrong, weak)[1] == NOT_SUPPORTED
 
 
+def test_every_verdict_is_read_back_from_its_words():
+    words = [SUPPORTED, "holds on 2 of 3", NOT_SUPPORTED, TOO_LITTLE]
+    assert list(map(verdict_of, words)) == list(ClaimVerdict)
+
+
 def test_one_rare_outcome_is_no_departure_but_an_impossible_one_is():
     runs = np.zeros((1, 60))
     runs[0, 0] = 0.2
-    assert of_mean(runs, 2e-5, 4e-6).p_value > 0.3
-    assert of_mean(runs + 0.01, 0.0, 0.0).p_value < 0.001
-    assert of_mean(np.full((1, 60), 0.01), 0.0, 0.0).p_value == 0
+    assert compare_mean(runs, 2e-5, 4e-6).p_value > 0.3
+    assert compare_mean(runs + 0.01, 0.0, 0.0).p_value < 0.001
+    assert compare_mean(np.full((1, 60), 0.01), 0.0, 0.0).p_value == 0
 
 
 def test_a_distribution_may_be_off_by_its_slack():
@@ -163,14 +180,13 @@ def lumpy_votes(members, rows, seed):
 
 
 def test_true_claims_are_rarely_rejected(tmp_path):
-    """Each study has one cell, which gets the whole 5%: the case least helped by the correction."""
+    """Each study has one pool, which gets the whole 5%: the case least helped by the correction."""
     rejected = Counter()
     protocols = [(11 * 40, 11, 40), (21 * 3, 21, 3), (100, 21, 30), (16, 11, 20)]
     for seed in range(80):
         members, max_size, repetitions = protocols[seed % 4]
         votes, labels = (lumpy_votes if seed % 8 < 4 else simulated_votes)(members, 60, seed)
-        cell = cell_of(tmp_path, votes, labels, max_size, repetitions, seed)
-        rejected.update(
-            n for n in (1, 2, 5) if CLAIMS[n].judge(cell, 0.05).verdict == NOT_SUPPORTED
-        )
+        pool = results_of(tmp_path, votes, labels, max_size, repetitions, seed)
+        for test in (theory_predicts_ampmc, same_expected_error, voting_amplifies):
+            rejected[test] += test(pool, 0.05).verdict is ClaimVerdict.NOT_SUPPORTED
     assert max(rejected.values(), default=0) <= 0.05 * 80

@@ -2,24 +2,27 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from bagmc.experiments.protocol import read_measures
-from bagmc.theory import series
-from bagmc.theory import voting as elections
+from bagmc.experiments.ampmc import ampmc_errors
+from bagmc.stats.pool_results import read_pool_results
+from bagmc.theory import series, voting
 from bagmc.theory.variance import moments
 from bagmc.theory.votes import VoteMatrix
-from bagmc.theory.voting import ampmc_errors, bagging_errors, in_turn, with_replacement
+from bagmc.theory.voting import bagging_errors, in_turn, with_replacement
 from made_up_pools import run_jobs, simulated_votes, stored_pool
 
 JOBS = ("bagging", "ampmc", "theory")
 
 
 def contents(dataset):
-    return [Path(dataset[job]).read_bytes() for job in JOBS]
+    return [getattr(dataset.recipes["r"], job).read_bytes() for job in JOBS]
+
+
+def last_results(dataset):
+    return read_pool_results([dataset])[-1]
 
 
 def test_a_full_pool_votes_with_each_repetitions_first_members(tmp_path):
@@ -29,7 +32,7 @@ def test_a_full_pool_votes_with_each_repetitions_first_members(tmp_path):
     )
     wrong = (votes != labels).reshape(4, 9, 50)[:3]
     expected = [(2 * wrong[:, :size].sum(axis=1) > size).mean(axis=1) for size in (1, 3, 5, 7)]
-    assert np.array_equal(read_measures(dataset["bagging"], "r")["errors"][0].T, expected)
+    assert np.array_equal(last_results(dataset).bagging.errors[0].T, expected)
 
 
 def test_a_plurality_is_counted_and_only_its_ties_are_left_to_chance():
@@ -79,7 +82,7 @@ def test_extending_a_study_leaves_baggings_errors_as_they_were(tmp_path, full):
     for members, max_size, repetitions in [(fewer, 7, 5), (votes, 11, 8)]:
         pool = stored_pool(tmp_path / "p", [(members, labels)], repetitions if full else 1, full, 3)
         dataset = run_jobs(tmp_path, {"r": pool}, max_size, repetitions)
-        found.append(read_measures(dataset["bagging"], "r")["errors"])
+        found.append(last_results(dataset).bagging.errors)
     assert np.array_equal(found[0], found[1][:, :5, :4])
 
 
@@ -95,7 +98,7 @@ def test_renaming_the_classes_changes_nothing(tmp_path, names):
 
 @pytest.mark.parametrize(("classes", "compile_from"), [(2, 0), (2, 1000), (4, 0)])
 def test_threads_change_no_byte(tmp_path, monkeypatch, classes, compile_from):
-    monkeypatch.setattr(elections, "_BALLOTS_PER_STEP", 2**14)
+    monkeypatch.setattr(voting, "_BALLOTS_PER_STEP", 2**14)
     monkeypatch.setattr(series, "_COMPILE_FROM", compile_from)
     splits = [simulated_votes(45, 600, seed=6, classes=classes)]
     pools = {"r": stored_pool(tmp_path / "p", splits, 5, True, classes)}
@@ -105,17 +108,15 @@ def test_threads_change_no_byte(tmp_path, monkeypatch, classes, compile_from):
 
 def test_a_recipes_runs_do_not_depend_on_its_name_or_its_neighbours(tmp_path):
     first, second = (stored_pool(tmp_path / str(n), [simulated_votes(20, 30, n)]) for n in (1, 2))
-    alone = run_jobs(tmp_path, {"a": first}, 5, 6)
-    alone = [read_measures(alone[job], "a")["errors"] for job in JOBS[:2]]
-    together = run_jobs(tmp_path, {"b": second, "c": first}, 5, 6)
-    assert np.array_equal(alone, [read_measures(together[job], "c")["errors"] for job in JOBS[:2]])
+    alone = last_results(run_jobs(tmp_path, {"a": first}, 5, 6))
+    together = last_results(run_jobs(tmp_path, {"b": second, "c": first}, 5, 6))
+    assert np.array_equal(alone.bagging.errors, together.bagging.errors)
+    assert np.array_equal(alone.ampmc.errors, together.ampmc.errors)
 
 
 def test_the_jobs_start_on_numpy_alone():
-    code = (
-        "import sys, bagmc.pipeline.steps.theory, bagmc.pipeline.steps.bagging, bagmc.pipeline.steps.ampmc, bagmc.pipeline.steps.artificial"
-        "; print(*sys.modules)"
-    )
+    steps = ", ".join(f"bagmc.pipeline.steps.{job}" for job in (*JOBS, "artificial"))
+    code = f"import sys, {steps}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "numpy" in loaded.split()
     heavy = {"numba", "pandas", "scipy", "sklearn", "matplotlib", "bagmc.theory.matrix"}

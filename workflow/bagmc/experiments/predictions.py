@@ -1,0 +1,95 @@
+"""What the theory predicts of an experiment."""
+
+import copy
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagmc.experiments.protocol import Experiment, ExperimentDesign
+from bagmc.theory.distribution import count_distribution
+from bagmc.theory.variance import Moments, moments
+from bagmc.theory.votes import VoteMatrix
+from bagmc.theory.voting import bagging_errors, in_turn
+
+
+@dataclass
+class AmpMCPrediction:
+    """AmpMC's error at a few sizes."""
+
+    mean: np.ndarray
+    variance: np.ndarray
+    fourth_cumulant: np.ndarray
+    distribution: np.ndarray | None
+    """[size, number of wrong rows]. Only the first split has one."""
+
+
+@dataclass
+class TheoryResults:
+    """The arrays from `test_rows` on hold one number for a split, as splits.csv does."""
+
+    design: ExperimentDesign
+    moments: Moments
+    from_whole_pool: AmpMCPrediction
+    """At the shown sizes."""
+    from_first_half: AmpMCPrediction | None
+    """At the tested sizes, if there are any."""
+    variance_uncertainty: np.ndarray
+    """[tested size]: the variance of the difference between the two halves' AmpMC variances."""
+    test_rows: np.ndarray
+    single_error: np.ndarray
+    member_error: np.ndarray
+    limit_error: np.ndarray
+    amplifiable_share: np.ndarray
+    phi1: np.ndarray
+    mean_correlation: np.ndarray
+    members_needed: np.ndarray
+
+
+def apply_theory(experiment: Experiment) -> TheoryResults:
+    matrix, design, split = experiment.matrix, experiment.design, experiment.split
+    tested = design.tested_sizes
+    from_first_half = _predict_ampmc(experiment.predicting, tested, split) if len(tested) else None
+    return TheoryResults(
+        design=design,
+        moments=moments(matrix, design.sizes, experiment.seed),
+        from_whole_pool=_predict_ampmc(matrix, design.shown_sizes, split),
+        from_first_half=from_first_half,
+        variance_uncertainty=np.array(
+            [_variance_uncertainty(experiment, size) for size in tested.tolist()]
+        ),
+        test_rows=np.array(matrix.rows),
+        single_error=np.array(experiment.single_error),
+        member_error=np.array(matrix.member_error),
+        limit_error=np.array(matrix.limit_error),
+        amplifiable_share=np.array(matrix.amplifiable_share),
+        phi1=np.array(matrix.phi1 if experiment.pool.classes <= 2 else np.nan),
+        mean_correlation=np.array(matrix.mean_correlation),
+        members_needed=np.array(matrix.members_needed() or np.nan),
+    )
+
+
+def _predict_ampmc(matrix: VoteMatrix, sizes: np.ndarray, split: int) -> AmpMCPrediction:
+    errors, rows = matrix.row_errors(sizes), float(matrix.rows)
+    variances = errors * (1 - errors)
+    return AmpMCPrediction(
+        mean=errors.mean(axis=0),
+        variance=variances.sum(axis=0) / rows**2,
+        fourth_cumulant=(variances * (1 - 6 * variances)).sum(axis=0) / rows**4,
+        distribution=np.array([count_distribution(e) for e in errors.T]) if split == 0 else None,
+    )
+
+
+def _variance_uncertainty(experiment: Experiment, size: int) -> float:
+    """Return the variance of the difference in AmpMC's variance between the halves of a pool.
+
+    A change in a row's error e moves AmpMC's variance by (1 - 2e) / N². With these as row weights,
+    the difference is one of mean errors, and the pool's disjoint ensembles show how those vary.
+    """
+    if not experiment.design.out_of_sample:
+        return 0.0
+    matrix = copy.copy(experiment.matrix)
+    matrix.row_weights = (1 - 2 * matrix.row_errors(size)) / float(matrix.rows) ** 2
+    matrix.equal_rows = False
+    runs = matrix.members // size
+    changes = bagging_errors(matrix, np.array([size]), runs, in_turn(size), experiment.seed)
+    return float(changes.var(ddof=1) * 2 / (runs // 2))

@@ -1,0 +1,257 @@
+"""The paper's five claims in words, and claims.csv, which puts their tests' results in words."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bagmc.phrases import counted
+from bagmc.stats import claim_tests
+from bagmc.stats.claim_tests import (
+    LEVEL,
+    AmplificationResult,
+    ClaimResult,
+    ClaimVerdict,
+    TheoremResult,
+    VarianceResult,
+)
+from bagmc.stats.goodness_of_fit import MeanDifference
+from bagmc.stats.pool_results import PoolResults
+
+OVERALL = "all"
+"""The dataset and recipe of a claim's overall line."""
+_BOUND = f"±{100 * claim_tests.EQUIVALENCE_BOUND:g} point"
+_VERDICT_WORDS = {
+    ClaimVerdict.SUPPORTED: "supported",
+    ClaimVerdict.NOT_SUPPORTED: "not supported",
+    ClaimVerdict.TOO_LITTLE_EVIDENCE: "too little evidence",
+}
+_CHECK_WORDS = {True: "passed", False: "failed", None: ""}
+
+
+@dataclass
+class Claim:
+    statement: str
+    method: str
+    """How it is tested."""
+    kind: Callable[[list[PoolResults]], str]
+    """What the verdict on these pools rests on."""
+    test: Callable[[PoolResults, float], ClaimResult]
+    evidence: Callable[[PoolResults, Any], str]
+    """Puts the test's result on one pool in words."""
+    remark: Callable[[list[PoolResults], list[Any]], str]
+    """Ends the evidence of the overall line."""
+
+
+def claims_table(pools: list[PoolResults]) -> pd.DataFrame:
+    """Return for each claim its overall verdict, and then each pool's."""
+    lines = []
+    for number, claim in enumerate(CLAIMS, start=1):
+        results = [claim.test(pool, LEVEL / len(pools)) for pool in pools]
+        summary = f"{_pool_counts(results)} {claim.remark(pools, results)}"
+        judged = [(OVERALL, OVERALL, pools, claim_tests.over_all_pools(results), summary)]
+        for pool, result in zip(pools, results, strict=True):
+            judged.append((pool.dataset, pool.recipe, [pool], result, claim.evidence(pool, result)))
+        lines += [
+            {
+                "claim": number,
+                "dataset": dataset,
+                "recipe": recipe,
+                "verdict": _verdict_words(result),
+                "evidence": evidence,
+                "check": _CHECK_WORDS[result.check_passed],
+                "statement": claim.statement,
+                "kind": claim.kind(its_pools),
+                "test": claim.method,
+            }
+            for dataset, recipe, its_pools, result, evidence in judged
+        ]
+    return pd.DataFrame(lines)
+
+
+def verdict_of(words: str) -> ClaimVerdict:
+    """Read back a cell of the table's column `verdict`."""
+    verdicts = {text: verdict for verdict, text in _VERDICT_WORDS.items()}
+    return verdicts.get(words, ClaimVerdict.PARTLY)
+
+
+def _verdict_words(result: ClaimResult) -> str:
+    if result.verdict is ClaimVerdict.PARTLY:
+        return f"holds on {result.holds_on} of {result.out_of}"
+    return _VERDICT_WORDS[result.verdict]
+
+
+def _pool_counts(results: list[ClaimResult]) -> str:
+    counts = Counter(result.verdict for result in results)
+    parts = [f"Supported in {counts[ClaimVerdict.SUPPORTED]} of {counted(len(results), 'pool')}"]
+    if partly := counts[ClaimVerdict.PARTLY]:
+        parts.append(f"true at some sizes only in {partly}")
+    parts.append(f"contradicted in {counts[ClaimVerdict.NOT_SUPPORTED] or 'none'}")
+    if undecided := counts[ClaimVerdict.TOO_LITTLE_EVIDENCE]:
+        parts.append(f"undecided in {undecided}")
+    return f"{', '.join(parts)}."
+
+
+def _prediction_evidence(pool: PoolResults, result: TheoremResult) -> str:
+    if result.departures:
+        quantities = " and ".join(quantity.name.lower() for quantity in result.departures)
+        if result.check_passed is False:
+            return f"The runs depart from the exact {quantities}."
+        return f"The held-out runs depart from the predicted {quantities}."
+    if result.difference is None:
+        return _too_few_members(pool)
+    mean = _equivalence(pool, "AmpMC's error minus the prediction", result.difference, result.size)
+    return f"{mean} Its variance and distribution show no departure."
+
+
+def _same_error_evidence(pool: PoolResults, result: TheoremResult) -> str:
+    if result.departures:
+        return "Bagging's runs depart from AmpMC's exact mean."
+    if result.difference is None:
+        return _too_few_members(pool)
+    return _equivalence(pool, "Bagging's error minus AmpMC's", result.difference, result.size)
+
+
+def _theorem_remark(pools: list[PoolResults], results: list[TheoremResult]) -> str:
+    checks = [result.check_passed for result in results if result.check_passed is not None]
+    if not checks:
+        return "One repetition is too few to check the runs against the theorem."
+    return f"The runs agree with the theorem in {sum(checks)} of {len(checks)}."
+
+
+def _variance_evidence(pool: PoolResults, result: VarianceResult) -> str:
+    if np.isnan(result.ratios).all():
+        return "Both variances are negligible at every size."
+    kind = "estimated" if pool.theory.moments.estimated.any() else "exact"
+    return (
+        f"Bagging's {kind} variance is the larger at {result.holds_on} of {len(result.signs)} "
+        f"sizes and the smaller at {result.out_of - result.holds_on}; the ratio runs from "
+        f"{np.nanmin(result.ratios):.2f} to {np.nanmax(result.ratios):.2f}."
+    )
+
+
+def _variance_remark(pools: list[PoolResults], results: list[VarianceResult]) -> str:
+    sizes, signs = pools[0].design.sizes, np.array([result.signs for result in results]).T
+    counts = [
+        f"at size {sizes[end]} in {np.sum(signs[end] > 0)} of {np.count_nonzero(signs[end])}"
+        for end in sorted({0, len(sizes) - 1})
+    ]
+    return f"Where the two differ, bagging's is the larger {', and '.join(counts)}."
+
+
+def _cost_evidence(pool: PoolResults, result: ClaimResult) -> str:
+    bagging, ampmc = pool.bagging.hypotheses[:, -1].mean(), pool.ampmc.hypotheses[:, -1].mean()
+    return (
+        f"At size {pool.design.sizes[-1]}, a run of bagging draws {bagging:,.0f} "
+        f"against AmpMC's {ampmc:,.0f} hypotheses."
+    )
+
+
+def _cost_remark(pools: list[PoolResults], results: list[ClaimResult]) -> str:
+    rows = np.concatenate([pool.theory.test_rows for pool in pools])
+    span = " to ".join(f"{count:,}" for count in sorted({rows.min(), rows.max()}))
+    return f"AmpMC draws {span} times as many hypotheses."
+
+
+def _amplification_evidence(pool: PoolResults, result: AmplificationResult) -> str:
+    gain, loss = result.gain, result.loss
+    if pool.design.sizes[-1] == 1:
+        return "At size 1 nobody votes."
+    if gain is None or loss is None:
+        return _too_few_members(pool)
+    return (
+        f"{_where(pool)}, a vote of {pool.design.tested_sizes[-1]} changes the members' error by "
+        f"{_points(gain._replace(value=-gain.value))} on the amplifiable rows, and by "
+        f"{_points(loss)} on those where a wrong class leads."
+    )
+
+
+def _amplification_remark(pools: list[PoolResults], results: list[AmplificationResult]) -> str:
+    changes = [np.mean(p.theory.moments.error[:, -1] - p.theory.member_error) for p in pools]
+    harmed, size = sum(change > 1e-9 for change in changes), pools[0].design.sizes[-1]
+    return f"A vote of {size} is worse than one member in {harmed} of {len(pools)}."
+
+
+def _equivalence(pool: PoolResults, what: str, difference: MeanDifference, size: int) -> str:
+    sizes = ", ".join(map(str, pool.design.tested_sizes))
+    return (
+        f"{_where(pool)}: {what} is {_points(difference)} at size {size}, "
+        f"the least favourable of the sizes tested ({sizes})."
+    )
+
+
+def _too_few_members(pool: PoolResults) -> str:
+    return f"A pool of {pool.design.members} leaves too few members to hold out."
+
+
+def _where(pool: PoolResults) -> str:
+    return "On held-out members" if pool.design.out_of_sample else "On the matrix itself"
+
+
+def _points(difference: MeanDifference) -> str:
+    """A difference with its 90% interval, whose two ends are one-sided tests at 5%."""
+    return f"{100 * difference.value:+z.2f} ± {100 * difference.margin(LEVEL):.2f} points"
+
+
+def _if_held_out(kind: str) -> Callable[[list[PoolResults]], str]:
+    """Artificial matrices have no members to hold out, so their verdicts are of another kind."""
+    on_matrix = "theorem checked on the matrix"
+    return lambda pools: kind if any(pool.design.out_of_sample for pool in pools) else on_matrix
+
+
+def _variance_kind(pools: list[PoolResults]) -> str:
+    estimated = any(pool.theory.moments.estimated.any() for pool in pools)
+    return "exact or estimated" if estimated else "exact"
+
+
+CLAIMS = [
+    Claim(
+        "Monte Carlo theory predicts AmpMC's error: its mean, variance and distribution.",
+        "Half of the members predict AmpMC's runs on the other half. The 90% interval of the mean "
+        f"must lie within {_BOUND} of the prediction, and neither the variance nor the "
+        "distribution may depart from it.",
+        _if_held_out("theorem checked out of sample"),
+        claim_tests.theory_predicts_ampmc,
+        _prediction_evidence,
+        _theorem_remark,
+    ),
+    Claim(
+        "Bagging and AmpMC have the same expected error.",
+        "AmpMC's expected error on half of the members is set against independent bagged ensembles "
+        f"of the other half. The 90% interval of the difference must lie within {_BOUND}.",
+        _if_held_out("theorem checked out of sample"),
+        claim_tests.same_expected_error,
+        _same_error_evidence,
+        _theorem_remark,
+    ),
+    Claim(
+        "Bagging's variance is larger than AmpMC's.",
+        "The two exact variances are compared at every size. A size counts neither way if they are "
+        "equal or negligible, or if an estimate is too coarse to tell.",
+        _variance_kind,
+        claim_tests.bagging_varies_more,
+        _variance_evidence,
+        _variance_remark,
+    ),
+    Claim(
+        "Bagging is cheaper: it needs T hypotheses, and AmpMC T for each row.",
+        "The hypotheses that one run draws are counted at every size.",
+        lambda pools: "count",
+        claim_tests.bagging_is_cheaper,
+        _cost_evidence,
+        _cost_remark,
+    ),
+    Claim(
+        "Voting improves the rows that members mostly get right, and worsens the others.",
+        "Half of the members sort the rows into amplifiable and outvoted. Ensembles of the other "
+        "half must beat their own members on the first group and lose to them on the second, by "
+        "one-sided t-tests at 5%.",
+        _if_held_out("out of sample"),
+        claim_tests.voting_amplifies,
+        _amplification_evidence,
+        _amplification_remark,
+    ),
+]
