@@ -3,16 +3,15 @@
 import hashlib
 import os
 import shutil
-import tempfile
 import time
 import zipfile
 import zlib
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
+from bagmc.datasets.data_file import DataFile
 from bagmc.errors import InputError, suggestion
 from bagmc.files import sha256_of
 from bagmc.phrases import listed
@@ -21,168 +20,173 @@ UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases/"
 RETRIES = 2
 _TIMEOUT_SECONDS = 30
 _SECONDS_BETWEEN_LINES = 3.0
+_FINAL_STATUSES = (401, 403, 404, 410)
 
 
-class _WrongContentError(ValueError):
-    """A ValueError, so that pooch tries again."""
+class _SourceError(Exception):
+    """A source cannot give the file. Pooch does not try again after this."""
 
 
-class _HopelessError(Exception):
-    """A failure that another try at the same source would not cure."""
-
-
-def copy_packaged(file: dict[str, Any], output: Path) -> None:
+def copy_packaged(file: DataFile, output: Path) -> None:
     """Copy a file that a Python package ships, without importing that package."""
-    spec = find_spec(file["package"])
+    spec = find_spec(str(file.package))
     folders = spec.submodule_search_locations if spec else None
-    path = Path(folders[0], file["resource"]) if folders else None
-    if not (path and path.is_file() and sha256_of(path) == file["sha256"]):
+    path = Path(folders[0], file.resource) if folders else None
+    if not (path and _is_verified(path, file)):
         raise InputError(
-            f"The package {file['package']} is missing, or its {file['resource']} is not the file "
+            f"The package {file.package} is missing, or its {file.resource} is not the file "
             "that the catalogue pins. Install the version that bagmc's environment.yml gives."
         )
     shutil.copyfile(path, output)
 
 
-def copy_download(file: dict[str, Any], cache: Path, output: Path) -> None:
-    """Copy a file, or its member, from the cache, after fetching it if it is not sound there."""
-    cached = cache / file.get("folder", "") / file["download"]
-    if _fault(cached, file):
+def copy_download(file: DataFile, cache: Path, output: Path) -> None:
+    """Copy a file, or its member, from the cache, after fetching it if it is not there."""
+    cached = cache / file.folder / file.download
+    if not _is_verified(cached, file):
         _fetch_once(file, cached)
-    if "member" not in file:
+    if file.member is None:
         shutil.copyfile(cached, output)
         return
     try:
-        with (
-            zipfile.ZipFile(cached) as archive,
-            archive.open(file["member"]) as member,
-            output.open("wb") as copy,
-        ):
-            shutil.copyfileobj(member, copy)
+        with zipfile.ZipFile(cached) as archive, output.open("wb") as copy:
+            shutil.copyfileobj(archive.open(file.member), copy)
     except zipfile.BadZipFile:
-        raise InputError(f"{file['download']} is no zip archive. Remove `member`.") from None
+        raise InputError(f"{file.download} is no zip archive. Remove `member`.") from None
     except KeyError:
-        hint = suggestion(file["member"], archive.namelist())
-        raise InputError(f"{file['download']} has no member {file['member']!r}. {hint}") from None
+        hint = suggestion(file.member, archive.namelist())
+        raise InputError(f"{file.download} has no member {file.member!r}. {hint}") from None
 
 
-def mirror_folder() -> Path | None:
+def placed_by_hand(openml: int, cache: Path) -> Path | None:
+    """Return the ARFF file that a user has put in place of an OpenML download, if there is one."""
+    places = [folder / f"openml-{openml}.arff" for folder in (cache, _mirror_folder()) if folder]
+    return next(filter(Path.is_file, places), None)
+
+
+def _mirror_folder() -> Path | None:
     mirror = os.environ.get("BAGMC_MIRROR", "")
     if mirror.startswith("file://"):
         return Path(unquote(urlsplit(mirror).path))
     return Path(mirror).expanduser() if mirror and "://" not in mirror else None
 
 
-def placed_by_hand(openml: int, cache: Path) -> Path | None:
-    """Return the ARFF file that a user has put in place of an OpenML download, if there is one."""
-    places = [folder / f"openml-{openml}.arff" for folder in (cache, mirror_folder()) if folder]
-    return next(filter(Path.is_file, places), None)
-
-
-def _fault(path: Path, file: dict[str, Any]) -> str | None:
-    """Say what is wrong with a copy. The checksum may be that of the whole or of its member."""
+def _is_verified(path: Path, file: DataFile) -> bool:
+    """The checksum may be that of the whole file or of its member."""
     if not path.is_file():
-        return "no such file"
-    if (found := sha256_of(path)) == file["sha256"]:
-        return None
-    if "member" in file:
-        with (
-            suppress(zipfile.BadZipFile, zlib.error, KeyError),
-            zipfile.ZipFile(path) as archive,
-            archive.open(file["member"]) as member,
-        ):
-            if hashlib.sha256(member.read()).hexdigest() == file["sha256"]:
-                return None
-    return f"wrong content, with sha256 {found}"
+        return False
+    if sha256_of(path) == file.sha256:
+        return True
+    if file.member:
+        with suppress(zipfile.BadZipFile, zlib.error, KeyError), zipfile.ZipFile(path) as archive:
+            return hashlib.sha256(archive.read(file.member)).hexdigest() == file.sha256
+    return False
 
 
-def _address(file: dict[str, Any]) -> str:
-    return UCI + quote(file["uci"]) if "uci" in file else file["url"]
+def _address(file: DataFile) -> str:
+    return UCI + quote(file.uci) if file.uci else str(file.url)
 
 
-def _sources(file: dict[str, Any]) -> list[Path | str]:
-    """A mirror replaces UCI. For other sites, a folder is only looked in first."""
-    address, mirror = _address(file), os.environ.get("BAGMC_MIRROR", "")
-    is_uci, rest = address.startswith(UCI), address.removeprefix(UCI)
-    if folder := mirror_folder():
-        places = [folder / unquote(rest)] * is_uci + [folder / file["download"]]
-        present: list[Path | str] = [place for place in places if place.is_file()]
-        return (present or [places[0]]) if is_uci else [*present, address]
-    return [f"{mirror.rstrip('/')}/{rest}" if mirror and is_uci else address]
+def _sources(file: DataFile) -> list[Path | str]:
+    """A mirror replaces UCI. For other sites, a mirror folder is only looked in first."""
+    address, mirror, folder = _address(file), os.environ.get("BAGMC_MIRROR"), _mirror_folder()
+    if not address.startswith(UCI):
+        if folder and (folder / file.download).is_file():
+            return [folder / file.download, address]
+        return [address]
+    under_uci = address.removeprefix(UCI)
+    if folder:
+        places = [folder / unquote(under_uci), folder / file.download]
+        return [place for place in places if place.is_file()] or [places[0]]
+    return [f"{mirror.rstrip('/')}/{under_uci}" if mirror else address]
 
 
-def _fetch_once(file: dict[str, Any], cached: Path) -> None:
+def _fetch_once(file: DataFile, cached: Path) -> None:
     """Fetch under a lock, since other jobs and other studies may want the same file."""
     from filelock import FileLock
 
     try:
         cached.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(cached.with_name(f".{cached.name}.lock")):
-            if _fault(cached, file):
-                _fetch(file, cached)
+            if not _is_verified(cached, file):
+                _fetch_from_any_source(file, cached)
     except OSError as error:
         raise InputError(
-            f"Cannot put {cached.name} in the cache {cached.parent}: {error.strerror}. "
+            f"Cannot put {cached.name} in the cache {cached.parent}: {error.strerror or error}. "
             "Make room there, or choose another cache folder."
         ) from None
 
 
-def _fetch(file: dict[str, Any], cached: Path) -> None:
+def _fetch_from_any_source(file: DataFile, cached: Path) -> None:
+    moved = ""
+    if cached.is_file():
+        # A user may have put it there, so it is not ours to overwrite.
+        found = sha256_of(cached)
+        aside = cached.rename(cached.with_name(f"{cached.name}.sha256-{found[:16]}"))
+        moved = f" {cached} had the wrong content, with sha256 {found}, and is now {aside.name}."
+        print(f"notice:{moved}", flush=True)
     failures = []
     for source in _sources(file):
-        with tempfile.TemporaryDirectory(prefix=".fetching-", dir=cached.parent) as folder:
-            fresh = Path(folder, "file")
-            try:
-                if isinstance(source, Path):
-                    _copy(source, fresh, file)
-                else:
-                    _get(source, fresh, file)
-            except _HopelessError as failure:
-                failures.append(f"{source} ({failure})")
-            else:
-                fresh.replace(cached)
-                return
-    owner = f"its {file['member']}" if "member" in file and "folder" not in file else "it"
-    already = f" The file now there has the {_fault(cached, file)}." if cached.is_file() else ""
+        try:
+            return _fetch(source, file, cached.parent)
+        except _SourceError as error:
+            failures.append(f"{source} ({error})")
+    pinned = f"its {file.member}" if file.member and not file.folder else "it"
     raise InputError(
         f"Cannot fetch {listed(failures)}. Get {_address(file)} another way, save it as {cached} "
-        f"and run again; {owner} must have sha256 {file['sha256']}.{already}"
+        f"and run again; {pinned} must have sha256 {file.sha256}.{moved}"
     )
 
 
-def _copy(source: Path, fresh: Path, file: dict[str, Any]) -> None:
-    if fault := _fault(source, file):
-        raise _HopelessError(fault)
-    shutil.copyfile(source, fresh)
-
-
-def _get(url: str, fresh: Path, file: dict[str, Any]) -> None:
+def _fetch(source: Path | str, file: DataFile, folder: Path) -> None:
+    """Have pooch fetch a file, check it and move it into the folder, with retries on the web."""
     import pooch
     import requests
 
-    def download_and_verify(url: str, partial: str, fetcher: pooch.Pooch) -> None:
-        progress = _Progress(file["download"])
-        download = pooch.HTTPDownloader(progress, chunk_size=2**16, timeout=_TIMEOUT_SECONDS)
-        try:
-            download(url, partial, fetcher)
-        except requests.HTTPError as error:
-            if error.response is not None and error.response.status_code in (401, 403, 404, 410):
-                raise _HopelessError(_explain(error)) from None
-            raise
-        if fault := _fault(Path(partial), file):
-            raise _WrongContentError(fault)
+    def download(url: str, partial: str, _: pooch.Pooch) -> None:
+        # Pooch makes this file private to its owner, and a cache may be shared.
+        Path(partial).unlink()
+        if isinstance(source, str):
+            _http_get(url, partial, file.download)
+        elif source.is_file():
+            shutil.copyfile(source, partial)
+        else:
+            raise _SourceError("no such file")
+        if file.member and not _is_verified(Path(partial), file):
+            raise ValueError(f"its sha256 is {sha256_of(Path(partial))}")
+
+    pooch.get_logger().setLevel("WARNING")
+    fetcher = pooch.create(
+        folder,
+        base_url="",
+        # Pooch knows no checksums of members, so `download` checks those.
+        registry={file.download: None if file.member else file.sha256},
+        urls={file.download: str(source)},
+        retry_if_failed=RETRIES if isinstance(source, str) else 0,
+    )
+    try:
+        fetcher.fetch(file.download, downloader=download)
+    except requests.RequestException as error:
+        raise _SourceError(_explain(error)) from None
+    except ValueError as error:
+        first_sentence, _, _ = str(error).partition(". ")
+        raise _SourceError(f"wrong content: {first_sentence}") from None
+
+
+def _http_get(url: str, path: str, name: str) -> None:
+    import pooch
+    import requests
 
     if urlsplit(url).scheme not in ("http", "https"):
-        raise _HopelessError("not an http or https address")
+        raise _SourceError("not an http or https address")
     print(f"progress: downloading {url}", flush=True)
-    pooch.get_logger().setLevel("WARNING")
-    fetcher = pooch.Pooch(fresh.parent, "", {"got": None}, {"got": url}, retry_if_failed=RETRIES)
+    download = pooch.HTTPDownloader(_Progress(name), chunk_size=2**16, timeout=_TIMEOUT_SECONDS)
     try:
-        got = fetcher.fetch("got", downloader=download_and_verify)
-    except (ValueError, requests.RequestException) as error:
-        raise _HopelessError(_explain(error)) from None
-    # Pooch's file is private to its owner, and a cache may be shared.
-    shutil.copyfile(got, fresh)
+        download(url, path, None)
+    except requests.HTTPError as error:
+        if error.response is not None and error.response.status_code in _FINAL_STATUSES:
+            raise _SourceError(_explain(error)) from None
+        raise
 
 
 def _explain(error: Exception) -> str:

@@ -1,16 +1,19 @@
 """A user's file as pandas objects, read exactly as a study reads it."""
 
 import os
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from bagmc.datasets.catalogue import LIST_OPTIONS, OPTIONS, describe
+from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.reading import read_table
 from bagmc.errors import InputError, suggestion
 from bagmc.io.column import Column
+from bagmc.io.options import LIST_OPTIONS, ReadingOptions, ReadingSettings
 
+_OPTIONS = [option.name for option in fields(ReadingOptions)]
 _CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd"), "header": (True, False)}
 
 
@@ -23,16 +26,18 @@ def read(
     columns have pandas' `category` type, and missing values are NaN.
     """
     for option, value in options.items():
-        if option not in OPTIONS:
-            raise InputError(f"There is no option {option!r}. {suggestion(option, OPTIONS)}")
+        if option not in _OPTIONS:
+            raise InputError(f"There is no option {option!r}. {suggestion(option, _OPTIONS)}")
         if option in _CHOICES and value not in (None, *_CHOICES[option]):
             raise InputError(f"`{option}` must be one of {_CHOICES[option]}, not {value!r}.")
         if option in LIST_OPTIONS and isinstance(value, str | int):
             options[option] = [value]
     if not Path(path).is_file():
         raise InputError(f"{path}: there is no such file. Check the path.")
-    about = describe({"path": path, "target": target, **options})
-    table = read_table(about["files"], about["reading"])
+    given = {option: value for option, value in options.items() if value is not None}
+    settings = ReadingSettings(target=target, test_file="test_sheet" in given, **given)
+    file = DataFile(name=Path(path).name, path=str(path))
+    table = read_table([file, file] if settings.test_file else [file], settings)
     lines = pd.Index(table.lines, name="line")
     labels = pd.Categorical.from_codes(table.labels, table.classes)
     return (

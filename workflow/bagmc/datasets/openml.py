@@ -25,7 +25,7 @@ def copy_openml(number: int, cache: Path, output: Path) -> None:
     print(f"progress: fetching OpenML dataset {number}", flush=True)
     try:
         frame, targets = _fetch(number, cache)
-    except InputError:
+    except InputError:  # It is a ValueError too.
         raise
     except (OSError, HTTPException, ValueError) as error:
         raise InputError(

@@ -1,26 +1,23 @@
 """From files to a table. docs/input.md gives the options and the rules."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+import msgspec
 import numpy as np
 
 from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.table import Table
 from bagmc.errors import InputError
-from bagmc.io import column_types as predictors
-from bagmc.io.aligned_files import Grid
+from bagmc.io import column_types, leak_checks
+from bagmc.io.aligned_files import AlignedFiles
 from bagmc.io.categories import Categories
-from bagmc.io.column_types import Reading
-from bagmc.io.formats.opening import read_sheet
+from bagmc.io.column_types import ColumnOutcome
+from bagmc.io.formats.detection import read_raw_table
 from bagmc.io.labels import check_labels, check_test_labels, read_labels
-from bagmc.io.notices import ColumnReading, Notice, ReadAs, notice
+from bagmc.io.notices import ColumnReading, Level, Notice, ReadAs, notice
 from bagmc.io.options import ReadingSettings
-from bagmc.io.raw_table import Sheet
 from bagmc.phrases import counted, listed, quoted
-
-Notices = list[Notice]
 
 
 @dataclass
@@ -36,196 +33,190 @@ class _Roles:
     text: int | None
 
 
-def read_table(files: Any, reading: Any) -> Table:
-    """Read the `files` and `reading` that `catalogue.describe` gives, once each file has a `path`.
-
-    Beside a study's options, `reading` may hold `test_file` (the last file has the test rows) and
-    `curated` (nothing is left out or remarked on by guesswork), and the catalogue's own keys.
-    """
-    files = [asdict(file) if isinstance(file, DataFile) else file for file in files]
-    if isinstance(reading, ReadingSettings):
-        reading = {key: value for key, value in asdict(reading).items() if value is not None}
-    grid = Grid(_read_sheets(files, reading))
-    roles = _find_roles(grid, reading)
-    labels, times, losses = _read_usable_rows(grid, roles, reading)
+def read_table(data_files: list[DataFile], options: ReadingSettings) -> Table:
+    """Read a dataset's files, each of which must have a `path` by now."""
+    data_files = msgspec.convert(data_files, list[DataFile])
+    options = msgspec.convert(options, ReadingSettings)
+    files = _read_files(data_files, options)
+    roles = _find_roles(files, options)
+    labels, times, row_notices = _read_usable_rows(files, roles, options)
     try:
-        remarks = check_labels(grid, roles.target, labels, roles.target in roles.categorical)
+        label_notices = check_labels(files, roles.target, labels, roles.target in roles.categorical)
     except InputError as error:
-        raise InputError("\n".join([str(error), *(loss["text"] for loss in losses)])) from None
+        # The rows that were left out may be the cause.
+        raise InputError("\n".join([str(error), *(each.text for each in row_notices)])) from None
     table = Table(
         columns=[],
-        target=grid.names[roles.target],
+        target=files.names[roles.target],
         classes=labels.names,
         labels=labels.codes,
-        lines=np.concatenate([sheet.lines for sheet in grid.sheets]),
+        lines=np.concatenate([raw.lines for raw in files.tables]),
         times=times,
-        notices=_describe_files(grid) + losses + remarks,
+        notices=_file_notices(files) + row_notices + label_notices,
     )
-    _read_columns(table, grid, roles, labels, reading)
-    if reading.get("test_file"):
-        table.is_test = np.arange(len(grid)) >= len(grid) - len(grid.sheets[-1].lines)
-        table.notices += check_test_labels(grid, labels, table.is_test)
-        _check_given_split(table, grid, table.is_test)
-    if reading.get("curated"):
+    _read_columns(table, files, roles, options)
+    if options.test_file:
+        table.is_test = np.arange(len(files)) >= len(files) - len(files.tables[-1].lines)
+        table.notices += check_test_labels(files, labels, table.is_test)
+        _check_given_split(table, files, table.is_test)
+    if options.curated:
         table.notices = []
-    table.notices.sort(key=lambda each: each["level"] != "warning")
+    table.notices.sort(key=lambda each: each.level is not Level.WARNING)
     return table
 
 
-def _read_sheets(files: list[dict[str, Any]], reading: dict[str, Any]) -> list[Sheet]:
-    sheets = []
-    for file in files:
-        options = reading | {"skip": reading.get("skip", {}).get(file.get("name"), 0)}
-        if reading.get("test_file") and file is files[-1]:
-            options["sheet_option"] = "test_sheet"
-        path = Path(file["path"])
-        sheet = read_sheet(path, file.get("name", path.name), options)
-        if "names" in reading:
-            sheet.headings = reading["names"]
-        sheets.append(sheet)
-    is_one_file = len(files) > 1 and files[0]["path"] == files[-1]["path"]
-    if is_one_file and sheets[0].source == sheets[-1].source:
+def _read_files(data_files: list[DataFile], options: ReadingSettings) -> AlignedFiles:
+    tables = []
+    for number, file in enumerate(data_files, 1):
+        is_test = options.test_file and number == len(data_files)
+        raw = read_raw_table(Path(str(file.path)), file.name, options, is_test)
+        if options.names:
+            raw.headings = options.names
+        tables.append(raw)
+    is_one_file = len(data_files) > 1 and data_files[0].path == data_files[-1].path
+    if is_one_file and tables[0].source == tables[-1].source:
         raise InputError(
-            f"{sheets[0].source} is given for both training and testing. Remove `test_path`, or, "
+            f"{tables[0].source} is given for both training and testing. Remove `test_path`, or, "
             "for a workbook, name two sheets as `sheet` and `test_sheet`."
         )
-    return sheets
+    return AlignedFiles(tables)
 
 
-def _find_roles(grid: Grid, reading: dict[str, Any]) -> _Roles:
-    sheet = grid.first
-    target = reading.get("target", sheet.declared_target)
+def _find_roles(files: AlignedFiles, options: ReadingSettings) -> _Roles:
+    source, find = files.first.source, files.first.find
+    target = files.first.declared_target if options.target is None else options.target
     if target is None:
-        names = listed([quoted(name) for name in grid.names], 12)
-        raise InputError(f"{sheet.source}: give the column to predict as `target`. It has {names}.")
-    single = {
-        option: sheet.find(reading[option], option) if option in reading else None
-        for option in ("group", "time", "text")
-    }
-    ignore, keep, categorical = (
-        {sheet.find(reference, option) for reference in reading.get(option, [])}
-        for option in ("ignore", "keep", "categorical")
+        names = listed([quoted(name) for name in files.names], 12)
+        raise InputError(f"{source}: give the column to predict as `target`. It has {names}.")
+    roles = _Roles(
+        group=None if options.group is None else find(options.group, "group"),
+        time=None if options.time is None else find(options.time, "time"),
+        text=None if options.text is None else find(options.text, "text"),
+        ignore={find(column, "ignore") for column in options.ignore},
+        keep={find(column, "keep") for column in options.keep},
+        categorical={find(column, "categorical") for column in options.categorical},
+        target=find(target, "target"),
     )
-    roles = _Roles(sheet.find(target, "target"), ignore, keep, categorical, **single)
-    grid.require(roles.target, "Test rows need labels: add them, or remove `test_path`.")
-    for option, index in single.items():
+    files.require(roles.target, "Test rows need labels: add them, or remove `test_path`.")
+    for option, index in (("group", roles.group), ("time", roles.time), ("text", roles.text)):
         if index == roles.target:
-            raise InputError(f"{sheet.source}: the target cannot be `{option}` too. Change one.")
+            raise InputError(f"{source}: the target cannot be `{option}` too. Change one.")
         if index is not None:
-            grid.require(index, f"Add it, or remove `{option}`.")
+            files.require(index, f"Add it, or remove `{option}`.")
     return roles
 
 
-def _describe_files(grid: Grid) -> Notices:
-    texts = [f"{sheet.source}: {text}" for sheet in grid.sheets for text in sheet.notices]
+def _file_notices(files: AlignedFiles) -> list[Notice]:
+    texts = [f"{raw.source}: {remark}" for raw in files.tables for remark in raw.remarks]
     texts += [
-        f"{sheet.source}: found no header, so columns go by number. If it has one, set `header`."
-        for sheet in grid.sheets
-        if not sheet.has_header
+        f"{raw.source}: found no header, so columns go by number. If it has one, set `header`."
+        for raw in files.tables
+        if not raw.has_header
     ]
-    if grid.extra:
-        extra = listed([quoted(name) for name in grid.extra])
-        texts.append(f"Left out, as {grid.first.source} has no such column: {extra}.")
+    if files.extra:
+        extra = listed([quoted(name) for name in files.extra])
+        texts.append(f"Left out, as {files.first.source} has no such column: {extra}.")
     return [notice(text) for text in texts]
 
 
 def _read_usable_rows(
-    grid: Grid, roles: _Roles, reading: dict[str, Any]
-) -> tuple[Categories, np.ndarray | None, Notices]:
-    """Leave out the rows that lack a label or a time, and return those of the rest."""
-    renaming, is_literal = reading.get("labels", {}), roles.target in roles.keep
-    labels = read_labels(grid, roles.target, renaming, is_literal)
+    files: AlignedFiles, roles: _Roles, options: ReadingSettings
+) -> tuple[Categories, np.ndarray | None, list[Notice]]:
+    """Leave out the rows that lack a label or a time. Return the labels and times of the rest."""
+    is_literal = roles.target in roles.keep
+    labels = read_labels(files, roles.target, options.labels, is_literal)
     cure = "If that is a class, list the target under `keep`."
-    notices = _leave_out_rows(grid, labels.codes < 0, roles.target, cure)
+    notices = _leave_out_rows(files, labels.codes < 0, roles.target, cure)
     times = None
     if roles.time is not None:
-        times = predictors.read_times(grid, roles.time, reading.get("date_order"))
-        notices += _leave_out_rows(grid, np.isnan(times), roles.time)
+        times = column_types.read_times(files, roles.time, options.date_order)
+        notices += _leave_out_rows(files, np.isnan(times), roles.time)
         times = times[~np.isnan(times)]
-    if len(labels.codes) > len(grid):
-        labels = read_labels(grid, roles.target, renaming, is_literal)
+    if len(labels.codes) > len(files):
+        labels = read_labels(files, roles.target, options.labels, is_literal)
     return labels, times, notices
 
 
-def _leave_out_rows(grid: Grid, blank: np.ndarray, index: int, cure: str = "") -> Notices:
-    if not blank.any():
+def _leave_out_rows(
+    files: AlignedFiles, is_missing: np.ndarray, index: int, cure: str = ""
+) -> list[Notice]:
+    if not is_missing.any():
         return []
-    name, rows = quoted(grid.names[index]), np.flatnonzero(blank)
-    text = (
-        f"{grid.place(rows)}: {counted(len(rows), 'row')} left out for lack of a value in {name}."
-    )
-    marks = {cell.strip() for cell in np.array(grid.strings(index), object)[rows]} - {""}
-    if marks:
+    name, rows, cells = quoted(files.names[index]), np.flatnonzero(is_missing), files.strings(index)
+    count = counted(len(rows), "row")
+    text = f"{files.locate(rows)}: {count} left out for lack of a value in {name}."
+    if marks := {cells[row].strip() for row in rows} - {""}:
         text += f" {listed([quoted(mark) for mark in sorted(marks)])} counts as missing. {cure}"
-    grid.restrict(~blank)
-    for sheet in grid.sheets:
-        if not len(sheet.lines):
-            raise InputError(f"{sheet.source} has no value in {name}. Fill that column in.")
+    files.keep_rows(~is_missing)
+    for raw in files.tables:
+        if not len(raw.lines):
+            raise InputError(f"{raw.source} has no value in {name}. Fill that column in.")
     return [notice(text.strip())]
 
 
 def _read_columns(
-    table: Table, grid: Grid, roles: _Roles, labels: Categories, reading: dict[str, Any]
+    table: Table, files: AlignedFiles, roles: _Roles, options: ReadingSettings
 ) -> None:
+    """Fill in the table's columns, groups and readings. A column may have several roles."""
     unused = {*roles.ignore, roles.time, roles.group} - roles.keep
-    for index, name in enumerate(grid.names):
-        found = Reading("left out", "listed under `ignore`")
+    for index, name in enumerate(files.names):
+        outcome = ColumnOutcome(ReadAs.LEFT_OUT, "listed under `ignore`")
         if index == roles.time:
-            found = Reading("time", "orders the rows")
+            outcome = ColumnOutcome(ReadAs.TIME, "orders the rows")
         if index == roles.group:
-            table.groups, found = predictors.read_groups(grid, index)
+            table.groups, outcome = column_types.read_groups(files, index)
         if index == roles.target:
-            found = Reading("target", f"{len(labels.names):,} classes")
+            outcome = ColumnOutcome(ReadAs.TARGET, f"{len(table.classes):,} classes")
         elif index == roles.text:
-            found = predictors.read_as_text(grid, index)
+            outcome = column_types.read_as_text(files, index)
         elif index not in unused:
-            found = _read_predictor(grid, index, roles, labels, reading)
-        grid.release(index)
-        if found.column:
-            grid.require(index, "Add it, or list it under `ignore`.")
-            table.columns.append(found.column)
-        table.readings.append(ColumnReading(name, ReadAs(found.read_as), found.note))
-        table.notices += found.notices
+            outcome = _read_predictor(files, index, roles, table.labels, options)
+        files.release(index)
+        if outcome.column:
+            files.require(index, "Add it, or list it under `ignore`.")
+            table.columns.append(outcome.column)
+        table.readings.append(ColumnReading(name, outcome.read_as, outcome.note))
+        table.notices += outcome.notices
     if not table.columns:
-        reasons = [f"{quoted(each.column)} ({each.note})" for each in table.readings]
+        reasons = [f"{quoted(reading.column)} ({reading.note})" for reading in table.readings]
         raise InputError(
-            f"{grid.first.source} has no column to predict from: {listed(reasons)}. "
+            f"{files.first.source} has no column to predict from: {listed(reasons)}. "
             "Add one, or name one under `keep` or as `text`."
         )
 
 
 def _read_predictor(
-    grid: Grid, index: int, roles: _Roles, labels: Categories, reading: dict[str, Any]
-) -> Reading:
+    files: AlignedFiles, index: int, roles: _Roles, labels: np.ndarray, options: ReadingSettings
+) -> ColumnOutcome:
     if index in roles.categorical:
-        found = predictors.read_as_categories(grid, index)
+        outcome = column_types.read_as_categories(files, index)
     else:
-        found = predictors.read_by_content(grid, index, reading.get("date_order"))
-    if reading.get("curated"):
-        return found
-    trained = labels.codes[: len(grid.first.lines)]
+        outcome = column_types.read_by_content(files, index, options.date_order)
+    if options.curated:
+        return outcome
+    training_labels = labels[: len(files.first.lines)]
     if index not in roles.keep:
-        found = predictors.screen_for_leaks(found, trained)
+        outcome = leak_checks.screen_for_leaks(outcome, training_labels)
         if index not in roles.categorical:
-            found = predictors.screen_for_identifiers(grid, index, found)
-    if found.column:
-        found.notices += predictors.giveaway_warnings(found.column, trained)
-    return found
+            outcome = leak_checks.screen_for_identifiers(files, index, outcome)
+    if outcome.column:
+        outcome.notices += leak_checks.giveaway_warnings(outcome.column, training_labels)
+    return outcome
 
 
-def _check_given_split(table: Table, grid: Grid, is_test: np.ndarray) -> None:
+def _check_given_split(table: Table, files: AlignedFiles, is_test: np.ndarray) -> None:
     """Refuse a test file that breaks what `group` or `time` promises."""
-    test_rows = np.flatnonzero(is_test)
-    faults = {}
-    if table.groups is not None:
-        shared = np.isin(table.groups[is_test], table.groups[~is_test])
-        faults["group"] = test_rows[shared], "in a group that also has training rows"
-    if table.times is not None:
-        early = table.times[is_test] <= table.times[~is_test].max()
-        faults["time"] = test_rows[early], "not later than every training row"
-    for option, (rows, fault) in faults.items():
-        if len(rows):
+
+    def refuse(is_faulty: np.ndarray, fault: str, option: str) -> None:
+        if len(rows := np.flatnonzero(is_test & is_faulty)):
             raise InputError(
-                f"{grid.place(rows)}: {fault}. Join the files and let bagmc split them, or "
+                f"{files.locate(rows)}: {fault}. Join the files and let bagmc split them, or "
                 f"remove `{option}`."
             )
+
+    if table.groups is not None:
+        is_trained_on = np.isin(table.groups, table.groups[~is_test])
+        refuse(is_trained_on, "in a group that also has training rows", "group")
+    if table.times is not None:
+        is_early = table.times <= table.times[~is_test].max()
+        refuse(is_early, "not later than every training row", "time")

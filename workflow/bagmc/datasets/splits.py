@@ -1,5 +1,7 @@
 """Dividing a table's rows into training and test rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from bagmc.datasets.split_settings import SplitSettings
@@ -7,16 +9,18 @@ from bagmc.datasets.table import Table
 from bagmc.errors import InputError
 from bagmc.seeds import derive_seed
 
-Split = tuple[np.ndarray, np.ndarray]
-
 _GROUPS_PLACED_SINGLY = 1000
 
 
-def make_splits(table: Table, split: SplitSettings, seed: int, dataset: str) -> list[Split]:
-    """Return the training rows and the test rows of each split, both in the table's order.
+class SplitRows(NamedTuple):
+    """The indices of a split's rows, in the table's order."""
 
-    More repeats append splits and leave the earlier ones as they were.
-    """
+    train: np.ndarray
+    test: np.ndarray
+
+
+def make_splits(table: Table, split: SplitSettings, seed: int, dataset: str) -> list[SplitRows]:
+    """More repeats append splits, and leave the earlier ones as they were."""
     if table.is_test is not None:
         return _given_splits(table.is_test, table.replicates)
     try:
@@ -32,16 +36,16 @@ def make_splits(table: Table, split: SplitSettings, seed: int, dataset: str) -> 
         raise InputError(f"Dataset {dataset!r} cannot be split: {error}") from None
 
 
-def _sides(is_test: np.ndarray) -> Split:
-    return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+def _split_by(is_test: np.ndarray) -> SplitRows:
+    return SplitRows(np.flatnonzero(~is_test), np.flatnonzero(is_test))
 
 
-def _given_splits(is_test: np.ndarray, replicates: np.ndarray | None) -> list[Split]:
+def _given_splits(is_test: np.ndarray, replicates: np.ndarray | None) -> list[SplitRows]:
     if replicates is None:
-        return [_sides(is_test)]
+        return [_split_by(is_test)]
     by_replicate = np.argsort(replicates, kind="stable")
     blocks = np.split(by_replicate, np.cumsum(np.bincount(replicates))[:-1])
-    return [(rows[~is_test[rows]], rows[is_test[rows]]) for rows in blocks]
+    return [SplitRows(rows[~is_test[rows]], rows[is_test[rows]]) for rows in blocks]
 
 
 def _strata(labels: np.ndarray, stratify: bool) -> np.ndarray:
@@ -54,20 +58,20 @@ def _strata(labels: np.ndarray, stratify: bool) -> np.ndarray:
 
 def _random_splits(
     strata: np.ndarray, groups: np.ndarray | None, split: SplitSettings, rng: np.random.Generator
-) -> list[Split]:
+) -> list[SplitRows]:
     folds, fraction = split.folds or 0, split.test_fraction or 0
     if groups is not None:
         shares = [1 / folds] * folds if folds else [fraction, 1 - fraction]
-        parts = _deal_groups(strata, groups, np.array(shares), rng)
-        return [_sides(parts == part) for part in range(folds or 1)]
+        parts = _assign_groups(strata, groups, np.array(shares), rng)
+        return [_split_by(parts == part) for part in range(folds or 1)]
     _require(len(strata), folds or 2, "rows")
     shuffled = rng.permutation(len(strata))
     by_class = shuffled[np.argsort(strata[shuffled], kind="stable")]
     if not folds:
-        return [_sides(_hold_out(by_class, strata, fraction, rng))]
+        return [_split_by(_hold_out(by_class, strata, fraction, rng))]
     parts = np.empty(len(strata), np.int32)
     parts[by_class] = np.arange(len(strata)) % folds
-    return [_sides(parts == part) for part in range(folds)]
+    return [_split_by(parts == part) for part in range(folds)]
 
 
 def _require(count: int, needed: int, things: str) -> None:
@@ -85,7 +89,8 @@ def _hold_out(
     class_starts = np.flatnonzero(np.diff(strata[by_class], prepend=-1))
     taken = np.zeros(rows, bool)
     taken[(np.arange(wanted) * rows + rng.integers(rows)) // wanted] = True
-    taken[class_starts[np.logical_and.reduceat(taken, class_starts)]] = False
+    is_wholly_taken = np.logical_and.reduceat(taken, class_starts)
+    taken[class_starts[is_wholly_taken]] = False
     if not taken.any():
         taken[class_starts[np.bincount(strata).argmax()]] = True
     is_test = np.empty(rows, bool)
@@ -93,14 +98,15 @@ def _hold_out(
     return is_test
 
 
-def _deal_groups(
+def _assign_groups(
     strata: np.ndarray, groups: np.ndarray, shares: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """Return each row's part, keeping groups whole and each class near its share of each part."""
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     _require(len(sizes), len(shares), "groups")
     # Large groups go first, while there is room. The jitter makes repeats differ.
-    turns = np.argsort(np.argsort(-sizes * rng.uniform(0.5, 1.5, len(sizes))))[groups]
+    order = np.argsort(-sizes * rng.uniform(0.5, 1.5, len(sizes)))
+    turns = np.argsort(order)[groups]
     quotas = np.outer(shares, np.bincount(strata))
     parts = np.empty(len(strata), np.intp)
     early = turns < _GROUPS_PLACED_SINGLY
@@ -124,6 +130,7 @@ def _place_singly(counts: np.ndarray, quotas: np.ndarray) -> np.ndarray:
     for turn, group in enumerate(counts):
         costs = ((2 * held + group) * group / quotas).sum(axis=1)
         fullness = held.sum(axis=1) / quotas.sum(axis=1)
+        # No part may stay empty, so the last groups go to those that still are.
         if np.count_nonzero(fullness == 0) >= len(counts) - turn:
             costs[fullness > 0] = np.inf
         parts[turn] = np.lexsort((fullness, costs))[0]
@@ -142,6 +149,7 @@ def _place_in_bulk(
         parts = part_of_group[by_class[stratum]]
         left = room[:, stratum] - np.bincount(parts[parts >= 0], minlength=len(room))
         waiting, sizes = np.unique(by_class[stratum][parts < 0], return_counts=True)
+        # Lay the shuffled groups end to end, and cut that line in proportion to the room left.
         order = rng.permutation(len(waiting))
         middles = (np.cumsum(sizes[order]) - sizes[order] / 2) / max(sizes.sum(), 1)
         bounds = np.cumsum(np.maximum(left, 1e-9))
@@ -149,19 +157,24 @@ def _place_in_bulk(
     return part_of_group[groups]
 
 
-def _time_splits(times: np.ndarray, groups: np.ndarray | None, split: SplitSettings) -> list[Split]:
+def _time_splits(
+    times: np.ndarray, groups: np.ndarray | None, split: SplitSettings
+) -> list[SplitRows]:
     """Test on successive periods, each after training on all that came before it."""
     folds = split.folds
-    past_shares = (
-        np.arange(1, folds + 1) / (folds + 1) if folds else [1 - (split.test_fraction or 0)]
-    )
+    if folds:
+        past_shares = [fold / (folds + 1) for fold in range(1, folds + 1)]
+    else:
+        past_shares = [1 - (split.test_fraction or 0)]
     _, moments, counts = np.unique(times, return_inverse=True, return_counts=True)
     _require(len(counts), len(past_shares) + 1, "different times")
     past_before = (np.cumsum(counts) - counts) / len(times)
+    # Each period starts at the time nearest to its share, but leaves every period at least one.
     starts = [0]
     for index, share in enumerate(past_shares):
         nearest = int(np.abs(past_before - share).argmin())
-        starts.append(min(max(nearest, starts[-1] + 1), len(counts) - len(past_shares) + index))
+        latest = len(counts) - len(past_shares) + index
+        starts.append(min(max(nearest, starts[-1] + 1), latest))
     splits = []
     for start, stop in zip(starts[1:], [*starts[2:], len(counts)], strict=True):
         train, test = moments < start, (moments >= start) & (moments < stop)
@@ -172,5 +185,5 @@ def _time_splits(times: np.ndarray, groups: np.ndarray | None, split: SplitSetti
                 "every group of the past comes back in the test period, which leaves nothing to "
                 "train on. Give `group` or `time`, not both."
             )
-        splits.append((np.flatnonzero(train), np.flatnonzero(test)))
+        splits.append(SplitRows(np.flatnonzero(train), np.flatnonzero(test)))
     return splits

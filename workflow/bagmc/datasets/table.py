@@ -51,7 +51,7 @@ class Table:
         outline = [self._column_outlines(), len(self.classes), layout]
         digest = hashlib.sha256(json.dumps(outline).encode())
         for array in arrays.values():
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
     def save(self, path: Path | str) -> None:

@@ -8,6 +8,7 @@ from bagmc.io.notices import ColumnReading, ReadAs
 from bagmc.seeds import derive_seed
 
 _ATTRIBUTES = np.arange(1, 22)
+# Three triangular waves. Each class is a random mixture of two of them, plus noise.
 _WAVES = np.maximum(6 - np.abs(_ATTRIBUTES - np.array([[7], [15], [11]])), 0)
 _WAVES_OF_CLASS = np.array([[0, 1], [0, 2], [1, 2]])
 

@@ -8,101 +8,111 @@ import numpy as np
 from bagmc.errors import InputError
 from bagmc.io.dates import read_dates
 from bagmc.io.numerals import AmbiguousCellError, Numbers
-from bagmc.io.raw_table import Sheet
-from bagmc.io.string_columns import Packs, unpack
+from bagmc.io.raw_table import RawTable
+from bagmc.io.string_columns import PackedStrings, unpack
 from bagmc.phrases import listed, quoted
 
 
-class Grid:
-    """The first sheet decides the columns' names and order."""
+class AlignedFiles:
+    """The first file decides the columns' names and order. Rows are counted through all files."""
 
-    def __init__(self, sheets: list[Sheet]) -> None:
-        self.first = sheets[0]
+    def __init__(self, tables: list[RawTable]) -> None:
+        self.first = tables[0]
         self.names = self.first.names
-        self.absent: dict[int, str] = {}
-        """The columns that a later sheet lacks, and that sheet's name."""
         self.extra: list[str] = []
-        """The columns that only a later sheet has."""
-        self.sheets = [self.first, *map(self._aligned, sheets[1:])]
+        """The columns that only a later file has."""
+        self._lacked_by: dict[int, str] = {}
+        self.tables = [self.first, *map(self._aligned, tables[1:])]
 
     def __len__(self) -> int:
-        return sum(len(sheet.lines) for sheet in self.sheets)
+        return sum(len(table.lines) for table in self.tables)
 
-    def _aligned(self, sheet: Sheet) -> Sheet:
-        if not (sheet.has_header and self.first.has_header):
-            if len(sheet.names) != len(self.names):
+    def _aligned(self, table: RawTable) -> RawTable:
+        """Match columns by name, or by position if either file has no header."""
+        if not (table.has_header and self.first.has_header):
+            if len(table.names) != len(self.names):
                 raise InputError(
-                    f"{sheet.source} has {len(sheet.names)} columns and {self.first.source} has "
+                    f"{table.source} has {len(table.names)} columns and {self.first.source} has "
                     f"{len(self.names)}. Give both the same columns, or a header each."
                 )
-            return sheet
-        by_name = {name: index for index, name in enumerate(sheet.names)}
-        places = [by_name.get(name, next(iter(sheet.matches(name)), None)) for name in self.names]
-        self.absent |= {index: sheet.source for index, at in enumerate(places) if at is None}
-        self.extra += [sheet.names[at] for at in sorted({*by_name.values()} - {*places})]
-        nothing = np.full(len(sheet.lines), np.nan)
-        columns = [nothing if at is None else sheet.columns[at] for at in places]
-        return replace(sheet, headings=self.names, columns=columns)
+            return table
+        by_name = {name: index for index, name in enumerate(table.names)}
+        columns, matched = [], set()
+        for index, name in enumerate(self.names):
+            if matches := table.matches(name):
+                match = by_name.get(name, matches[0])
+                columns.append(table.columns[match])
+                matched.add(match)
+            else:
+                columns.append(np.full(len(table.lines), np.nan))
+                self._lacked_by[index] = table.source
+        self.extra += [name for name, index in by_name.items() if index not in matched]
+        return replace(table, headings=self.names, columns=columns)
 
     def require(self, index: int, cure: str) -> None:
         """Refuse a column that is not in every file."""
-        if index in self.absent:
+        if index in self._lacked_by:
             raise InputError(
-                f"{self.absent[index]} lacks the column {quoted(self.names[index])} of "
+                f"{self._lacked_by[index]} lacks the column {quoted(self.names[index])} of "
                 f"{self.first.source}. {cure}"
             )
 
-    def _spans(self) -> Iterator[tuple[Sheet, slice]]:
+    def _spans(self) -> Iterator[tuple[RawTable, slice]]:
+        """Yield each file's table, and where its rows lie among all rows."""
         start = 0
-        for sheet in self.sheets:
-            yield sheet, slice(start, start := start + len(sheet.lines))
+        for table in self.tables:
+            stop = start + len(table.lines)
+            yield table, slice(start, stop)
+            start = stop
 
-    def restrict(self, wanted: np.ndarray) -> None:
-        for sheet, span in list(self._spans()):
-            sheet.restrict(wanted[span])
+    def keep_rows(self, wanted: np.ndarray) -> None:
+        for table, span in self._spans():
+            table.keep_rows(wanted[span])
 
     def release(self, index: int) -> None:
         """Free the memory of a column that has been read."""
-        for sheet in self.sheets:
-            sheet.columns[index] = []
+        for table in self.tables:
+            table.columns[index] = []
 
-    def place(self, rows: np.ndarray | list[int]) -> str:
-        """Say where rows are, as far as they are in the first one's file."""
-        sheet, span = next(pair for pair in self._spans() if rows[0] < pair[1].stop)
-        lines = [str(sheet.lines[row - span.start]) for row in rows[:4] if row < span.stop]
+    def locate(self, rows: np.ndarray | list[int]) -> str:
+        """Name the file of the first of these rows, and a few of their lines in it."""
+        table, span = next((table, span) for table, span in self._spans() if rows[0] < span.stop)
+        lines = [str(table.lines[row - span.start]) for row in rows[:4] if row < span.stop]
         if len(rows) > len(lines):
-            lines[3:] = [f"{len(rows) - len(lines[:3]):,} more"]
-        return f"{sheet.source}, {sheet.line_word}{'s' * (len(rows) > 1)} {listed(lines)}"
+            lines = lines[:3]
+            lines.append(f"{len(rows) - len(lines):,} more")
+        word = table.line_word if len(rows) == 1 else f"{table.line_word}s"
+        return f"{table.source}, {word} {listed(lines)}"
 
-    def _packs(self, index: int) -> Packs:
-        return [packed for sheet in self.sheets for packed in sheet.packs(index)]
+    def _packed(self, index: int) -> PackedStrings:
+        return [chunk for table in self.tables for chunk in table.packed(index)]
 
     def strings(self, index: int) -> list[str]:
-        return unpack(self._packs(index))
+        return unpack(self._packed(index))
 
     def numbers(self, index: int) -> Numbers | None:
         """Read each file by itself, since each has its own decimal mark."""
         parts = []
-        for sheet, span in self._spans():
+        for table, span in self._spans():
             try:
-                numbers = sheet.numbers(index)
-            except AmbiguousCellError as doubt:
-                raise InputError(self.describe(doubt, index, span.start)) from None
-            if numbers is None and sheet is self.first:
+                numbers = table.numbers(index)
+            except AmbiguousCellError as error:
+                raise InputError(self.explain(error, index, span.start)) from None
+            if numbers is None and table is self.first:
                 return None
-            rows = len(sheet.lines)
+            rows = len(table.lines)
             parts.append(numbers or Numbers(np.full(rows, np.nan), np.ones(rows, bool)))
-        values, strays, units = zip(*parts, strict=True)
-        if len({*units} - {""}) > 1:
+        values, unparsed, units = zip(*parts, strict=True)
+        if len(set(units) - {""}) > 1:
             raise InputError(
-                f"{self.sheets[-1].source} gives {quoted(self.names[index])} in {units[-1]}, and "
+                f"{self.tables[-1].source} gives {quoted(self.names[index])} in {units[-1]}, and "
                 f"{self.first.source} in {units[0]}. Use one unit in both."
             )
-        return Numbers(np.concatenate(values), np.concatenate(strays), units[0])
+        return Numbers(np.concatenate(values), np.concatenate(unparsed), units[0])
 
     def dates(self, index: int, order: str | None) -> Numbers | None:
-        return read_dates(self._packs(index), order)
+        return read_dates(self._packed(index), order)
 
-    def describe(self, doubt: AmbiguousCellError, index: int, first_row: int = 0) -> str:
-        place = self.place([first_row + doubt.row])
-        return f"{place}: {quoted(doubt.cell)} in {quoted(self.names[index])} {doubt.cure}"
+    def explain(self, error: AmbiguousCellError, index: int, first_row: int = 0) -> str:
+        place = self.locate([first_row + error.row])
+        return f"{place}: {quoted(error.cell)} in {quoted(self.names[index])} {error.cure}"

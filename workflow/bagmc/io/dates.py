@@ -1,5 +1,6 @@
 """Cells as dates, counted in days since 1970, or as times of day, counted in hours."""
 
+import math
 import re
 import warnings
 from collections import Counter
@@ -8,12 +9,13 @@ import numpy as np
 
 from bagmc.io.categories import look_up, tidy
 from bagmc.io.numerals import AmbiguousCellError, Numbers, is_blank
-from bagmc.io.string_columns import Packs, glimpse, unpack
+from bagmc.io.string_columns import PackedStrings, sample_cells, unpack
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _YEAR = r"(?:1[6-9]|2[01])\d\d"
 _THREE_NUMBERS = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:,?[ T](.*))?")
 _MONTH_AND_YEAR = re.compile(rf"(0?[1-9]|1[0-2])[-/.]({_YEAR})")
+# Dates whose order is beyond doubt: the year comes first, or the month is a word.
 _PLAIN_DATE = re.compile(
     rf"""{_YEAR} (?: ([-/.])\d\d?\1\d\d? (?:[ T].*)? | [-/]\d\d | -?Q[1-4] )
     | (?:[a-z]{{3,9}},?\ )? (?:
@@ -23,28 +25,33 @@ _PLAIN_DATE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?", re.IGNORECASE)
-_PLACES_OF_YEAR_MONTH_DAY = {"dmy": (4, 3, 1), "mdy": (4, 1, 3), "ymd": (1, 3, 4)}
+# For each order, the groups of _THREE_NUMBERS that hold the year, the month and the day.
+_GROUPS = {"dmy": (4, 3, 1), "mdy": (4, 1, 3), "ymd": (1, 3, 4)}
 
 
-def read_dates(packs: Packs, order: str | None) -> Numbers | None:
+def read_dates(column: PackedStrings, order: str | None) -> Numbers | None:
     """Read a column as dates or times, unless most of it plainly holds something else."""
-    seen = [cell for cell in glimpse(packs) if not is_blank(cell)]
-    if len(seen) < 20:
-        seen = [cell for cell in dict.fromkeys(unpack(packs)) if not is_blank(cell)][:200]
-    are_clocks = 2 * sum(bool(_CLOCK.fullmatch(tidy(cell))) for cell in seen) > len(seen)
-    if not (are_clocks or 2 * sum(_is_date(_text(cell)) for cell in seen) > len(seen)):
+    sample = [cell for cell in sample_cells(column) if not is_blank(cell)]
+    if len(sample) < 20:
+        sample = [cell for cell in dict.fromkeys(unpack(column)) if not is_blank(cell)][:200]
+    are_clocks = 2 * sum(bool(_CLOCK.fullmatch(tidy(cell))) for cell in sample) > len(sample)
+    if not (are_clocks or 2 * sum(_is_date(_with_day(cell)) for cell in sample) > len(sample)):
         return None
-    cells = unpack(packs)
+    cells = unpack(column)
     if are_clocks:
         value_of, unit = {cell: _hours(tidy(cell)) for cell in dict.fromkeys(cells)}, "hours"
     else:
         value_of, unit = _days_by_cell(cells, order), "days since 1970"
-    is_stray = {cell: value != value and not is_blank(cell) for cell, value in value_of.items()}
-    return Numbers(look_up(cells, value_of, np.float64), look_up(cells, is_stray, bool), unit)
+    is_unparsed = {
+        cell: math.isnan(value) and not is_blank(cell) for cell, value in value_of.items()
+    }
+    return Numbers(look_up(cells, value_of, np.float64), look_up(cells, is_unparsed, bool), unit)
 
 
-def _text(cell: str) -> str:
-    month = _MONTH_AND_YEAR.fullmatch(text := tidy(cell))
+def _with_day(cell: str) -> str:
+    """Tidy a cell, and turn a month such as 12.2023 into its first day."""
+    text = tidy(cell)
+    month = _MONTH_AND_YEAR.fullmatch(text)
     return f"{month[2]}-{month[1]}-1" if month else text
 
 
@@ -57,12 +64,12 @@ def _hours(text: str) -> float:
         return np.nan
     hour = int(clock[1])
     if clock[4]:
-        hour = hour % 12 + 12 * (clock[4].lower() == "pm")
+        hour = hour % 12 + (12 if clock[4].lower() == "pm" else 0)
     return hour + int(clock[2]) / 60 + float(clock[3] or 0) / 3600
 
 
 def _days_by_cell(cells: list[str], order: str | None) -> dict[str, float]:
-    texts = {cell: _text(cell) for cell in dict.fromkeys(cells)}
+    texts = {cell: _with_day(cell) for cell in dict.fromkeys(cells)}
     plain = {cell: text for cell, text in texts.items() if _PLAIN_DATE.fullmatch(text)}
     triples = {c: parts for c, text in texts.items() if (parts := _THREE_NUMBERS.fullmatch(text))}
     if triples:
@@ -77,7 +84,7 @@ def _days_by_cell(cells: list[str], order: str | None) -> dict[str, float]:
 
 
 def _fits(parts: re.Match[str], order: str) -> bool:
-    _, month, day = (int(parts[place]) for place in _PLACES_OF_YEAR_MONTH_DAY[order])
+    _, month, day = (int(parts[group]) for group in _GROUPS[order])
     return 1 <= month <= 12 and 1 <= day <= 31
 
 
@@ -86,19 +93,21 @@ def _order(cells: list[str], triples: dict[str, re.Match[str]]) -> str:
     first = next(iter(triples.values()))
     orders = ["dmy", "mdy", "ymd"] if first[2] == "-" and len(first[4]) == 2 else ["dmy", "mdy"]
     fitting = Counter({o: sum(_fits(parts, o) for parts in triples.values()) for o in orders})
-    (best, most), (rival, next_most) = fitting.most_common(2)
+    (best, best_count), (rival, rival_count) = fitting.most_common(2)
     for cell, parts in triples.items():
-        tied = most == next_most and _fits(parts, best)
-        if (tied and _year_first(parts, best) != _year_first(parts, rival)) or (
-            _fits(parts, rival) and not _fits(parts, best)
-        ):
+        if _fits(parts, best):
+            is_tie = best_count == rival_count
+            is_in_doubt = is_tie and _year_first(parts, best) != _year_first(parts, rival)
+        else:
+            is_in_doubt = _fits(parts, rival)
+        if is_in_doubt:
             cure = f"leaves day and month in doubt. Set `date_order` to {best} or {rival}."
             raise AmbiguousCellError(cells.index(cell), cell, cure)
     return best
 
 
 def _year_first(parts: re.Match[str], order: str) -> str:
-    year, month, day = (int(parts[place]) for place in _PLACES_OF_YEAR_MONTH_DAY[order])
+    year, month, day = (int(parts[group]) for group in _GROUPS[order])
     if year < 100:
         year += 2000 if year < 69 else 1900
     return f"{year}-{month:02}-{day:02} {parts[5] or ''}".strip()
@@ -111,7 +120,7 @@ def _days(texts: list[str]) -> np.ndarray:
     spellings = np.array(texts, object)
     days = np.full(len(texts), np.nan)
     with warnings.catch_warnings(action="ignore"):
-        # From the fastest parser to the most patient one.
+        # Each parser takes what the faster ones left. None stands for the first date's format.
         for layout in ("ISO8601", None, "mixed"):
             if not len(left := np.flatnonzero(np.isnan(days))):
                 break

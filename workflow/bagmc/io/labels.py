@@ -4,35 +4,41 @@ import numpy as np
 
 from bagmc.errors import InputError
 from bagmc.io import limits
-from bagmc.io.aligned_files import Grid
+from bagmc.io.aligned_files import AlignedFiles
 from bagmc.io.categories import MISSING, Categories, read_categories, tidy
 from bagmc.io.notices import Notice, notice, warning
 from bagmc.io.numerals import read_numeral
+from bagmc.io.raw_table import DeclaredType
 from bagmc.phrases import counted, listed, quoted
 
 _MOST_NUMBERED_CLASSES = 20
 
 
-def read_labels(grid: Grid, target: int, renaming: dict[str, str], is_literal: bool) -> Categories:
+def read_labels(
+    files: AlignedFiles, target: int, renaming: dict[str, str], is_literal: bool
+) -> Categories:
     """With `is_literal`, words such as NA and null are classes, and only a blank is missing."""
-    cells = grid.strings(target)
+    cells = files.strings(target)
     if renaming:
         cells = [renaming.get(tidy(cell), cell) for cell in cells]
     if is_literal:
         return read_categories(cells, frozenset([""]))
     labels = read_categories(cells)
+    # A dash is a class beside a plus, or as one of two. Otherwise it stands for no label.
     if "-" in labels.names and "+" not in labels.names and len(labels.names) > 2:
         return read_categories(cells, MISSING | {"-"})
     return labels
 
 
-def check_labels(grid: Grid, target: int, labels: Categories, is_declared: bool) -> list[Notice]:
+def check_labels(
+    files: AlignedFiles, target: int, labels: Categories, is_categorical: bool
+) -> list[Notice]:
     """Refuse a target that cannot be learnt, and return notices about one that can."""
-    name = quoted(grid.names[target])
-    subject = f"{grid.first.source}: the target {name}"
+    name = quoted(files.names[target])
+    subject = f"{files.first.source}: the target {name}"
     sizes = np.bincount(labels.codes)
-    is_declared = is_declared or grid.first.kinds.get(target) == "categorical"
-    notices = [] if is_declared else _check_not_a_quantity(subject, labels.names, sizes)
+    is_categorical |= files.first.declared_types.get(target) is DeclaredType.CATEGORICAL
+    notices = [] if is_categorical else _check_not_a_quantity(subject, labels.names, sizes)
     if len(sizes) > limits.MAX_CLASSES:
         raise InputError(
             f"{subject} has {len(sizes):,} classes, and the limit is {limits.MAX_CLASSES:,}. "
@@ -46,8 +52,8 @@ def check_labels(grid: Grid, target: int, labels: Categories, is_declared: bool)
     lone_rows = np.flatnonzero(sizes[labels.codes] == 1)
     if len(lone_rows):
         lone = listed([quoted(labels.names[code]) for code in labels.codes[lone_rows]], 3)
-        fact = f"{grid.place(lone_rows)}: the target {name} has only one row of {lone}"
-        if len(sizes) - len(lone_rows) < 2 or 2 * len(lone_rows) > len(grid):
+        fact = f"{files.locate(lone_rows)}: the target {name} has only one row of {lone}"
+        if len(sizes) - len(lone_rows) < 2 or 2 * len(lone_rows) > len(files):
             raise InputError(
                 f"{fact}, which leaves too little to learn and to test. "
                 "Add rows, merge classes, or choose another column."
@@ -60,8 +66,9 @@ def check_labels(grid: Grid, target: int, labels: Categories, is_declared: bool)
 
 
 def _check_not_a_quantity(subject: str, names: list[str], sizes: np.ndarray) -> list[Notice]:
+    """Refuse a target of many different numbers, unless they are whole and each recurs."""
     numerals = [read_numeral(name) for name in names[: 2 * limits.MAX_CLASSES]]
-    values = [min(numeral.values.values(), key=abs) for numeral in numerals if numeral]
+    values = [numeral.smallest for numeral in numerals if numeral]
     are_many = len(names) > _MOST_NUMBERED_CLASSES
     seldom_recur = len(names) > max(sizes.sum() / 2, 4)
     if len(values) < 0.9 * len(numerals) or not (are_many or seldom_recur):
@@ -75,10 +82,10 @@ def _check_not_a_quantity(subject: str, names: list[str], sizes: np.ndarray) -> 
     )
 
 
-def check_test_labels(grid: Grid, labels: Categories, is_test: np.ndarray) -> list[Notice]:
-    trained, tested = (set(np.unique(labels.codes[rows]).tolist()) for rows in (~is_test, is_test))
+def check_test_labels(files: AlignedFiles, labels: Categories, is_test: np.ndarray) -> list[Notice]:
+    trained, tested = set(labels.codes[~is_test].tolist()), set(labels.codes[is_test].tolist())
     unseen = listed([quoted(labels.names[code]) for code in sorted(tested - trained)])
-    train_file, test_file = grid.first.source, grid.sheets[-1].source
+    train_file, test_file = files.first.source, files.tables[-1].source
     if len(trained) == 1:
         raise InputError(f"{train_file} has rows of one class only. Add rows of {unseen}.")
     if not trained & tested:

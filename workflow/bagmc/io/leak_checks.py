@@ -1,10 +1,18 @@
-"""Telling which columns identify rows or give the label away."""
+"""Finding the columns that identify rows or give the label away.
+
+Only the first file's rows are looked at, so that test rows cannot affect training.
+"""
 
 import re
 
 import numpy as np
 
-from bagmc.io.categories import fold
+from bagmc.io.aligned_files import AlignedFiles
+from bagmc.io.categories import canonical
+from bagmc.io.column import Column
+from bagmc.io.column_types import ColumnOutcome, left_out, read_as_categories
+from bagmc.io.notices import Notice, ReadAs, notice, warning
+from bagmc.phrases import quoted
 
 _MOST_CATEGORIES = 1_000
 _FEW_VALUES = 20
@@ -20,23 +28,81 @@ _IDENTIFIER = re.compile(
     r"|index|idx|rownames|unnamed: 0.*|index level \d+|#"
 )
 _CAMEL_CASE_IDENTIFIER = re.compile(r".*[a-z](Id|ID)")
+_KEEP = "To use it, list it under `keep`."
+_GROUP = "If rows that share a value are related, name it as `group`."
 
 
-def is_named_as_identifier(name: str) -> bool:
-    return bool(_IDENTIFIER.fullmatch(fold(name).strip()) or _CAMEL_CASE_IDENTIFIER.fullmatch(name))
+def screen_for_leaks(outcome: ColumnOutcome, labels: np.ndarray) -> ColumnOutcome:
+    """Leave out a column that is a copy of the target, or that holds nothing."""
+    if (column := outcome.column) is None:
+        return outcome
+    values = _as_floats(column, len(labels))
+    if np.isnan(values).all():
+        return left_out(column.name, "is empty")
+    if _copies_target(values, labels):
+        return left_out(column.name, "is the target under other labels", _KEEP)
+    return outcome
 
 
-def are_whole(values: np.ndarray) -> bool:
-    return bool((np.isnan(values) | (values == np.floor(values))).all())
+def _as_floats(column: Column, rows: int) -> np.ndarray:
+    """Return the first rows' numbers or codes, with NaN for missing."""
+    values = column.values[:rows]
+    return values if column.kind == "numeric" else np.where(values < 0, np.nan, values)
 
 
-def number_the_rows(values: np.ndarray, is_first_column: bool) -> bool:
-    """Tell whether numbers are a running count: distinct, and in order or with few gaps.
+def _copies_target(values: np.ndarray, labels: np.ndarray) -> bool:
+    """Tell whether the values and the classes pair off one to one."""
+    known, classes = ~np.isnan(values), int(labels.max()) + 1
+    if known.sum() < max(len(values) / 2, 4 * classes):
+        return False
+    values, labels = values[known], labels[known]
+    value_of_class = np.full(classes, np.nan)
+    value_of_class[labels] = values
+    distinct = len(np.unique(value_of_class[~np.isnan(value_of_class)]))
+    return distinct == classes and bool((value_of_class[labels] == values).all())
 
-    Past the first column, numbers in order with wide gaps are rather what the table is sorted by.
-    """
+
+def screen_for_identifiers(
+    files: AlignedFiles, index: int, outcome: ColumnOutcome
+) -> ColumnOutcome:
+    """Leave out a column that tells rows apart instead of describing them."""
+    if (column := outcome.column) is None or outcome.read_as is ReadAs.DATE:
+        return outcome
+    is_named_as_id = _is_named_as_identifier(column.name)
+    is_row_name = index == 0 and files.first.has_header and not files.first.headings[0]
+    values = _as_floats(column, len(files.first.lines))
     values = values[~np.isnan(values)]
-    if len(values) < 10 or not are_whole(values):
+    if outcome.read_as is ReadAs.NUMERIC:
+        if (values != np.floor(values)).any():
+            return outcome
+        if not (is_named_as_id or is_row_name):
+            is_count = _is_running_count(values, is_first_column=index == 0)
+            return left_out(column.name, "numbers the rows", _KEEP) if is_count else outcome
+    filled, distinct = len(values), len(np.unique(values))
+    may_be_group = is_named_as_id and distinct < filled
+    if reason := _why_not_categories(filled, distinct, is_named_as_id or is_row_name):
+        if _are_sentences(column.categories):
+            return left_out(column.name, "holds free text", "Name it as `text` to use its words.")
+        cure = f"{_GROUP} {_KEEP}" if may_be_group else outcome.why_not_numeric or _KEEP
+        return left_out(column.name, reason, cure)
+    if may_be_group:
+        outcome = read_as_categories(files, index)
+        outcome.notices.append(notice(f"{quoted(column.name)} is read as categories. {_GROUP}"))
+    return outcome
+
+
+def _is_named_as_identifier(name: str) -> bool:
+    plain = canonical(name).strip()
+    return bool(_IDENTIFIER.fullmatch(plain) or _CAMEL_CASE_IDENTIFIER.fullmatch(name))
+
+
+def _is_running_count(values: np.ndarray, is_first_column: bool) -> bool:
+    """Tell whether whole numbers count the rows: distinct, and in order or with few gaps.
+
+    Sorted numbers with wide gaps count only in the first column. Elsewhere they are more likely a
+    measurement by which the table is sorted.
+    """
+    if len(values) < 10:
         return False
     steps = np.diff(values)
     if (steps > 0).all() or (steps < 0).all():
@@ -45,59 +111,54 @@ def number_the_rows(values: np.ndarray, is_first_column: bool) -> bool:
     return bool(len(values) <= span <= 1.25 * len(values)) and len(np.unique(values)) == len(values)
 
 
-def why_not_categories(filled: int, distinct: int, is_named: bool) -> str | None:
-    """Return the reason why a column is no use as categories, if there is one."""
-    if distinct == filled and (is_named or filled >= 10):
+def _why_not_categories(filled: int, distinct: int, is_named_as_id: bool) -> str | None:
+    if distinct == filled and (is_named_as_id or filled >= 10):
         return "has a different value in every row, like an identifier"
     if distinct <= _FEW_VALUES:
         return None
-    if is_named:
+    if is_named_as_id:
         return "is named like an identifier"
     if distinct > min(filled / 2, _MOST_CATEGORIES):
         return f"has {distinct:,} different values in {filled:,} rows, too many for categories"
     return None
 
 
-def are_sentences(categories: list[str]) -> bool:
+def _are_sentences(categories: list[str]) -> bool:
     first = categories[:100]
     return sum(category.count(" ") for category in first) > 4 * len(first)
 
 
-def copies_target(values: np.ndarray, labels: np.ndarray, classes: int) -> bool:
-    """Tell whether a column, with NaN for missing, is the target under other names."""
-    known = ~np.isnan(values)
-    if known.sum() < max(len(values) / 2, 4 * classes):
-        return False
-    values, labels = values[known], labels[known]
-    name_of_class = np.full(classes, np.nan)
-    name_of_class[labels] = values
-    names = name_of_class[~np.isnan(name_of_class)]
-    return len(np.unique(names)) == classes and bool((name_of_class[labels] == values).all())
-
-
-def giveaway_accuracy(values: np.ndarray, is_numeric: bool, labels: np.ndarray) -> float | None:
-    """Return the accuracy of a column by itself, if that is too good to be believed.
-
-    Each row is given the commonest class of the other rows that have about its value.
-    """
+def giveaway_warnings(column: Column, labels: np.ndarray) -> list[Notice]:
+    """Warn of a column that, by itself, predicts the label too well to be believed."""
+    values = _as_floats(column, len(labels))
     if len(labels) > _JUDGED_ROWS:
         rows = np.random.default_rng(0).choice(len(labels), _JUDGED_ROWS, replace=False)
         values, labels = values[rows], labels[rows]
-    class_sizes = np.bincount(labels)
-    guessing_errors = len(labels) - class_sizes.max()
+    guessing_errors = len(labels) - np.bincount(labels).max()
     if guessing_errors < 10:
-        return None
+        return []
     _, bins, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    if is_numeric and len(sizes) > _FEW_VALUES:
-        middles = np.cumsum(sizes) - sizes // 2
-        bins = (middles // _ROWS_PER_BIN)[bins]
+    if column.kind == "numeric" and len(sizes) > _FEW_VALUES:
+        mid_ranks = np.cumsum(sizes) - sizes // 2
+        bins = (mid_ranks // _ROWS_PER_BIN)[bins]
         bins[np.isnan(values)] = bins.max() + 1
-    errors = len(labels) - _right_when_left_out(bins, labels, len(class_sizes))
-    return 1 - errors / len(labels) if errors <= _GIVEAWAY_ERROR_RATIO * guessing_errors else None
+    errors = _leave_one_out_errors(bins, labels)
+    if errors > _GIVEAWAY_ERROR_RATIO * guessing_errors:
+        return []
+    accuracy = 1 - errors / len(labels)
+    text = (
+        f"{quoted(column.name)} all but gives the label away: by itself it is right on "
+        f"{accuracy:.1%} of rows. If it is known only afterwards, list it under `ignore`."
+    )
+    return [warning(text)]
 
 
-def _right_when_left_out(bins: np.ndarray, labels: np.ndarray, classes: int) -> float:
+def _leave_one_out_errors(bins: np.ndarray, labels: np.ndarray) -> float:
+    """Count the errors of giving each row the commonest class of the other rows in its bin."""
+    classes = int(labels.max()) + 1
     counts = np.bincount(bins * classes + labels, minlength=(bins.max() + 1) * classes)
-    second, most = np.sort(counts.reshape(-1, classes))[:, -2:].T
-    luck_in_a_tie = np.where(most > 1, 1 / 2, 1 / classes)
-    return float(most @ ((most - 1 > second) + (most - 1 == second) * luck_in_a_tie))
+    runner_up, most = np.sort(counts.reshape(-1, classes))[:, -2:].T
+    # Only rows of a bin's commonest class can be right, and each leaves `most - 1` like itself.
+    chance_in_a_tie = np.where(most > 1, 1 / 2, 1 / classes)
+    chance_right = np.select([most - 1 > runner_up, most - 1 == runner_up], [1, chance_in_a_tie])
+    return len(labels) - float(most @ chance_right)

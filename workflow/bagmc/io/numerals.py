@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagmc.io.categories import MISSING, look_up, tidy
-from bagmc.io.string_columns import END, Packs, glimpse, unpack
+from bagmc.io.string_columns import DELIMITER, PackedStrings, sample_cells, unpack
 
 NO_NUMBER = MISSING | {"none", "missing", "unknown", "nil", "-", "--", "–", "—", ".", ".."}
 _LONG_COLUMN = 500_000
@@ -23,11 +23,12 @@ _NUMERAL = re.compile(
     (?P<last_sign>-?) (?(open)\))""",
     re.VERBOSE,
 )
+# By decimal mark: the whole part, perhaps with thousands marks, and the fraction.
 _DIGITS = {
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:{gap}\d{{2,3}})*{gap}\d{{3}})(?:[{mark}](\d*))?")
     for mark, gap in ((".", "[,'’ ]"), (",", "[.'’ ]"))
 }
-_GAPS = dict.fromkeys(map(ord, ".,'’ "))
+_WITHOUT_MARKS = dict.fromkeys(map(ord, ".,'’ "))
 
 
 class Numeral(NamedTuple):
@@ -35,10 +36,15 @@ class Numeral(NamedTuple):
     """Its value under each decimal mark that makes sense of it."""
     unit: str
 
+    @property
+    def smallest(self) -> float:
+        """Its value if the mark in a cell such as 1,234 is a decimal mark."""
+        return min(self.values.values(), key=abs)
+
 
 class Numbers(NamedTuple):
     values: np.ndarray
-    strays: np.ndarray
+    unparsed: np.ndarray
     """Marks the cells that hold something other than a number or a sign for a missing value."""
     unit: str = ""
 
@@ -59,7 +65,8 @@ def read_numeral(cell: str) -> Numeral | None:
     values = {}
     for mark, pattern in _DIGITS.items():
         if digits := pattern.fullmatch(parts["digits"]):
-            value = float(f"{digits[1].translate(_GAPS)}.{digits[2] or 0}{parts['exponent'] or ''}")
+            whole, fraction = digits[1].translate(_WITHOUT_MARKS), digits[2] or 0
+            value = float(f"{whole}.{fraction}{parts['exponent'] or ''}")
             values[mark] = -value if negative else value
     return Numeral(values, parts["currency"] + parts["unit"]) if values else None
 
@@ -84,41 +91,43 @@ def _proven_marks(numerals: Iterable[Numeral | None]) -> Counter[str]:
     return Counter(next(iter(n.values)) for n in numerals if n and len(n.values) == 1)
 
 
-def read_numbers(packs: Packs, decimal: str | None) -> Numbers | None:
+def read_numbers(column: PackedStrings, decimal: str | None) -> Numbers | None:
     """Read a column as numbers, unless most of it plainly holds something else.
 
     `decimal` is the file's decimal mark, if known. It settles cells such as 1,234 where the rest
     of the column does not.
     """
-    if not _may_hold_numbers(packs):
+    if not _may_hold_numbers(column):
         return None
-    return _plain_numbers(packs, decimal) or _written_numbers(unpack(packs), decimal)
+    return _plain_numbers(column, decimal) or _written_numbers(unpack(column), decimal)
 
 
-def _may_hold_numbers(packs: Packs) -> bool:
-    seen = glimpse(packs)
-    return any(map(read_numeral, dict.fromkeys(seen))) or len(seen) - sum(map(is_blank, seen)) < 20
+def _may_hold_numbers(column: PackedStrings) -> bool:
+    sample = sample_cells(column)
+    is_too_blank_to_tell = sum(not is_blank(cell) for cell in sample) < 20
+    return is_too_blank_to_tell or any(map(read_numeral, set(sample)))
 
 
-def _plain_numbers(packs: Packs, decimal: str | None) -> Numbers | None:
-    """The fast way, for a column with no units, thousands marks or other ornaments."""
-    text = END.join(packs)
+def _plain_numbers(column: PackedStrings, decimal: str | None) -> Numbers | None:
+    """The fast way. Return None for a column with units, thousands marks or the like."""
+    text = DELIMITER.join(column)
+    # Python would take 2020_01 for a number.
     if "_" in text or (decimal != "." and "." in text):
         return None
     if decimal == ",":
         text = text.replace(",", ".")
     values, rest = _floats_by_arrow(text) if len(text) > _LONG_COLUMN else _floats(text)
-    is_stray = {cell: not is_blank(cell) for cell in set(rest)}
-    if any(map(read_numeral, is_stray)):
+    is_unparsed = {cell: not is_blank(cell) for cell in set(rest)}
+    if any(map(read_numeral, is_unparsed)):
         return None
-    strays = np.zeros(len(values), bool)
-    strays[np.isnan(values)] = look_up(rest, is_stray, bool)
-    return Numbers(values, strays)
+    unparsed = np.zeros(len(values), bool)
+    unparsed[np.isnan(values)] = look_up(rest, is_unparsed, bool)
+    return Numbers(values, unparsed)
 
 
 def _floats(text: str) -> tuple[np.ndarray, list[str]]:
     """Return a value for each cell, and the cells whose value is NaN."""
-    cells = text.split(END)
+    cells = text.split(DELIMITER)
     try:
         values = np.fromiter(map(float, cells), np.float64, len(cells))
     except ValueError:
@@ -138,7 +147,7 @@ def _floats_by_arrow(text: str) -> tuple[np.ndarray, list[str]]:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    cells = pc.split_pattern(pa.array([text], pa.large_string()), END).flatten()
+    cells = pc.split_pattern(pa.array([text], pa.large_string()), DELIMITER).flatten()
     trimmed = pc.ascii_trim_whitespace(cells)
     try:
         floats = pc.if_else(pc.equal(trimmed, ""), None, trimmed).cast(pa.float64())
@@ -150,20 +159,22 @@ def _floats_by_arrow(text: str) -> tuple[np.ndarray, list[str]]:
 
 
 def _written_numbers(cells: list[str], decimal: str | None) -> Numbers:
+    """The slow way, which parses each distinct cell."""
     counts = Counter(cells)
     numerals = {cell: numeral for cell in counts if (numeral := read_numeral(cell))}
     unit = _commonest_unit(numerals, counts)
     numerals = {cell: n for cell, n in numerals.items() if _fits_unit(n, unit)}
     mark = _choose_mark(cells, numerals, decimal)
     value_of = {cell: _value(cell, numerals.get(cell), mark) for cell in counts}
-    is_stray = {cell: math.isnan(value_of[cell]) and not is_blank(cell) for cell in counts}
-    return Numbers(look_up(cells, value_of, np.float64), look_up(cells, is_stray, bool), unit)
+    is_unparsed = {cell: math.isnan(value_of[cell]) and not is_blank(cell) for cell in counts}
+    return Numbers(look_up(cells, value_of, np.float64), look_up(cells, is_unparsed, bool), unit)
 
 
 def _commonest_unit(numerals: dict[str, Numeral], counts: Counter[str]) -> str:
     units: Counter[str] = Counter()
     for cell, numeral in numerals.items():
         units[numeral.unit] += counts[cell]
+    # Amounts of money often go without their sign, which is the unit all the same.
     if units.keys() & set(_CURRENCIES):
         del units[""]
     return max(units, key=units.__getitem__, default="")
@@ -173,9 +184,8 @@ def _fits_unit(numeral: Numeral, unit: str) -> bool:
     """5 kg must not pass for 5 g, nor 5k for 5. A currency or a zero may go without its sign."""
     if not numeral.unit:
         return unit in _CURRENCIES or 0 in numeral.values.values()
-    return numeral.unit == unit or (
-        len(unit) > 2 and numeral.unit.casefold().rstrip("s") == unit.casefold().rstrip("s")
-    )
+    is_same_word = numeral.unit.casefold().rstrip("s") == unit.casefold().rstrip("s")
+    return numeral.unit == unit or (len(unit) > 2 and is_same_word)
 
 
 def _choose_mark(cells: list[str], numerals: dict[str, Numeral], decimal: str | None) -> str:
@@ -196,4 +206,4 @@ def _choose_mark(cells: list[str], numerals: dict[str, Numeral], decimal: str | 
 def _value(cell: str, numeral: Numeral | None, mark: str) -> float:
     if numeral is None:
         return math.inf if tidy(cell).casefold().lstrip("+-") in ("inf", "infinity") else math.nan
-    return numeral.values.get(mark, min(numeral.values.values(), key=abs))
+    return numeral.values.get(mark, numeral.smallest)

@@ -1,44 +1,56 @@
 """A file's table before its columns have types."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 
 from bagmc.errors import InputError, suggestion
-from bagmc.io.categories import fold, tidy
+from bagmc.io.categories import canonical, tidy
 from bagmc.io.numerals import Numbers, read_numbers
-from bagmc.io.string_columns import Packs, pack, select
+from bagmc.io.options import ColumnReference
+from bagmc.io.string_columns import PackedStrings, pack, select
 from bagmc.phrases import listed, quoted
 
-_PLACES = {"first": 1, "last": -1}
+_NAMED_NUMBERS = {"first": 1, "last": -1}
 
 
-def column_number(reference: str | int) -> int | None:
+def column_number(reference: ColumnReference) -> int | None:
     """Return the number, from 1 or back from -1, that a reference to a column may stand for."""
     text = str(reference).strip().casefold()
-    return int(text) if text.removeprefix("-").isdecimal() else _PLACES.get(text)
+    return int(text) if text.removeprefix("-").isdecimal() else _NAMED_NUMBERS.get(text)
+
+
+class DeclaredType(Enum):
+    """What a format with types, such as ARFF or Parquet, says that a column is."""
+
+    NUMERIC = auto()
+    CATEGORICAL = auto()
+    UNREADABLE = auto()
 
 
 @dataclass
-class Sheet:
+class RawTable:
     source: str
     """What messages call it."""
     headings: list[str]
     """As the file gives them, so some may be empty or repeated."""
-    columns: list[Packs | np.ndarray]
+    columns: list[PackedStrings | np.ndarray]
+    """Text, or floats where the file stores numbers as such."""
     lines: np.ndarray
     line_word: str = "line"
     decimal: str | None = "."
-    kinds: dict[int, str] = field(default_factory=dict)
-    """What the file declares a column to be: categorical, numeric or unreadable."""
+    declared_types: dict[int, DeclaredType] = field(default_factory=dict)
     declared_target: str | None = None
-    notices: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """What was skipped or assumed in finding the table."""
 
     @cached_property
     def names(self) -> list[str]:
-        """A distinct name for each column."""
+        """A distinct name for each column: `x`, `x (2)`, or `column 3` for one with no heading."""
         names: dict[str, None] = {}
         uses: Counter[str] = Counter()
         for number, heading in enumerate(self.headings, 1):
@@ -55,20 +67,20 @@ class Sheet:
 
     def matches(self, name: str) -> list[int]:
         """Return the columns with exactly this name, or else with another spelling of it."""
-        exact, folded = self._spellings
-        return exact.get(tidy(name)) or folded.get(fold(name), [])
+        exact, loose = self._spellings
+        return exact.get(tidy(name)) or loose.get(canonical(name), [])
 
     @cached_property
     def _spellings(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
         exact: dict[str, list[int]] = {}
-        folded: dict[str, list[int]] = {}
+        loose: dict[str, list[int]] = {}
         for index, (heading, name) in enumerate(zip(self.headings, self.names, strict=True)):
             for spelling in {tidy(heading) or name, name}:
                 exact.setdefault(spelling, []).append(index)
-                folded.setdefault(fold(spelling), []).append(index)
-        return exact, folded
+                loose.setdefault(canonical(spelling), []).append(index)
+        return exact, loose
 
-    def find(self, reference: str | int, option: str) -> int:
+    def find(self, reference: ColumnReference, option: str) -> int:
         """Return the index of the column that an option names or numbers."""
         matches, width = self.matches(str(reference)), len(self.headings)
         if len(matches) == 1:
@@ -90,8 +102,7 @@ class Sheet:
             f"{self.source} has {amount} column {quoted(str(reference))} for `{option}`. {cure}"
         )
 
-    def restrict(self, wanted: np.ndarray) -> None:
-        """Keep only the rows that are marked."""
+    def keep_rows(self, wanted: np.ndarray) -> None:
         self.lines, marks = self.lines[wanted], wanted.tobytes()
         for index, column in enumerate(self.columns):
             if isinstance(column, np.ndarray):
@@ -99,9 +110,9 @@ class Sheet:
             else:
                 self.columns[index] = select(column, marks)
 
-    def packs(self, index: int) -> Packs:
+    def packed(self, index: int) -> PackedStrings:
         if isinstance(column := self.columns[index], np.ndarray):
-            return pack([spell(number) for number in column.tolist()])
+            return pack([number_as_text(number) for number in column.tolist()])
         return column
 
     def numbers(self, index: int) -> Numbers | None:
@@ -110,5 +121,5 @@ class Sheet:
         return read_numbers(column, self.decimal)
 
 
-def spell(number: float) -> str:
-    return "" if number != number else repr(number).removesuffix(".0")
+def number_as_text(number: float) -> str:
+    return "" if math.isnan(number) else repr(number).removesuffix(".0")

@@ -1,1 +1,1 @@
-"""One module for each file format, each of which gives a `Sheet`."""
+"""One module for each file format, each of which gives a `RawTable`."""

@@ -6,7 +6,7 @@ from typing import NamedTuple, TextIO
 
 from bagmc.errors import InputError
 from bagmc.io.limits import check_shape
-from bagmc.io.raw_table import Sheet
+from bagmc.io.raw_table import DeclaredType, RawTable
 from bagmc.io.string_columns import RowPacker
 from bagmc.phrases import counted, quoted
 
@@ -22,7 +22,7 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 
 class _Attribute(NamedTuple):
     name: str
-    kind: str | None
+    declared_type: DeclaredType | None
     omitted: str
     """The value that a sparse row has where it gives none."""
 
@@ -33,7 +33,7 @@ def is_arff(text: TextIO) -> bool:
     return first.lower().startswith(("@relation", "@attribute"))
 
 
-def read_arff(text: TextIO, source: str, line_count: int) -> Sheet:
+def read_arff(text: TextIO, source: str, line_count: int) -> RawTable:
     statements = _statements(text)
     attributes, target, data_line = _read_header(statements, source)
     check_shape(source, line_count - data_line, len(attributes))
@@ -44,12 +44,13 @@ def read_arff(text: TextIO, source: str, line_count: int) -> Sheet:
             packer.add(line, _row(statement, omitted))
         except InputError as error:
             raise InputError(f"{source}, line {line}: {error}") from None
-    kinds = {index: each.kind for index, each in enumerate(attributes) if each.kind}
+    types = {i: each.declared_type for i, each in enumerate(attributes) if each.declared_type}
     names = [attribute.name for attribute in attributes]
-    return Sheet(source, names, *packer.finish(), kinds=kinds, declared_target=target)
+    return RawTable(source, names, *packer.finish(), declared_types=types, declared_target=target)
 
 
 def _statements(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Yield each line that holds more than a comment, with its number."""
     for number, line in enumerate(lines, 1):
         if "%" in line:
             line = _COMMENT.sub(lambda found: "" if found[1] else found[0], " " + line)
@@ -60,6 +61,7 @@ def _statements(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 def _read_header(
     statements: Iterator[tuple[int, str]], source: str
 ) -> tuple[list[_Attribute], str | None, int]:
+    """Return the attributes, the target if KEEL's `@outputs` names one, and the `@data` line."""
     attributes: list[_Attribute] = []
     target = None
     for line, statement in statements:
@@ -83,9 +85,10 @@ def _read_header(
 
 def _attribute(name: str, declaration: str) -> _Attribute:
     if declaration.startswith("{"):
-        return _Attribute(name, "categorical", _unquote(_values(declaration.strip("{}"))[0]))
+        categories = _values(declaration.strip("{}"))
+        return _Attribute(name, DeclaredType.CATEGORICAL, _unquote(categories[0]))
     if declaration.lower().startswith(("numeric", "real", "integer")):
-        return _Attribute(name, "numeric", "0")
+        return _Attribute(name, DeclaredType.NUMERIC, "0")
     return _Attribute(name, None, "")
 
 

@@ -4,15 +4,18 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from enum import Enum, auto
 from itertools import chain, islice
 from operator import itemgetter
-from typing import Any, TextIO
+from typing import TextIO
 
 from bagmc.errors import InputError
-from bagmc.io.formats.layout import Record, lay_out, read_head
+from bagmc.io.formats.header import NumberedRow, read_head
+from bagmc.io.formats.layout import find_table
 from bagmc.io.limits import check_shape
 from bagmc.io.numerals import decimal_mark
-from bagmc.io.raw_table import Sheet
+from bagmc.io.options import ReadingSettings
+from bagmc.io.raw_table import RawTable
 
 # Of two that fit equally well the earlier wins, since the later often occurs inside values.
 _SEPARATORS = "\t;|, "
@@ -21,38 +24,48 @@ _SAMPLE_CHARACTERS = 200_000
 _LONGEST_FIELD = 2**31 - 1
 
 
+class _Quoting(Enum):
+    STANDARD = auto()
+    LOOSE = auto()
+    """Also allows a backslash before a quotation mark, and spaces after a quoted value."""
+    NONE = auto()
+
+
 class _QuotingError(Exception):
     """Its argument is the line of a row whose quotes do not pair up."""
 
 
-def read_delimited(text: TextIO, source: str, line_count: int, options: dict[str, Any]) -> Sheet:
+def read_delimited(
+    text: TextIO, source: str, line_count: int, options: ReadingSettings
+) -> RawTable:
     csv.field_size_limit(_LONGEST_FIELD)
     opening = text.readlines(_SAMPLE_CHARACTERS)
     opening += islice(text, max(20 - len(opening), 0))
-    separator = _separator(source, opening, options.get("separator"))
-    head = [row for _, row in read_head(enumerate(_leniently(opening, separator)))]
+    separator = _separator(source, opening, options.separator)
+    head = [row for _, row in read_head(enumerate(_lenient_rows(opening, separator)))]
     check_shape(source, line_count - 1, min(map(len, head[-3:]), default=0))
     faults = []
     for style in _quoting_styles(separator, options):
         text.seek(0)
         try:
-            records = _records(text, separator, style, options.get("skip", 0))
-            sheet = lay_out(source, records, options)
+            rows = _rows(text, separator, style, options.skip.get(source, 0))
+            table = find_table(source, rows, options)
         except _QuotingError as fault:
             faults.append(fault.args[0])
         except InputError:
+            # After a fault of quoting, that is the likelier cause.
             if not faults:
                 raise
         else:
-            sheet.decimal = options.get("decimal") or decimal_mark(chain(*head), separator)
-            return sheet
+            table.decimal = options.decimal or decimal_mark(chain(*head), separator)
+            return table
     raise InputError(
         f"{source}, line {faults[0]}: a quotation mark opens a value and none closes it. "
         'Close it, and write any quotation mark inside the value twice ("").'
     )
 
 
-def _leniently(lines: list[str], separator: str) -> Iterator[list[str]]:
+def _lenient_rows(lines: list[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -69,32 +82,33 @@ def _separator(source: str, lines: list[str], given: str | None) -> str:
 
 def _regularity(lines: list[str], separator: str) -> float:
     """Return the share of rows that a separator cuts into the same number of fields."""
-    rows = islice(_leniently([line.strip(" \r\n") for line in lines[:300]], separator), 100)
+    rows = islice(_lenient_rows([line.strip(" \r\n") for line in lines[:300]], separator), 100)
     widths = Counter(len(row) for row in rows if row)
     return max((n for width, n in widths.items() if width > 1), default=0) / (widths.total() or 1)
 
 
-def _quoting_styles(separator: str, options: dict[str, Any]) -> list[str]:
-    if options.get("quotes") is False:
-        return ["none"]
-    return ["standard", "loose", "none"] if separator == "\t" else ["standard", "loose"]
+def _quoting_styles(separator: str, options: ReadingSettings) -> list[_Quoting]:
+    """Return the styles to try in turn. Tab-separated files are often written with no quoting."""
+    if not options.quotes:
+        return [_Quoting.NONE]
+    return list(_Quoting) if separator == "\t" else [_Quoting.STANDARD, _Quoting.LOOSE]
 
 
-def _records(lines: Iterable[str], separator: str, style: str, skip: int) -> Iterator[Record]:
-    """Yield each row. The loose style allows \\" in a quoted value, and spaces after it.
-
-    Only lines with quotes go through `csv`, which takes three times as long as a split.
-    """
+def _rows(
+    lines: Iterable[str], separator: str, style: _Quoting, skip: int
+) -> Iterator[NumberedRow]:
+    """Only lines with quotes go through `csv`, which takes three times as long as a split."""
     lines = islice(lines, skip, None)
-    if style == "loose":
+    if style is _Quoting.LOOSE:
         end = rf"(?={re.escape(separator)}|[\r\n]|$)"
         padding = re.compile(rf'" +{end}')
         lines = (padding.sub('"', line.replace('\\"', '""')) for line in lines)
     numbered = enumerate(lines, skip + 1)
     for number, line in numbered:
-        if '"' not in line or style == "none":
+        if '"' not in line or style is _Quoting.NONE:
             yield number, line.split() if separator == " " else line.rstrip("\r\n").split(separator)
             continue
+        # A quoted value may go on over further lines, which the reader then takes from the loop.
         rest = chain([line], map(itemgetter(1), numbered))
         try:
             row = next(csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True))

@@ -17,54 +17,59 @@ from python_calamine import (
 )
 
 from bagmc.errors import InputError, suggestion
-from bagmc.io.categories import fold
-from bagmc.io.formats.layout import Record, lay_out, read_head, row_naming
+from bagmc.io.categories import canonical
+from bagmc.io.formats.header import NumberedRow, read_head, row_naming
+from bagmc.io.formats.layout import find_table
 from bagmc.io.limits import check_shape
 from bagmc.io.numerals import decimal_mark
-from bagmc.io.raw_table import Sheet, spell
+from bagmc.io.options import ColumnReference, ReadingOptions
+from bagmc.io.raw_table import RawTable, number_as_text
 from bagmc.phrases import listed, quoted
 
 
-def read_excel(data: bytes, source: str, options: dict[str, Any]) -> Sheet:
+def read_excel(data: bytes, source: str, options: ReadingOptions, is_test: bool) -> RawTable:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        page = _choose_page(book, source, options)
+        sheet = _choose_sheet(book, source, options, is_test)
     except CalamineError as error:
         raise InputError(
             f"{source} cannot be opened as a workbook: {error}. Save it again, with no password."
         ) from None
     if len(book.sheet_names) > 1:
-        source = f"{source} (sheet {page.name})"
-    check_shape(source, page.height, page.width)
-    # Only numbers that were stored as text can tell the mark. The others are written to match.
-    texts = (cell for row in islice(_rows(page), 200) for cell in row if isinstance(cell, str))
-    decimal = options.get("decimal") or decimal_mark(texts, ",") or "."
-    sheet = lay_out(source, _records(page, decimal), options, "row")
-    sheet.decimal = decimal
-    return sheet
+        source = f"{source} (sheet {sheet.name})"
+    check_shape(source, sheet.height, sheet.width)
+    # Numbers that were stored as text show the decimal mark. The others are given the same.
+    texts = (cell for row in islice(_rows(sheet), 200) for cell in row if isinstance(cell, str))
+    decimal = options.decimal or decimal_mark(texts, ",") or "."
+    table = find_table(source, _text_rows(sheet, decimal), options, "row")
+    table.decimal = decimal
+    return table
 
 
-def _choose_page(book: CalamineWorkbook, source: str, options: dict[str, Any]) -> CalamineSheet:
+def _choose_sheet(
+    book: CalamineWorkbook, source: str, options: ReadingOptions, is_test: bool
+) -> CalamineSheet:
+    """Return the sheet that is named, or else the only one that has the target or a table."""
     names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    option = options.get("sheet_option", "sheet")
-    if (wanted := options.get(option)) is not None:
+    option, wanted = ("test_sheet", options.test_sheet) if is_test else ("sheet", options.sheet)
+    if wanted is not None:
         names = [_find_name(names, str(wanted), source)]
-    elif options.get("sheet") in names:
-        names = [options["sheet"]]
-    pages = [_load_page(book, name) for name in names]
-    filled = [page for page in pages if min(page.height, page.width) > 1] or pages[:1]
-    choices = [page for page in filled if _has_column(page, options.get("target"))] or filled
+    elif options.sheet in names:
+        names = [str(options.sheet)]
+    sheets = [_load_sheet(book, name) for name in names]
+    filled = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1] or sheets[:1]
+    choices = [sheet for sheet in filled if _has_column(sheet, options.target)] or filled
     if len(choices) == 1:
         return choices[0]
-    target = quoted(str(options.get("target")))
+    target = quoted(str(options.target))
     fact = f"the column {target} in several sheets" if choices is not filled else "several sheets"
     raise InputError(
-        f"{source} has {fact}: {listed([repr(page.name) for page in choices], 12)}. "
+        f"{source} has {fact}: {listed([repr(sheet.name) for sheet in choices], 12)}. "
         f"Name one as `{option}`."
     )
 
 
-def _load_page(book: CalamineWorkbook, name: str) -> CalamineSheet:
+def _load_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
     try:
         return book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:
@@ -75,45 +80,46 @@ def _find_name(names: list[str], wanted: str, source: str) -> str:
     if wanted in names:
         return wanted
     for name in names:
-        if fold(name) == fold(wanted):
+        if canonical(name) == canonical(wanted):
             return name
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
     raise InputError(f"{source} has no sheet {wanted!r}. {suggestion(wanted, names)}")
 
 
-def _has_column(page: CalamineSheet, target: str | int | None) -> bool:
-    return row_naming(target, [row for _, row in read_head(_records(page, "."))]) is not None
+def _has_column(sheet: CalamineSheet, target: ColumnReference | None) -> bool:
+    return row_naming(target, [row for _, row in read_head(_text_rows(sheet, "."))]) is not None
 
 
-def _rows(page: CalamineSheet) -> Iterator[list[Any]]:
+def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
     """The rows start from the sheet's first, and their cells from the first column in use."""
-    return page.iter_rows() if page.height else iter([])
+    return sheet.iter_rows() if sheet.height else iter([])
 
 
-def _records(page: CalamineSheet, decimal: str) -> Iterator[Record]:
+def _text_rows(sheet: CalamineSheet, decimal: str) -> Iterator[NumberedRow]:
     """Yield each row as text. A cell that is merged downwards counts in every row it covers."""
-    merged_upwards = _merged_upwards(page)
+    merged_upwards = _merged_upwards(sheet)
     above: list[str] = []
-    for index, row in enumerate(_rows(page)):
+    for index, row in enumerate(_rows(sheet)):
         cells = [_text(cell, decimal) for cell in row]
         for column in merged_upwards.get(index, []):
             cells[column] = above[column]
-        yield index + 1, (above := cells)
+        yield index + 1, cells
+        above = cells
 
 
-def _merged_upwards(page: CalamineSheet) -> dict[int, list[int]]:
+def _merged_upwards(sheet: CalamineSheet) -> dict[int, list[int]]:
     """Return, by row, the cells that are merged with the one above."""
     cells = defaultdict(list)
     with suppress(MergedCellsNotSupported):
-        for (top, column), (bottom, _) in page.merged_cell_ranges:
-            if page.start and page.end and page.start[1] <= column <= page.end[1]:
-                for row in range(top + 1, min(bottom, page.end[0]) + 1):
-                    cells[row].append(column - page.start[1])
+        for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+            if sheet.start and sheet.end and sheet.start[1] <= column <= sheet.end[1]:
+                for row in range(top + 1, min(bottom, sheet.end[0]) + 1):
+                    cells[row].append(column - sheet.start[1])
     return cells
 
 
 def _text(cell: Any, decimal: str) -> str:
     if isinstance(cell, timedelta):
         cell = cell / timedelta(hours=1)
-    return spell(cell).replace(".", decimal) if isinstance(cell, float) else str(cell)
+    return number_as_text(cell).replace(".", decimal) if isinstance(cell, float) else str(cell)

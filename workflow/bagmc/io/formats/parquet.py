@@ -6,13 +6,14 @@ import pyarrow.parquet as pq
 
 from bagmc.errors import InputError
 from bagmc.io.limits import check_shape
-from bagmc.io.raw_table import Sheet
-from bagmc.io.string_columns import Packs, pack
+from bagmc.io.raw_table import DeclaredType, RawTable
+from bagmc.io.string_columns import PackedStrings, pack
 
 TARGET_KEY = b"bagmc.target"
+"""The entry of a file's metadata in which a download from OpenML names its target."""
 
 
-def read_parquet(data: bytes, source: str) -> Sheet:
+def read_parquet(data: bytes, source: str) -> RawTable:
     try:
         file = pq.ParquetFile(pa.BufferReader(data))
         check_shape(source, file.metadata.num_rows, len(file.schema_arrow))
@@ -21,23 +22,23 @@ def read_parquet(data: bytes, source: str) -> Sheet:
         raise InputError(f"{source} is damaged Parquet: {error} Save or fetch it again.") from None
     target = (table.schema.metadata or {}).get(TARGET_KEY)
     lines = np.arange(1, table.num_rows + 1)
-    sheet = Sheet(source, table.column_names, [], lines, "row")
-    sheet.declared_target = target.decode() if target else None
-    # Arrow gives back only text as a dictionary, but pandas notes all its categories.
+    raw = RawTable(source, table.column_names, [], lines, "row")
+    raw.declared_target = target.decode() if target else None
+    # Categories that are numbers come back as plain numbers: only pandas' metadata marks them.
     noted = (table.schema.pandas_metadata or {}).get("columns", [])
     categories = {note.get("field_name") for note in noted if note["pandas_type"] == "categorical"}
     for index, column in enumerate(table.columns):
-        if pa.types.is_dictionary(column.type) or sheet.headings[index] in categories:
-            sheet.kinds[index] = "categorical"
+        if pa.types.is_dictionary(column.type) or raw.headings[index] in categories:
+            raw.declared_types[index] = DeclaredType.CATEGORICAL
         try:
-            sheet.columns.append(_cells(column))
+            raw.columns.append(_cells(column))
         except pa.ArrowException:
-            sheet.kinds[index] = "unreadable"
-            sheet.columns.append(np.full(table.num_rows, np.nan))
-    return sheet
+            raw.declared_types[index] = DeclaredType.UNREADABLE
+            raw.columns.append(np.full(table.num_rows, np.nan))
+    return raw
 
 
-def _cells(column: pa.ChunkedArray) -> Packs | np.ndarray:
+def _cells(column: pa.ChunkedArray) -> PackedStrings | np.ndarray:
     if pa.types.is_duration(column.type):
         column = column.cast(pa.int64())
     is_number = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)

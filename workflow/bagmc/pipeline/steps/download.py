@@ -2,15 +2,15 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
+from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.downloads import copy_download, copy_packaged
 
 
-def run(output: Path, threads: int, file: dict[str, Any], cache: str) -> None:
-    if "package" in file:
+def run(output: Path, threads: int, file: DataFile, cache: Path) -> None:
+    if file.package:
         copy_packaged(file, output)
-    elif "openml" in file:
-        import_module("bagmc.datasets.openml").copy_openml(file["openml"], Path(cache), output)
+    elif file.openml is not None:
+        import_module("bagmc.datasets.openml").copy_openml(file.openml, cache, output)
     else:
-        copy_download(file, Path(cache), output)
+        copy_download(file, cache, output)

@@ -1,12 +1,13 @@
 """Read a dataset's files, or generate its rows, into a table."""
 
 from pathlib import Path
-from typing import Any
 
+from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.reading import read_table
 from bagmc.datasets.waveform import waveform_table
 from bagmc.errors import InputError
 from bagmc.files import sha256_of
+from bagmc.io.options import ReadingSettings
 
 _GENERATORS = {"waveform": waveform_table}
 
@@ -15,26 +16,25 @@ def run(
     output: Path,
     threads: int,
     dataset: str,
-    files: list[dict[str, Any]],
-    reading: dict[str, Any],
+    files: list[DataFile],
+    reading: ReadingSettings,
     seed: int,
     splits: int,
 ) -> None:
-    if "generator" in reading:
-        generate = _GENERATORS[reading["generator"]]
-        table = generate(reading["train_rows"], reading["test_rows"], splits, seed, dataset)
+    if reading.generator:
+        generate = _GENERATORS[reading.generator]
+        table = generate(reading.train_rows, reading.test_rows, splits, seed, dataset)
     else:
         table = read_table(files, reading)
         for file in files:
             _require_unchanged(file)
     table.save(output)
     for notice in table.notices:
-        print(f"notice: {notice['text']}")
+        print(f"notice: {notice.text}")
 
 
-def _require_unchanged(file: dict[str, Any]) -> None:
-    """Never store a table under the digest of other bytes."""
+def _require_unchanged(file: DataFile) -> None:
+    """Refuse a file that no longer has the checksum by which the study was planned."""
     # A member's checksum may be that of its archive, and the download job has checked it.
-    expected = None if "member" in file else file.get("sha256")
-    if expected and sha256_of(Path(file["path"])) != expected:
-        raise InputError(f"{file['path']} changed while the study ran. Run the study again.")
+    if file.sha256 and not file.member and sha256_of(Path(str(file.path))) != file.sha256:
+        raise InputError(f"{file.path} changed while the study ran. Run the study again.")

@@ -7,7 +7,12 @@ from collections import Counter
 
 import numpy as np
 
+from bagmc.datasets.catalogue import describe
+from bagmc.datasets.data_file import DataFile
+from bagmc.io.options import ReadingSettings
+
 HEADER = ["amount", "count", "city", "y"]
+SHUFFLED = random.Random(0).sample(range(200), 200)
 
 
 def rows(count=30, seed=0):
@@ -29,10 +34,24 @@ def as_csv(table, **dialect):
     return text.getvalue()
 
 
+CLEAN = as_csv([HEADER, *rows()])
+
+
+def with_labels(cells):
+    body = [[row[0], cell] for row, cell in zip(rows(len(cells)), cells, strict=True)]
+    return as_csv([["x", "y"], *body])
+
+
 def with_column(name, cells, **dialect):
     """Return a CSV that has these cells as its first column, beside the usual ones."""
     body = [[cell, *row] for cell, row in zip(cells, rows(len(cells)), strict=True)]
     return as_csv([[name, *HEADER], *body], **dialect)
+
+
+def described(**keys):
+    """Return the files and reading settings of a dataset with these keys in a study file."""
+    about = describe(keys)
+    return [DataFile(**file) for file in about["files"]], ReadingSettings(**about["reading"])
 
 
 def values(table, name):

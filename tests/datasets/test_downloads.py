@@ -5,16 +5,18 @@ import threading
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from sklearn.datasets import _openml
 
-from bagmc.datasets import catalogue, downloads
+from bagmc.datasets import downloads
+from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.table import Table
 from bagmc.errors import InputError
 from bagmc.pipeline.steps import download, read
-from data.samples import contents
+from sample_tables import contents, described
 
 DATA = b"x,y\n" + b"1,a\n2,b\n3,b\n" * 9000
 SHA256 = hashlib.sha256(DATA).hexdigest()
@@ -61,19 +63,19 @@ def cache(tmp_path):
 @pytest.fixture
 def fetch(tmp_path, cache):
     def fetch(file, name="output"):
-        download.run(tmp_path / name, 1, file, str(cache))
+        download.run(tmp_path / name, 1, file, cache)
         return (tmp_path / name).read_bytes()
 
     return fetch
 
 
 def own(server, path="/data.csv", **keys):
-    [file] = catalogue.describe({"url": server.url + path, "sha256": SHA256} | keys)["files"]
+    [file], _ = described(**{"url": server.url + path, "sha256": SHA256} | keys)
     return file
 
 
 def from_uci(path="some dir/t.data"):
-    return {"name": "t.data", "download": "t.data", "uci": path, "sha256": SHA256}
+    return DataFile(name="t.data", download="t.data", uci=path, sha256=SHA256)
 
 
 def kept(cache):
@@ -122,13 +124,23 @@ def test_a_failure_leaves_nothing_and_says_which_file_to_put_where(
     assert len(server.asked) == tries
 
 
-def test_a_wrong_file_in_the_cache_is_never_used(server, fetch, cache):
+def test_a_wrong_file_in_the_cache_is_neither_used_nor_lost(server, fetch, cache, capsys):
     cache.mkdir()
     (cache / "t.data").write_bytes(b"stale")
-    with pytest.raises(InputError, match="The file now there has the wrong content"):
+    with pytest.raises(InputError, match=r"t\.data had the wrong content"):
         fetch(from_uci())
+    (cache / "t.data").write_bytes(b"also stale")
     server.answers["/uci/some%20dir/t.data"] = [DATA]
     assert fetch(from_uci()) == (cache / "t.data").read_bytes() == DATA
+    assert {path.read_bytes() for path in kept(cache)} == {b"stale", b"also stale", DATA}
+    assert capsys.readouterr().out.count("notice: ") == 2
+
+
+def test_others_can_read_a_shared_cache(server, fetch, cache, tmp_path):
+    server.answers["/data.csv"] = [DATA]
+    fetch(own(server))
+    (tmp_path / "ordinary").touch()
+    assert [path.stat().st_mode for path in kept(cache)] == [(tmp_path / "ordinary").stat().st_mode]
 
 
 def test_downloads_of_one_name_do_not_displace_each_other(server, fetch):
@@ -185,10 +197,10 @@ def test_progress_is_shown(server, fetch, monkeypatch, capsys):
 
 
 def test_a_packaged_file_is_verified(fetch):
-    [file] = catalogue.describe({"catalogue": "pima"})["files"]
+    [file], _ = described(catalogue="pima")
     for fault in ({"sha256": "0" * 64}, {"package": "not_installed"}, {"resource": "gone"}):
         with pytest.raises(InputError, match="Install the version"):
-            fetch(file | fault)
+            fetch(replace(file, **fault))
 
 
 ARFF_HEADER = (
@@ -208,10 +220,10 @@ def read_openml(server, fetch, monkeypatch, tmp_path):
         monkeypatch.setattr(_openml, name, f"{server.url}/{name}/{{}}")
 
     def read_openml(**options):
-        about = catalogue.describe({"openml": 5} | options)
-        fetch(about["files"][0])
-        files = [about["files"][0] | {"path": str(tmp_path / "output")}]
-        read.run(tmp_path / "table", 1, "d", files, about["reading"], 0, 0)
+        [file], reading = described(openml=5, **options)
+        fetch(file)
+        files = [replace(file, path=str(tmp_path / "output"))]
+        read.run(tmp_path / "table", 1, "d", files, reading, 0, 0)
         return contents(Table.load(tmp_path / "table"))
 
     return read_openml

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.model_selection import StratifiedGroupKFold
 
+from bagmc.datasets.split_settings import SplitSettings
 from bagmc.datasets.splits import make_splits
 from bagmc.datasets.table import Table
 from bagmc.errors import InputError
@@ -16,7 +17,7 @@ SPLITS = FRACTIONS | st.integers(2, 4).map(lambda folds: {"folds": folds})
 def splits_of(labels, split, seed=0, dataset="d", **rows):
     labels = np.asarray(labels)
     table = Table([], "y", list("abcd"), labels, np.arange(len(labels)), **rows)
-    return make_splits(table, split, seed, dataset)
+    return make_splits(table, SplitSettings(**split), seed, dataset)
 
 
 def counts(labels, rows):

@@ -18,9 +18,20 @@ from hypothesis import strategies as st
 
 from bagmc.errors import InputError
 from bagmc.io import limits
-from data.samples import HEADER, as_csv, contents, labels, names, read_as, rows, told, values
+from sample_tables import (
+    CLEAN,
+    HEADER,
+    as_csv,
+    contents,
+    labels,
+    names,
+    read_as,
+    rows,
+    told,
+    values,
+    with_labels,
+)
 
-CLEAN = as_csv([HEADER, *rows()])
 LINES = CLEAN.splitlines(keepends=True)
 
 
@@ -141,8 +152,25 @@ def test_the_header_option_overrules_the_guess(read):
 
 
 def test_an_accent_far_into_a_windows_file_is_read(read):
-    text = "x,y\n" + "1,no\n2,yes\n" * 30_000 + "3,peut-être\n4,peut-être\n"
-    assert read(text.encode("cp1252")).classes == ["no", "yes", "peut-être"]
+    text = "x,y\n" + "1,no\n2,yes\n" * 30_000 + "3,décédé\n4,décédé\n"
+    assert read(text.encode("cp1252")).classes == ["no", "yes", "décédé"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "classes"),
+    [
+        ("cp1252", ["peut-être", "sûrement"]),
+        ("cp1250", ["Łódź", "Gdańsk"]),
+        ("cp1251", ["Москва", "Новосибирск"]),
+        ("shift_jis", ["東京です", "大阪です"]),
+    ],
+)
+def test_an_encoding_other_than_unicode_is_guessed_with_a_notice(read, encoding, classes):
+    text = with_labels(classes * 10)
+    table = read(text.encode(encoding))
+    assert table.classes == classes
+    assert "set `encoding`" in told(table)
+    assert not told(read(text.encode(encoding), encoding=encoding)) + told(read(text))
 
 
 def test_the_encoding_and_separator_options(read):
@@ -258,6 +286,8 @@ ARFF = "@relation r\n@attribute a real\n@attribute y {a,b}\n@data\n"
         ("".join(LINES[:4]) + '1,2,"Paris,left\n' + CLEAN, "line 5: a quotation mark"),
         (bytes(range(256)) * 9, "is not CSV"),
         (gzip.compress(CLEAN.encode())[:-20], "cannot be unpacked"),
+        *((SAVINGS[name][:-9], "cannot be unpacked") for name in ("bzip2", "xz", "zstd")),
+        (SAVINGS["gzip"][:30] + bytes(range(99)), "cannot be unpacked"),
         (zipped(one=CLEAN, two=CLEAN), "archive of one and two"),
         (SAVINGS["Parquet"][:-20], "damaged Parquet"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "cannot be opened as a workbook"),
@@ -342,3 +372,8 @@ def test_any_text_gives_a_table_or_a_message(read, text, opening, options):
         table = read(opening + text, **options)
         assert {len(column.values) for column in table.columns} == {len(table.lines)}
         assert len(table.labels) == len(table.lines)
+
+
+def test_numbered_categories_stay_categories_in_parquet(read):
+    table = pd.DataFrame({"zone": pd.Categorical([3, 1, 2] * 4), "y": ["a", "b"] * 6})
+    assert values(read(table.to_parquet()), "zone") == ["3", "1", "2"] * 4

@@ -6,7 +6,7 @@ import pytest
 from scipy.io import arff
 
 from bagmc.errors import InputError
-from data.samples import class_sizes, names, read_as, told, values
+from sample_tables import class_sizes, names, read_as, told, values
 
 
 @pytest.fixture

@@ -1,0 +1,155 @@
+"""Finding the header among the first rows of a text file or a worksheet."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, pairwise, zip_longest
+from statistics import median_high
+
+from bagmc.io.categories import canonical, tidy
+from bagmc.io.numerals import is_blank, read_numeral
+from bagmc.io.options import ColumnReference, ReadingOptions
+from bagmc.io.raw_table import column_number
+
+Row = list[str]
+NumberedRow = tuple[int, Row]
+"""The line on which a row starts, and its cells."""
+
+_HEAD_ROWS = 200
+_HEAD_CELLS = 1_000_000
+_COMPARED_ROWS = 60
+_COMPARED_COLUMNS_AT_EACH_END = 30
+
+
+def filled(row: Row) -> int:
+    return len(row) - list(map(str.strip, row)).count("")
+
+
+def extent(row: Row) -> int:
+    """Return the length of a row without the blank cells at its end."""
+    return next((len(row) - i for i, cell in enumerate(reversed(row)) if cell.strip()), 0)
+
+
+def is_comment(row: Row) -> bool:
+    return row[0].startswith(("# ", "% ", "//"))
+
+
+def read_head(rows: Iterator[NumberedRow]) -> list[NumberedRow]:
+    """Take the first rows that hold anything."""
+    head, cells = [], 0
+    for line, row in rows:
+        if filled(row):
+            head.append((line, row))
+            cells += len(row)
+        if len(head) == _HEAD_ROWS or cells > _HEAD_CELLS:
+            break
+    return head
+
+
+def find_header(rows: list[Row], options: ReadingOptions) -> int | None:
+    """Return the row that names the target, or else the first wide row if it looks like names."""
+    if options.header is False:
+        return None
+    if (naming := row_naming(options.target, rows)) is not None:
+        return naming
+    usual = median_high(map(filled, rows))
+    wide = [i for i, row in enumerate(rows) if filled(row) > max(usual / 2, 1)]
+    width = median_high(map(extent, rows))
+    first = next((i for i in wide if _is_long_enough(rows[i], width)), wide[0])
+    return first if options.header or _looks_like_names(rows[first], rows[first + 1 :]) else None
+
+
+def _is_long_enough(header: Row, width: int) -> bool:
+    """A header may lack the heading of the row names, but not if it is written as a comment."""
+    return len(header) >= (width if is_comment(header) else width - 1)
+
+
+def row_naming(target: ColumnReference | None, rows: list[Row]) -> int | None:
+    """Return the index of the row that holds the target's name among other names."""
+    if target is None or column_number(target) is not None or not rows:
+        return None
+    name, usual = canonical(str(target)), median_high(map(filled, rows))
+    naming = (i for i, row in enumerate(rows) if filled(row) > 1 and name in map(canonical, row))
+    if (first := next(naming, None)) is None:
+        return None
+    # A title may hold the name too, so prefer a row that is about as full as the data.
+    found = next((i for i in chain([first], naming) if filled(rows[i]) >= usual - 1), first)
+    return None if _is_a_value(name, rows[found], rows[:found], rows[found + 1 :]) else found
+
+
+def _is_a_value(name: str, row: Row, above: list[Row], below: list[Row]) -> bool:
+    """Tell whether the row with this name is data, as when a class is given for the target."""
+    others = ["" if canonical(cell) == name else cell for cell in row]
+    cells = _compare(others, [other for other in below if other != row])
+    is_under_a_row = any(filled(other) >= filled(row) for other in above)
+    return is_under_a_row and cells.like_data > cells.like_names
+
+
+@dataclass
+class _CellCounts:
+    """How many of a row's cells stand in each relation to the column under them."""
+
+    numbers_over_numbers: int = 0
+    words_over_numbers: int = 0
+    recurring_words: int = 0
+    new_words_over_categories: int = 0
+
+    @property
+    def like_data(self) -> int:
+        return self.numbers_over_numbers + self.recurring_words
+
+    @property
+    def like_names(self) -> int:
+        return self.words_over_numbers + self.new_words_over_categories
+
+
+def _compare(row: Row, below: list[Row]) -> _CellCounts:
+    counts, indices = _CellCounts(), range(len(row))
+    ends = {*indices[:_COMPARED_COLUMNS_AT_EACH_END], *indices[-_COMPARED_COLUMNS_AT_EACH_END:]}
+    for index in ends:
+        under = (other[index] for other in below[:_COMPARED_ROWS] if index < len(other))
+        column = [tidy(cell) for cell in under if not is_blank(cell)]
+        if is_blank(row[index]) or not column:
+            continue
+        distinct = set(column)
+        all_under = {other[index] for other in below if index < len(other)}
+        if sum(read_numeral(cell) is not None for cell in distinct) >= 0.7 * len(distinct):
+            if read_numeral(row[index]):
+                counts.numbers_over_numbers += 1
+            else:
+                counts.words_over_numbers += 1
+        elif canonical(row[index]) in map(canonical, all_under):
+            counts.recurring_words += 1
+        elif 2 * len(distinct) <= len(column):
+            counts.new_words_over_categories += 1
+    return counts
+
+
+def _looks_like_names(row: Row, below: list[Row]) -> bool:
+    names = [tidy(cell) for cell in row if cell.strip()]
+    if len(names) > 2 and names == [str(number) for number in range(len(names))]:
+        return True
+    cells = _compare(row, [other for other in below if other[1:] != row[1:]] or below)
+    if cells.like_names > cells.like_data or not cells.like_data:
+        return True
+    # Consecutive numbers beside names, as in `2019, 2020, city`, are names too.
+    numbers = [int(name) for name in names if name.isdecimal()]
+    are_consecutive = {after - before for before, after in pairwise(numbers)} == {1}
+    is_mixed = cells.numbers_over_numbers > 0 and cells.like_names > 0
+    return is_mixed and are_consecutive and len(numbers) + cells.like_names == len(names)
+
+
+def read_headings(rows: list[Row], header: int) -> tuple[int, Row]:
+    """Return the index of the first row of data, and the headings."""
+    headings, below = rows[header], rows[header + 1 :]
+    if not below:
+        return header + 1, headings
+    # R leaves out the heading of the row names, which are all different.
+    row_names = [row[0] for row in below if extent(row) == len(headings) + 1]
+    if len(row_names) == len(set(row_names)) > max(len(below) / 2, 1):
+        return header + 1, ["", *headings]
+    cells = _compare(below[0], below[1:])
+    if cells.words_over_numbers and not cells.like_data:
+        # A second row of names, such as units, fills the gaps in the first.
+        pairs = zip_longest(headings, below[0][: len(headings)], fillvalue="")
+        return header + 2, [name.strip() or second for name, second in pairs]
+    return header + 1, headings
