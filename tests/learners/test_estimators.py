@@ -26,7 +26,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from bagmc import AmpMCClassifier, BaggedTreesClassifier, InputError
 from bagmc.learners import estimators
 from bagmc.learners.bootstrap import bootstrap_rows, member_seeds
-from bagmc.learners.voting import row_seeds
+from bagmc.learners.row_seeds import row_seeds
 from bagmc.locations import ROOT
 from bagmc.seeds import derive_seed
 

@@ -14,9 +14,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from bagmc.errors import InputError
 from bagmc.learners.bootstrap import bootstrap_rows, random_below
 from bagmc.learners.pool import vote_type
+from bagmc.learners.row_seeds import row_seeds
 from bagmc.learners.trees.forest import Forest, transposed
 from bagmc.learners.trees.trainer import DEFAULTS, Trainer
-from bagmc.learners.voting import VotingEnsemble, row_seeds
+from bagmc.learners.voting_ensemble import VotingEnsemble
 from bagmc.seeds import derive_seed
 
 _CELLS_AT_ONCE = 1 << 22
@@ -94,27 +95,26 @@ class BaggedTreesClassifier(VotingEnsemble):
         labels, seeds = self._begin_fit(y, "n_estimators")
         settings = {name: getattr(self, name) for name in DEFAULTS}
         threads = effective_n_jobs(self.n_jobs)
-        self._forest, gains = Trainer(settings, X, labels, len(self.classes_), threads).grow(
-            seeds, threads=threads
-        )
+        trainer = Trainer(settings, X, labels, len(self.classes_), threads)
+        self._forest, gains = trainer.grow(seeds, threads=threads)
         self.feature_importances_ = _normalised(_normalised(gains).sum(axis=0))
         for stale in ("oob_score_", "oob_decision_function_"):
             self.__dict__.pop(stale, None)
         if self.oob_score:
-            self._score_out_of_bag(X, self._names[labels], seeds)
+            self._score_out_of_bag(X, self._class_indices[labels], seeds)
         return self
 
-    def _score_out_of_bag(self, X: np.ndarray, places: np.ndarray, seeds: np.ndarray) -> None:
+    def _score_out_of_bag(self, X: np.ndarray, truth: np.ndarray, seeds: np.ndarray) -> None:
         by_column, rows = transposed(X), len(X)
         counts = np.zeros((rows, len(self.classes_)), np.int32)
-        for batch in gen_batches(
-            len(seeds), max(effective_n_jobs(self.n_jobs), _CELLS_AT_ONCE // rows)
-        ):
+        trees_at_once = max(effective_n_jobs(self.n_jobs), _CELLS_AT_ONCE // rows)
+        for batch in gen_batches(len(seeds), trees_at_once):
             forest = self._forest._replace(roots=self._forest.roots[batch])
-            for seed, votes in zip(seeds[batch], self._vote(forest, by_column), strict=True):
-                unseen = np.flatnonzero(
-                    np.bincount(bootstrap_rows(seed, rows), minlength=rows) == 0
-                )
+            for seed, votes in zip(
+                seeds[batch], self._forest_votes(forest, by_column), strict=True
+            ):
+                times_drawn = np.bincount(bootstrap_rows(seed, rows), minlength=rows)
+                unseen = np.flatnonzero(times_drawn == 0)
                 counts[unseen, votes[unseen]] += 1
         scored = counts.any(axis=1)
         if not scored.any():
@@ -122,7 +122,7 @@ class BaggedTreesClassifier(VotingEnsemble):
         shares = self._shares(X if scored.all() else X[scored], counts[scored])
         self.oob_decision_function_ = np.full(counts.shape, np.nan)
         self.oob_decision_function_[scored] = shares
-        self.oob_score_ = float(np.mean(shares.argmax(axis=1) == places[scored]))
+        self.oob_score_ = float(np.mean(shares.argmax(axis=1) == truth[scored]))
 
     def _blocks(self, X: Any) -> Iterator[np.ndarray]:
         check_is_fitted(self)
@@ -132,9 +132,9 @@ class BaggedTreesClassifier(VotingEnsemble):
             yield X[batch].toarray() if issparse(X) else X[batch]
 
     def _votes(self, block: np.ndarray) -> np.ndarray:
-        return self._vote(self._forest, transposed(block))
+        return self._forest_votes(self._forest, transposed(block))
 
-    def _vote(self, forest: Forest, by_column: np.ndarray) -> np.ndarray:
+    def _forest_votes(self, forest: Forest, by_column: np.ndarray) -> np.ndarray:
         votes = np.empty((len(forest.roots), by_column.shape[1]), vote_type(len(self.classes_)))
         forest.vote(by_column, votes, effective_n_jobs(self.n_jobs))
         return votes
@@ -199,12 +199,14 @@ class AmpMCClassifier(MetaEstimatorMixin, VotingEnsemble):
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         X, y = indexable(X, y)
         labels, seeds = self._begin_fit(y, "pool_size")
-        self._draws, self._members = self.n_estimators, len(seeds)
+        self._ensemble_size, self._pool_size = self.n_estimators, len(seeds)
         if self.estimator is None:
             trees = BaggedTreesClassifier(len(seeds), None, self._seed, self.n_jobs)
             self._pool = trees.fit(X, labels)
         else:
-            names = self.classes_[self._names] if _refers_to_classes(self.estimator) else None
+            names = (
+                self.classes_[self._class_indices] if _refers_to_classes(self.estimator) else None
+            )
             jobs = (delayed(_Member)(self.estimator, X, labels, names, seed) for seed in seeds)
             self._pool = Parallel(self.n_jobs)(jobs)
         return self
@@ -217,7 +219,7 @@ class AmpMCClassifier(MetaEstimatorMixin, VotingEnsemble):
         validate_data(self, X, reset=False, skip_check_array=True)
         if not (rows := _length(X)):
             raise InputError("X has no rows: give at least one.")
-        width = max(self._members // 8, self._draws, len(self.classes_))
+        width = max(self._pool_size // 8, self._ensemble_size, len(self.classes_))
         for batch in gen_batches(rows, 1 + _CELLS_AT_ONCE // width):
             yield _safe_indexing(X, batch)
 
@@ -239,9 +241,9 @@ class AmpMCClassifier(MetaEstimatorMixin, VotingEnsemble):
 
     def _counted_votes(self, block: Any) -> np.ndarray:
         seeds = row_seeds(block, derive_seed(self._seed, "draws"))
-        turns = np.arange(self._draws, dtype=np.uint64)[:, None]
-        drawn = random_below(seeds, turns, np.uint64(self._members)).astype(np.intp)
-        asked = np.zeros((self._members, len(seeds)), bool)
+        positions = np.arange(self._ensemble_size, dtype=np.uint64)[:, None]
+        drawn = random_below(seeds, positions, np.uint64(self._pool_size)).astype(np.intp)
+        asked = np.zeros((self._pool_size, len(seeds)), bool)
         np.put_along_axis(asked, drawn, True, axis=0)
         return np.take_along_axis(self._votes(block, asked), drawn, axis=0)
 

@@ -14,24 +14,30 @@ def count_votes(votes: np.ndarray, classes: int, weights: np.ndarray | None = No
 
     With `weights`, one for each member, return the total weight of each class's voters.
     """
-    members, rows = votes.shape
-    if weights is None and classes <= _FEW_CLASSES:
-        by_class = np.zeros((classes, rows), np.intp)
-        for block in spans(members, 255):  # Bytes add up fastest, and can count to 255.
-            cast = np.ascontiguousarray(votes[block])
-            for voted, total in enumerate(by_class):
-                total += (cast == voted).view(np.uint8).sum(axis=0, dtype=np.uint8)
-        return by_class.T
-    counts = np.empty((rows, classes), np.intp if weights is None else float)
-    for block in spans(rows, max(1, _VOTES_AT_ONCE // (members + classes))):
-        width = block.stop - block.start
-        cells = votes[:, block] + np.arange(width) * classes
-        amounts = None if weights is None else np.repeat(weights, width)
-        counts[block] = np.bincount(cells.ravel(), amounts, width * classes).reshape(width, classes)
-    return counts
+    if weights is None and classes > _FEW_CLASSES:
+        return _count_many_classes(votes, classes)
+    by_class = np.zeros((classes, votes.shape[1]), np.intp if weights is None else float)
+    for block in spans(len(votes), 255):  # Bytes add up fastest, and can count to 255.
+        cast = np.ascontiguousarray(votes[block])
+        for voted, total in enumerate(by_class):
+            voters = (cast == voted).view(np.uint8)
+            total += (
+                voters.sum(axis=0, dtype=np.uint8) if weights is None else weights[block] @ voters
+            )
+    return by_class.T
 
 
 def win_chances(counts: np.ndarray) -> np.ndarray:
     """Return each class's chance to win with `counts[..., class]`: 1/j for each of j leaders."""
     leading = counts == counts.max(axis=-1, keepdims=True)
     return leading / leading.sum(axis=-1, keepdims=True)
+
+
+def _count_many_classes(votes: np.ndarray, classes: int) -> np.ndarray:
+    members, rows = votes.shape
+    counts = np.empty((rows, classes), np.intp)
+    for block in spans(rows, max(1, _VOTES_AT_ONCE // (members + classes))):
+        part = counts[block]
+        cells = votes[:, block] + np.arange(len(part)) * classes
+        part[:] = np.bincount(cells.ravel("K"), minlength=part.size).reshape(part.shape)
+    return counts

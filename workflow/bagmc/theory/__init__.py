@@ -1,1 +1,1 @@
-"""The Monte Carlo matrix: its exact results, and real runs of bagging and AmpMC on it."""
+"""The Monte Carlo matrix: its exact results, and what it says of new members."""

@@ -1,7 +1,7 @@
 """Artificial Monte Carlo matrices, with exactly the Φ₁ and X_u that are asked for.
 
-Row and column sums are chosen with one total, realised greedily, and shuffled by trades that keep
-them. Sums that a percentage counts are never exactly half, so none stands on the line.
+Row and column sums are chosen first, with one total. Ryser's greedy method makes a matrix with
+those sums, and trades between rows shuffle it. No sum that Φ₁ or X_u counts is ever exactly half.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _CORRELATION_TOLERANCE = 0.002
 
 
 @dataclass
-class Settings:
+class ArtificialSettings:
     """The keys of a dataset's `artificial` entry, with their defaults."""
 
     xu: float
@@ -39,27 +39,28 @@ def check(settings: dict) -> None:
 def build(settings: dict, seed: int) -> np.ndarray:
     """Return [row, member]: whether the member is right."""
     generator = np.random.default_rng(seed)
-    row_sums, room = map(generator.permutation, _sums(settings))
-    right = np.zeros((len(row_sums), len(room)), bool)
+    row_sums, remaining = map(generator.permutation, _sums(settings))
+    right = np.zeros((len(row_sums), len(remaining)), bool)
     for row, count in zip(right, row_sums, strict=True):
-        row[np.lexsort((generator.random(len(room)), -room))[:count]] = True
-        room -= row
+        # The members with the most right answers left to give, with ties in random order.
+        row[np.lexsort((generator.random(len(remaining)), -remaining))[:count]] = True
+        remaining -= row
     for _ in range(8 * len(right).bit_length()):
         _trade(right, generator)
     return right
 
 
 def _trade(right: np.ndarray, generator: np.random.Generator) -> None:
-    """Pair the rows off, and deal afresh the members that are right on just one of a pair."""
+    """Pair the rows off, and within each pair shuffle the members that are right on just one."""
     first, second = generator.permutation(len(right))[: len(right) // 2 * 2].reshape(2, -1)
     pair, member = np.nonzero(right[first] != right[second])
-    dealt = right[first[pair], member][np.argsort(pair + generator.random(len(pair)))]
-    right[first[pair], member], right[second[pair], member] = dealt, ~dealt
+    shuffled = right[first[pair], member][np.argsort(pair + generator.random(len(pair)))]
+    right[first[pair], member], right[second[pair], member] = shuffled, ~shuffled
 
 
 def _sums(given: dict) -> tuple[np.ndarray, np.ndarray]:
     """Return the number of right members for each row, and of right rows for each member."""
-    settings = Settings(**given)
+    settings = ArtificialSettings(**given)
     if settings.rows * settings.members > MAX_CELLS:
         raise InputError(f"An artificial matrix has at most {MAX_CELLS:,} cells (rows × members).")
     if "correlation" in given and "member_spread" in given:
@@ -84,14 +85,17 @@ def _sums(given: dict) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _realisable(row_sums: np.ndarray, member_sums: np.ndarray) -> bool:
-    """The condition of Gale and Ryser."""
+    """Say whether any matrix has these sums, by the Gale–Ryser theorem."""
     counts = np.bincount(row_sums, minlength=len(member_sums) + 1)
     reaching = len(row_sums) - np.cumsum(counts)[:-1]
     return bool(np.all(np.cumsum(np.sort(member_sums)[::-1]) <= np.cumsum(reaching)))
 
 
 class _Margin:
-    """`count` sums out of `length` that add up to `total`, with `percent` of them over half."""
+    """The sums of the rows, or of the members: `count` numbers from 0 to `length`.
+
+    They add up to `total`, and `percent` of them are over half. `key` and `what` are for messages.
+    """
 
     def __init__(
         self, key: str, percent: float | None, what: str, count: int, length: int, total: int
@@ -119,23 +123,23 @@ class _Margin:
 
     def shifted(self, spread: float) -> np.ndarray:
         """A normal curve, moved to meet the total. With no spread, the sums vary least."""
-        return self._whole(lambda shift: shift + spread * self.scores)
+        return self._fit_total(lambda shift: shift + spread * self.scores)
 
     def stretched(self, spread: float) -> np.ndarray:
         """Two halves of a normal curve at ½, one widened and one narrowed to meet the total."""
         distances, sides = max(spread, _NARROWEST) * self.scores, np.sign(self.scores)
-        return self._whole(lambda tilt: 0.5 + distances * np.exp(tilt * sides))
+        return self._fit_total(lambda tilt: 0.5 + distances * np.exp(tilt * sides))
 
-    def _whole(self, shares: Callable[[float], np.ndarray]) -> np.ndarray:
-        """Solve for the total, and round so as to keep it."""
+    def _fit_total(self, shares: Callable[[float], np.ndarray]) -> np.ndarray:
+        """Find the argument at which `shares` meets the total, and round by largest remainder."""
 
-        def bounded(setting: float) -> np.ndarray:
-            return np.clip(shares(setting) * self.length, self.low, self.high)
+        def bounded(argument: float) -> np.ndarray:
+            return np.clip(shares(argument) * self.length, self.low, self.high)
 
-        ideal = bounded(_solve(lambda setting: bounded(setting).sum(), self.total, -60, 60))
+        ideal = bounded(_bisect(lambda argument: bounded(argument).sum(), self.total, -60, 60))
         sums = np.floor(ideal).astype(int)
-        claims = np.where(sums < self.high, ideal - sums, -1)
-        sums[np.argsort(-claims, kind="stable")[: self.total - sums.sum()]] += 1
+        remainders = np.where(sums < self.high, ideal - sums, -1)
+        sums[np.argsort(-remainders, kind="stable")[: self.total - sums.sum()]] += 1
         return sums
 
 
@@ -143,6 +147,7 @@ def _correlated_sums(margin: _Margin, row_sums: np.ndarray, correlation: float) 
     """Spread the members' sums until their variance gives the rows this mean correlation."""
     p = row_sums / len(margin.scores)
     deviations = np.sqrt(p * (1 - p))
+    # The variance of the members' sums is own + correlation × shared.
     own = (deviations**2).sum()
     shared = deviations.sum() ** 2 - own
     if correlation < (floor := -1 / (len(p) - 1)) or shared <= 0:
@@ -154,7 +159,7 @@ def _correlated_sums(margin: _Margin, row_sums: np.ndarray, correlation: float) 
     def reached(spread: float) -> float:
         return float((margin.shifted(spread).var() - own) / shared)
 
-    spread = _solve(reached, correlation, 0, _WIDEST, steps=24)
+    spread = _bisect(reached, correlation, 0, _WIDEST, steps=24)
     if abs(reached(spread) - correlation) > _CORRELATION_TOLERANCE + abs(correlation) / 50:
         raise InputError(
             f"These members cannot give a correlation of {correlation:g}: the nearest is "
@@ -169,7 +174,7 @@ def _normal_scores(count: int, start: float) -> np.ndarray:
     return np.array([quantile(start + (1 - start) * (i + 0.5) / count) for i in range(count)])
 
 
-def _solve(
+def _bisect(
     rising: Callable[[float], float], target: float, low: float, high: float, steps: int = 48
 ) -> float:
     """Return by bisection the last point at which a rising function is not above its target."""

@@ -7,12 +7,15 @@ import math
 
 import numpy as np
 
+NEGLIGIBLE_POWER = 1e-13
+"""The series of `fourier_coefficients` may stop where ρ^s falls below this."""
+
 
 def majority_errors(p: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Return [row, size]: the probability that the majority is wrong."""
-    levels, level_of = np.unique(p, return_inverse=True)
-    upsets = np.stack([_upsets(levels, half) for half in _halves(sizes)], axis=1)
-    return np.where(levels[:, None] < 0.5, 1 - upsets, upsets)[level_of]
+    distinct, place_of = np.unique(p, return_inverse=True)
+    minority = np.stack([_minority_wins(distinct, half) for half in _halves(sizes)], axis=1)
+    return np.where(distinct[:, None] < 0.5, 1 - minority, minority)[place_of]
 
 
 def fourier_coefficients(p: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -23,7 +26,7 @@ def fourier_coefficients(p: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """
     halves = _halves(sizes)
     trials = 2 * halves
-    current = np.stack([_dead_heats(p, half) for half in halves], axis=1)
+    current = np.stack([_tie_chance(p, half) for half in halves], axis=1)
     previous = np.zeros_like(current)
     deviation = np.sqrt(p * (1 - p))[:, None]
     drift = (1 - 2 * p)[:, None] / deviation
@@ -43,29 +46,33 @@ def tie_chances(p: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Return [row, size]: the probability that the vote is tied."""
     chances = np.zeros((len(p), len(sizes)))
     for place in np.flatnonzero(sizes % 2 == 0):
-        chances[:, place] = _dead_heats(p, sizes[place] // 2)
+        chances[:, place] = _tie_chance(p, sizes[place] // 2)
     return chances
 
 
 def _halves(sizes: np.ndarray) -> np.ndarray:
+    """Return h such that a vote of each size errs as one of 2h + 1 does."""
     return (sizes - 1) // 2
 
 
-def _dead_heats(p: np.ndarray, half: int) -> np.ndarray:
+def _tie_chance(p: np.ndarray, half: int) -> np.ndarray:
     """P(Binomial(2·half, p) = half)."""
-    fair = np.prod(1 - 0.5 / np.arange(1, half + 1))
-    return fair * (4 * p * (1 - p)) ** half
+    at_half = np.prod(1 - 0.5 / np.arange(1, half + 1))
+    return at_half * (4 * p * (1 - p)) ** half
 
 
-def _upsets(p: np.ndarray, half: int) -> np.ndarray:
-    """The probability that the less likely side wins among 2·half + 1 votes."""
+def _minority_wins(p: np.ndarray, half: int) -> np.ndarray:
+    """The probability that the less likely side wins among 2·half + 1 votes.
+
+    SciPy's `betainc` gives the same to 1e-13, but takes longer to import than most theory jobs run.
+    """
     size = 2 * half + 1
     rarer = np.minimum(p, 1 - p)
     odds = rarer / (1 - rarer)
     # Term j of the tail is under exp(-2j² / size) times the first, so later ones round to nothing.
     terms = min(half, math.ceil(4.5 * math.sqrt(size)))
-    tail = np.ones_like(p)
+    tail = np.ones_like(p)  # Over its first term, and summed from the last by Horner's rule.
     for margin in range(terms, 0, -1):
         tail *= odds * ((half + 1 - margin) / (half + 1 + margin))
         tail += 1
-    return np.where(p == 0.5, 0.5, tail * _dead_heats(p, half) * rarer * (size / (half + 1)))
+    return np.where(p == 0.5, 0.5, tail * _tie_chance(p, half) * rarer * (size / (half + 1)))

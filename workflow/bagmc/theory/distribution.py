@@ -11,14 +11,16 @@ _NEGLIGIBLE = 1e-40
 
 def count_distribution(errors: np.ndarray) -> np.ndarray:
     """Return the probability of 0, 1, … N wrong rows: the Poisson-binomial distribution."""
-    doubtful = errors[(errors > 0) & (errors < 1)]
-    blocks = np.pad(doubtful, (0, -len(doubtful) % _ROWS_PER_BLOCK)).reshape(_ROWS_PER_BLOCK, -1)
+    in_doubt = errors[(errors > 0) & (errors < 1)]
+    # First the distribution within each small block of rows, for all blocks at once.
+    blocks = np.pad(in_doubt, (0, -len(in_doubt) % _ROWS_PER_BLOCK)).reshape(_ROWS_PER_BLOCK, -1)
     by_block = np.zeros((_ROWS_PER_BLOCK + 1, blocks.shape[1]))
     by_block[0] = 1
     for chances in blocks:
         moved = by_block[:-1] * chances
         by_block *= 1 - chances
         by_block[1:] += moved
+    # Then their convolution. Its negligible tails are cut off, so total[0] is for `fewest` rows.
     fewest, total = np.count_nonzero(errors == 1), np.ones(1)
     for block in by_block.T:
         total = np.convolve(total, block)
@@ -39,7 +41,7 @@ def weighted_distribution(errors: np.ndarray, weights: np.ndarray) -> tuple[np.n
                 "weights to a few levels, or take the mean and variance from curve()."
             )
         sums = np.add.outer(totals, counts * weight).ravel()
-        order = np.argsort(sums)
+        order = np.argsort(sums)  # Sums that differ only by rounding are merged.
         starts = np.flatnonzero(np.diff(sums[order], prepend=-1) > 1e-13)
         totals = sums[order][starts]
         chances = np.add.reduceat(np.outer(chances, by_count[counts]).ravel()[order], starts)

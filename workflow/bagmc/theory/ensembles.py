@@ -3,6 +3,11 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_regressor
+from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bagmc.errors import InputError
 
@@ -18,7 +23,8 @@ def check_own_labels(ensemble: Any, labels: Any) -> None:
         return
     known = {name for model in ensemble for name in getattr(model, "classes_", [])}
     true = set(np.ravel(labels).tolist())
-    if known == set(range(len(true))) != true:
+    numbers = set(range(len(true)))
+    if known == numbers and true != numbers:
         raise InputError(
             f"These models predict the class numbers 0 to {len(known) - 1}, which are not the "
             "labels, as the members of a forest do. Pass the ensemble itself."
@@ -27,10 +33,6 @@ def check_own_labels(ensemble: Any, labels: Any) -> None:
 
 def member_votes(ensemble: Any, X: Any) -> np.ndarray:
     """Return the labels [row, member] that the members give to the rows of `X`."""
-    from sklearn.base import is_regressor
-    from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
-    from sklearn.pipeline import Pipeline
-
     name = type(ensemble).__name__
     if isinstance(ensemble, list | tuple | np.ndarray):
         return _votes_of_models(list(ensemble), X)
@@ -51,19 +53,16 @@ def member_votes(ensemble: Any, X: Any) -> np.ndarray:
         return _votes_of_forest(ensemble, X)
     if isinstance(ensemble, BaggingClassifier):
         return _votes_of_bag(ensemble, X)
-    is_regression = hasattr(ensemble, "__sklearn_tags__") and is_regressor(ensemble)
-    problem = "predicts numbers, not classes" if is_regression else "is not a bagged ensemble"
-    raise InputError(f"{name} {problem}. {_ACCEPTED}")
+    if _predicts_numbers(ensemble):
+        raise InputError(f"{name} predicts numbers, not classes. {_ACCEPTED}")
+    raise InputError(f"{name} is not a bagged ensemble. {_ACCEPTED}")
 
 
 def _votes_of_models(models: list, X: Any) -> np.ndarray:
-    from sklearn.base import is_regressor
-
     if not models:
         raise InputError(f"The list of models is empty. {_ACCEPTED}")
     for place, model in enumerate(models):
-        is_regression = hasattr(model, "__sklearn_tags__") and is_regressor(model)
-        if is_regression or not hasattr(model, "predict"):
+        if _predicts_numbers(model) or not hasattr(model, "predict"):
             raise InputError(f"Item {place}, {type(model).__name__}, is no classifier. {_ACCEPTED}")
         _check_fitted(model)
     return np.column_stack([model.predict(X) for model in models])
@@ -79,8 +78,6 @@ def _votes_of_forest(forest: Any, X: Any) -> np.ndarray:
 
 
 def _votes_of_bag(bag: Any, X: Any) -> np.ndarray:
-    from sklearn.utils.validation import validate_data
-
     _check_fitted(bag)
     table = validate_data(
         bag, X, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False, reset=False
@@ -90,10 +87,11 @@ def _votes_of_bag(bag: Any, X: Any) -> np.ndarray:
     return bag.classes_[np.array(numbers, dtype=np.intp)].T
 
 
-def _check_fitted(model: Any) -> None:
-    from sklearn.exceptions import NotFittedError
-    from sklearn.utils.validation import check_is_fitted
+def _predicts_numbers(model: Any) -> bool:
+    return hasattr(model, "__sklearn_tags__") and is_regressor(model)
 
+
+def _check_fitted(model: Any) -> None:
     if hasattr(model, "__sklearn_tags__"):
         try:
             check_is_fitted(model)

@@ -7,6 +7,7 @@ repeats members, and so understates a fresh ensemble. Drawing without replacemen
 from statistics import NormalDist
 
 import numpy as np
+import pandas as pd
 
 from bagmc.errors import InputError
 from bagmc.theory.variance import moments
@@ -16,8 +17,8 @@ from bagmc.theory.voting import bagging_errors
 _SHUFFLES = 1_000
 
 
-def forecast(matrix: VoteMatrix, sizes: np.ndarray, level: float) -> dict[str, np.ndarray]:
-    """Return the columns of `MonteCarloMatrix.forecast`."""
+def forecast(matrix: VoteMatrix, sizes: np.ndarray, level: float) -> pd.DataFrame:
+    """Return the table of `MonteCarloMatrix.forecast`."""
     _check(matrix, level)
     at_hand = np.minimum(sizes, matrix.members)
     found = moments(matrix, np.concatenate([sizes, at_hand]))
@@ -26,10 +27,10 @@ def forecast(matrix: VoteMatrix, sizes: np.ndarray, level: float) -> dict[str, n
     # Beyond the pool, the curve of draws with replacement gives the further change.
     further = mean - mean_at_hand
     error = np.clip(_without_replacement(matrix, at_hand) + further, 0, 1)
-    # Hoeffding's bound on the variance of a U-statistic, and as much doubt as was extrapolated.
+    # Hoeffding's bound on the variance of a U-statistic, plus the square of what was extrapolated.
     pool_variance = variance_at_hand * at_hand / matrix.members + further**2
     margin = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(variance + pool_variance)
-    return {
+    columns = {
         "size": sizes,
         "error": error,
         "error_low": np.maximum(error - margin, 0),
@@ -37,6 +38,7 @@ def forecast(matrix: VoteMatrix, sizes: np.ndarray, level: float) -> dict[str, n
         "seed_sd": np.sqrt(variance),
         "extrapolated": sizes > matrix.members,
     }
+    return pd.DataFrame(columns)
 
 
 def _check(matrix: VoteMatrix, level: float) -> None:
@@ -54,24 +56,24 @@ def _check(matrix: VoteMatrix, level: float) -> None:
 def _without_replacement(matrix: VoteMatrix, sizes: np.ndarray) -> np.ndarray:
     """Return the mean error of ensembles of different members of the pool."""
     sizes, places = np.unique(sizes, return_inverse=True)
-    two_sided = ~matrix.contested
-    right = np.rint(matrix.p[two_sided] * matrix.members).astype(int)
-    weights = np.bincount(right, matrix.row_weights[two_sided], matrix.members + 1)
+    two_class = ~matrix.multiclass
+    right = np.rint(matrix.p[two_class] * matrix.members).astype(int)
+    weights = np.bincount(right, matrix.row_weights[two_class], matrix.members + 1)
     errors = np.array([_hypergeometric_error(weights, size) for size in sizes])
-    if matrix.contested.any():
+    if matrix.multiclass.any():
         generator = np.random.default_rng(0)
         orders = np.array([generator.permutation(matrix.members) for _ in range(_SHUFFLES)])
         errors += bagging_errors(
-            matrix, sizes, _SHUFFLES, lambda runs, place: orders[runs, place], 0, matrix.contested
+            matrix, sizes, _SHUFFLES, lambda runs, place: orders[runs, place], 0, matrix.multiclass
         ).mean(axis=0)
     return errors[places]
 
 
 def _hypergeometric_error(weights: np.ndarray, size: int) -> float:
-    """`weights[n]` is the weight of the rows that n of the members get right.
+    """Return the mean error, where `weights[n]` is the weight of rows that n members get right.
 
     Rank a row's members, the wrong ones first. The majority of an odd sample is wrong if its median
-    is, so each rank's chance of being the median adds up to the hypergeometric tail.
+    is. So one running sum of each rank's chance to be the median gives the tail for every n.
     """
     members, half = len(weights) - 1, (size - 1) // 2
     log_factorials = np.concatenate([[0], np.cumsum(np.log(np.arange(1, members + 1)))])

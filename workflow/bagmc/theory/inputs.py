@@ -12,12 +12,12 @@ MAX_CLASSES = 2_000
 
 def class_numbers(votes: ArrayLike, labels: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Return votes[member, row] and the labels, with the classes numbered from 0."""
-    cast, truth = _array(votes, "votes"), _array(labels, "labels")
+    table, truth = _array(votes, "votes"), _array(labels, "labels")
     if truth.ndim == 2 and truth.shape[1] == 1:
         truth = truth[:, 0]
-    _check_shapes(cast, truth)
+    _check_shapes(table, truth)
     true_numbers, true_names = _factorised(truth, "labels")
-    numbers, names = _factorised(cast.T, "votes")
+    numbers, names = _factorised(table.T, "votes")
     _check_kinds(names, true_names)
     classes = {name: number for number, name in enumerate(dict.fromkeys(true_names + names))}
     if len(classes) > MAX_CLASSES:
@@ -26,8 +26,8 @@ def class_numbers(votes: ArrayLike, labels: ArrayLike) -> tuple[np.ndarray, np.n
             f"{MAX_CLASSES:,} classes. Pass class labels, not scores or a continuous target."
         )
 
-    def renumbering(spellings: list) -> np.ndarray:
-        return np.array([classes[name] for name in spellings], vote_type(len(classes)))
+    def renumbering(distinct: list) -> np.ndarray:
+        return np.array([classes[name] for name in distinct], vote_type(len(classes)))
 
     return renumbering(names)[numbers], renumbering(true_names)[true_numbers]
 
@@ -88,10 +88,11 @@ def _factorised(values: np.ndarray, what: str) -> tuple[np.ndarray, list]:
 
 
 def _check_kinds(votes: list, labels: list) -> None:
-    strangers = set(votes) - set(labels)
-    if any(isinstance(vote, float) and not vote.is_integer() for vote in strangers):
+    unknown = set(votes) - set(labels)
+    if any(isinstance(vote, float) and not vote.is_integer() for vote in unknown):
         raise InputError("The votes look like scores. Pass each member's predicted labels.")
-    if {isinstance(vote, str) for vote in strangers} - {isinstance(name, str) for name in labels}:
+    labels_are_text = {isinstance(name, str) for name in labels}
+    if any(isinstance(vote, str) not in labels_are_text for vote in unknown):
         raise InputError(
             f"The votes ({votes[:3]}) and the labels ({labels[:3]}) name classes in different "
             "ways. A forest's members predict class numbers: use from_ensemble, or map them back."

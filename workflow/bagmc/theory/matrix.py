@@ -1,4 +1,4 @@
-"""The public face of the theory. No job that trains or measures imports this module."""
+"""MonteCarloMatrix: the theory as users call it. Jobs use its base class, which needs no pandas."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self
@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 
 from bagmc.errors import InputError
 from bagmc.theory.distribution import count_distribution, weighted_distribution
-from bagmc.theory.ensembles import check_own_labels, member_votes
 from bagmc.theory.forecast import forecast
 from bagmc.theory.inputs import class_numbers, normalised_weights
 from bagmc.theory.variance import moments
@@ -48,20 +47,16 @@ class MonteCarloMatrix(VoteMatrix):
         row_weights: ArrayLike | None = None,
         member_weights: ArrayLike | None = None,
     ) -> None:
-        cast, truth = class_numbers(votes, labels)
-        by_row = normalised_weights(row_weights, cast.shape[1], "row")
-        by_member = normalised_weights(member_weights, cast.shape[0], "member")
+        numbers, truth = class_numbers(votes, labels)
+        by_row = normalised_weights(row_weights, numbers.shape[1], "row")
+        by_member = normalised_weights(member_weights, numbers.shape[0], "member")
         if by_member is not None:
-            cast, by_member = cast[by_member > 0], by_member[by_member > 0]
-        super().__init__(cast, truth, by_row, by_member)
+            numbers, by_member = numbers[by_member > 0], by_member[by_member > 0]
+        super().__init__(numbers, truth, by_row, by_member)
 
     @classmethod
     def from_ensemble(
-        cls,
-        ensemble: Any,
-        X: Any,
-        y: ArrayLike,
-        row_weights: ArrayLike | None = None,
+        cls, ensemble: Any, X: Any, y: ArrayLike, row_weights: ArrayLike | None = None
     ) -> Self:
         """Collect the votes of a fitted ensemble's members on test rows `X` with labels `y`.
 
@@ -72,6 +67,9 @@ class MonteCarloMatrix(VoteMatrix):
         Each member casts one hard vote. scikit-learn averages the members' probabilities instead,
         which is the same for pure leaves and can differ for shallow trees and other learners.
         """
+        # Imported here so that a matrix of plain votes does not wait for scikit-learn.
+        from bagmc.theory.ensembles import check_own_labels, member_votes
+
         check_own_labels(ensemble, y)
         return cls(member_votes(ensemble, X), y, row_weights)
 
@@ -101,7 +99,7 @@ class MonteCarloMatrix(VoteMatrix):
         new ensemble's error with probability `level`; `seed_sd`, the standard deviation between
         such ensembles; and whether the size is `extrapolated` beyond the members at hand.
         """
-        return pd.DataFrame(forecast(self, checked_sizes(sizes), level))
+        return forecast(self, checked_sizes(sizes), level)
 
     def ampmc_distribution(self, size: int) -> pd.DataFrame:
         """Return each `error` that AmpMC can have at this size, with its exact `probability`.

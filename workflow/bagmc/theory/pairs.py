@@ -10,9 +10,9 @@ import numpy as np
 from numba.extending import intrinsic
 
 from bagmc.compiled import compiled, inlined
+from bagmc.theory.binomial import NEGLIGIBLE_POWER
 from bagmc.threads import in_order, spans
 
-_NEGLIGIBLE_POWER = 1e-13
 _LEVELS_PER_TASK = 16
 
 
@@ -39,8 +39,13 @@ def sum_over_pairs(
 
 
 @intrinsic
-def _count_bits(context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+def _count_bits(typing_context: Any, word: Any) -> Any:
+    """The processor's count of set bits, for which Numba has no function."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return word(word), generate
 
 
 @compiled
@@ -58,7 +63,7 @@ def _sum_from_levels(
     """Sum over the pairs whose earlier row has a level from `first` up to `last`."""
     degrees, levels, sizes = coefficients.shape
     total = np.zeros(sizes)
-    powers = np.zeros(degrees + 3)
+    powers = np.zeros(degrees + 3)  # They are added four at a time.
     for other in range(first, levels):
         for level in range(first, min(last, other + 1)):
             longest = 0
@@ -96,7 +101,7 @@ def _add_powers(powers: np.ndarray, degrees: int, correlation: float, weight: fl
     square = correlation * correlation
     cube, fourth = square * correlation, square * square
     power, degree = 1.0, 0
-    while degree < degrees and power * abs(correlation) > _NEGLIGIBLE_POWER:
+    while degree < degrees and power * abs(correlation) > NEGLIGIBLE_POWER:
         term = weight * power
         powers[degree] += term * correlation
         powers[degree + 1] += term * square

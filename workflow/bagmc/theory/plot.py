@@ -13,9 +13,9 @@ _BLUE, _ORANGE, _GREY = "#0072B2", "#D55E00", "#666666"
 
 
 def draw(matrix: VoteMatrix, curve: pd.DataFrame) -> Figure:
-    figure, (errors, swings, rows) = plt.subplots(1, 3, figsize=(11, 3.3), layout="constrained")
+    figure, (errors, deviations, rows) = plt.subplots(1, 3, figsize=(11, 3.3), layout="constrained")
     _draw_errors(errors, curve, matrix.limit_error)
-    _draw_swings(swings, curve)
+    _draw_deviations(deviations, curve)
     _draw_rows(rows, matrix)
     for axes in figure.axes:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -25,16 +25,16 @@ def draw(matrix: VoteMatrix, curve: pd.DataFrame) -> Figure:
 
 
 def _draw_errors(axes: Axes, curve: pd.DataFrame, limit: float) -> None:
-    size, error, swing = curve["size"], curve["error"], curve["bagging_variance"] ** 0.5
+    size, error, sd = curve["size"], curve["error"], curve["bagging_variance"] ** 0.5
     axes.plot(size, error, ".-", color=_BLUE, markersize=3, label="mean")
     axes.fill_between(
-        size, error - swing, error + swing, color=_BLUE, alpha=0.2, lw=0, label="±1 SD, bagging"
+        size, error - sd, error + sd, color=_BLUE, alpha=0.2, lw=0, label="±1 SD, bagging"
     )
     axes.axhline(limit, color=_GREY, linestyle=":", label="limit")
     axes.set(xlabel="Members that vote", ylabel="Test error")
 
 
-def _draw_swings(axes: Axes, curve: pd.DataFrame) -> None:
+def _draw_deviations(axes: Axes, curve: pd.DataFrame) -> None:
     bagging = "bagging (estimated)" if curve["estimated"].any() else "bagging"
     axes.plot(curve["size"], curve["bagging_variance"] ** 0.5, color=_BLUE, label=bagging)
     axes.plot(curve["size"], curve["ampmc_variance"] ** 0.5, "--", color=_ORANGE, label="AmpMC")

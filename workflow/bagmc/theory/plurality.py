@@ -22,10 +22,11 @@ _ROUNDING = 1e-13
 _ROWS_PER_TASK = 128
 
 
-class Contests:
-    """Rows with more than two candidates. `shares[row]` has the true class's share first."""
+class Pluralities:
+    """The votes on multiclass rows. `shares[row]` has the true class's share first."""
 
     def __init__(self, shares: np.ndarray, weights: np.ndarray, threads: int) -> None:
+        # Rows with equal shares are solved once, and the kernels want the shares to fall.
         patterns, self._pattern_of = np.unique(shares, axis=0, return_inverse=True)
         order = np.argsort(-patterns, axis=1, kind="stable")
         self._shares = np.take_along_axis(patterns, order, axis=1)
@@ -54,12 +55,13 @@ class Contests:
 
     def rough_disagreement(self, size: int) -> float:
         """Return the same for a Poisson number of votes, which takes one root and not hundreds."""
-        one, high = np.ones((1, 1), complex), 4 * size + 100
+        one = np.ones((1, 1), complex)
+        high = 4 * size + 100  # More votes than the Poisson number ever reaches.
         rules = _gauss_rules(min(self._shares.shape[1], high) // 2 + 1)
-        _, differ = _outcomes(
+        _, disagreements = _outcomes(
             self._shares, self._truth, float(size), float(size), high, one[0], one, rules
         )
-        return float(self._weights @ differ[:, 0])
+        return float(self._weights @ disagreements[:, 0])
 
     def _solve(self, band: int, wanted: np.ndarray) -> None:
         """Note the errors at the wanted sizes, and the disagreement across the band."""
@@ -67,22 +69,22 @@ class Contests:
         mean += 0.5
         sizes = np.union1d(np.arange(int(low) | 1, int(high) + 1, 2), wanted)
         # Totals that differ by a multiple of the number of roots are confused with each other.
-        roots = int(mean - low + 9 * math.sqrt(mean) + 16) | 1
-        circle = np.exp(2j * np.pi * np.arange(roots) / roots)
-        inverse = circle[np.outer(np.arange(roots // 2 + 1), sizes) % roots].conj()
-        inverse[1:] *= 2
+        count = int(mean - low + 9 * math.sqrt(mean) + 16) | 1
+        roots = np.exp(2j * np.pi * np.arange(count) / count)
+        inverse = roots[np.outer(np.arange(count // 2 + 1), sizes) % count].conj()
+        inverse[1:] *= 2  # The other half of the roots are the conjugates of these.
         rules = _gauss_rules(min(self._shares.shape[1], int(high)) // 2 + 1)
         kept = np.searchsorted(sizes, wanted)
 
         def solve(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-            errors, differ = _outcomes(
-                self._shares[rows], self._truth[rows], mean, low, int(high), circle, inverse, rules
+            errors, disagreements = _outcomes(
+                self._shares[rows], self._truth[rows], mean, low, int(high), roots, inverse, rules
             )
-            return errors[:, kept], (self._weights[rows, None] * differ).sum(axis=0)
+            return errors[:, kept], (self._weights[rows, None] * disagreements).sum(axis=0)
 
         tasks = spans(len(self._shares), _ROWS_PER_TASK)
-        errors, differ = zip(*in_order(solve, tasks, self._threads), strict=True)
-        self._disagreements.update(zip(sizes.tolist(), np.sum(differ, axis=0), strict=True))
+        errors, disagreements = zip(*in_order(solve, tasks, self._threads), strict=True)
+        self._disagreements.update(zip(sizes.tolist(), np.sum(disagreements, axis=0), strict=True))
         self._errors.update(zip(wanted.tolist(), np.concatenate(errors).T, strict=True))
 
 
@@ -103,21 +105,25 @@ def _outcomes(
     mean: float,
     low: float,
     high: int,
-    circle: np.ndarray,
+    roots: np.ndarray,
     inverse: np.ndarray,
     rules: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's error and disagreement at each size. Shares fall along a row."""
+    """Return each row's error and disagreement at the sizes of a band from `low` to `high`.
+
+    Shares fall along a row, and `truth` is the true class's place. `inverse[root, size]` is the
+    inverse Fourier transform. Its scale does not matter, as each size's wins are normalised.
+    """
     points, sizes = inverse.shape
     errors = np.empty((len(shares), sizes))
-    differ = np.zeros((len(shares), sizes))
+    disagreements = np.zeros((len(shares), sizes))
     for row in range(len(shares)):
         # Chernoff's bound on the chance that the runner-up catches the leader.
         lead = math.sqrt(shares[row, 0]) - math.sqrt(shares[row, 1])
         if (1 - lead * lead) ** low < _NEGLIGIBLE:
             errors[row] = 0.0 if truth[row] == 0 else 1.0
             continue
-        transforms = _win_transforms(shares[row], mean, high, circle, rules)
+        transforms = _win_transforms(shares[row], mean, high, roots, rules)
         wins = np.zeros((shares.shape[1], sizes))
         for voted in range(len(transforms)):
             for point in range(points):
@@ -129,16 +135,21 @@ def _outcomes(
                 total += wins[voted, size]
                 squares += wins[voted, size] ** 2
             errors[row, size] = 1 - wins[truth[row], size] / total
-            differ[row, size] = 1 - squares / total**2
-    return errors, differ
+            disagreements[row, size] = 1 - squares / total**2
+    return errors, disagreements
 
 
 @compiled
 def _win_transforms(
-    shares: np.ndarray, mean: float, high: int, circle: np.ndarray, rules: np.ndarray
+    shares: np.ndarray, mean: float, high: int, roots: np.ndarray, rules: np.ndarray
 ) -> np.ndarray:
-    """Return [class, root]: the generating function of the total, where that class wins."""
-    points = len(circle) // 2 + 1
+    """Return [class, root]: the generating function of the total, where that class wins.
+
+    The loop is over the winner's number of `votes`. For each class that is still `running`, `equal`
+    holds its term for just that many votes, and `below` the sum of its terms for fewer. `beaten` is
+    the product of the generating functions of the classes that can no longer have so many.
+    """
+    points = len(roots) // 2 + 1
     rates = shares * mean
     # Classes that cannot reach the leader's fewest votes are beaten from the start.
     running, outsiders = 0, 0.0
@@ -149,30 +160,30 @@ def _win_transforms(
             outsiders += rate
     wins = np.zeros((running, points), np.complex128)
     below = np.zeros((running, points), np.complex128)
-    level = np.zeros((running, points), np.complex128)
+    equal = np.zeros((running, points), np.complex128)
     scratch = np.zeros((running + 2, points), np.complex128)
     beaten = np.empty(points, np.complex128)
     for point in range(points):
-        beaten[point] = np.exp(outsiders * (circle[point] - 1))
+        beaten[point] = np.exp(outsiders * (roots[point] - 1))
     for votes in range(_fewest(rates[running - 1]), high // 2 + 1):
-        _poisson_terms(rates, running, votes, circle, level)
-        while running and votes > rates[running - 1] and level[running - 1, 0] == 0:
+        _poisson_terms(rates, running, votes, roots, equal)
+        while running and votes > rates[running - 1] and equal[running - 1, 0] == 0:
             running -= 1
             for point in range(points):
                 beaten[point] *= below[running, point]
         if running == 0:
             break
-        needed = _rule_points(below, level, running, high // votes) if votes > 0 else 0
+        needed = _rule_points(below, equal, running, high // votes) if votes > 0 else 0
         for node in range(needed):
             u, weight = rules[needed - 1, node, 0], rules[needed - 1, node, 1]
-            _add_wins(wins, below, level, beaten, running, u, weight, scratch)
+            _add_wins(wins, below, equal, beaten, running, u, weight, scratch)
         for voted in range(running):
             for point in range(points):
-                below[voted, point] += level[voted, point]
+                below[voted, point] += equal[voted, point]
     # More than half of the band's largest size wins whatever the others get.
     for voted in range(running):
         for point in range(points):
-            step = circle[point] - 1
+            step = roots[point] - 1
             beyond = np.exp(rates[voted] * step) - below[voted, point]
             wins[voted, point] += beyond * np.exp((mean - rates[voted]) * step)
     return wins
@@ -186,28 +197,29 @@ def _fewest(rate: float) -> int:
 
 @inlined
 def _poisson_terms(
-    rates: np.ndarray, running: int, votes: int, circle: np.ndarray, level: np.ndarray
+    rates: np.ndarray, running: int, votes: int, roots: np.ndarray, equal: np.ndarray
 ) -> None:
-    """Set `level` to each running class's term of degree `votes`, at every root."""
+    """Set `equal` to each running class's term of degree `votes`, at every root."""
     log_factorial = math.lgamma(votes + 1)
     for voted in range(running):
         chance = math.exp(votes * math.log(rates[voted]) - rates[voted] - log_factorial)
         if chance < _NEGLIGIBLE:
             chance = 0.0
-        turn, place = votes % len(circle), 0
-        for point in range(level.shape[1]):
-            level[voted, point] = chance * circle[place]
+        turn, place = votes % len(roots), 0
+        for point in range(equal.shape[1]):
+            equal[voted, point] = chance * roots[place]
             place += turn
-            place -= len(circle) * (place >= len(circle))
+            if place >= len(roots):
+                place -= len(roots)
 
 
 @inlined
-def _rule_points(below: np.ndarray, level: np.ndarray, running: int, most_tied: int) -> int:
+def _rule_points(below: np.ndarray, equal: np.ndarray, running: int, most_tied: int) -> int:
     """Return how many points the integral over u needs: n settle ties of up to 2n classes."""
     rivals = 0.0
     for voted in range(1, running):
-        rivals += level[voted, 0].real
-    wider_ties = below[0, 0].real + level[0, 0].real  # A bound on their probability.
+        rivals += equal[voted, 0].real
+    wider_ties = below[0, 0].real + equal[0, 0].real  # A bound on their probability.
     points = 0
     while wider_ties > _NEGLIGIBLE and 2 * points < min(running, most_tied):
         points += 1
@@ -219,24 +231,24 @@ def _rule_points(below: np.ndarray, level: np.ndarray, running: int, most_tied: 
 def _add_wins(
     wins: np.ndarray,
     below: np.ndarray,
-    level: np.ndarray,
+    equal: np.ndarray,
     beaten: np.ndarray,
     running: int,
     u: float,
     weight: float,
     scratch: np.ndarray,
 ) -> None:
-    """Add each class's wins at this level: its own term times the others' factors at `u`."""
+    """Add each class's wins with this many votes: its own term times the others' factors at `u`."""
     points = len(beaten)
-    before, after = scratch[:-1], scratch[-1]
+    before, after = scratch[:-1], scratch[-1]  # Products over the earlier and the later classes.
     for point in range(points):
         before[0, point] = weight * beaten[point]
         after[point] = 1
     for voted in range(running - 1):
         for point in range(points):
-            factor = below[voted, point] + u * level[voted, point]
+            factor = below[voted, point] + u * equal[voted, point]
             before[voted + 1, point] = before[voted, point] * factor
     for voted in range(running - 1, -1, -1):
         for point in range(points):
-            wins[voted, point] += level[voted, point] * before[voted, point] * after[point]
-            after[point] *= below[voted, point] + u * level[voted, point]
+            wins[voted, point] += equal[voted, point] * before[voted, point] * after[point]
+            after[point] *= below[voted, point] + u * equal[voted, point]

@@ -1,22 +1,28 @@
-"""The covariance between rows under bagging, summed exactly, where every vote has two sides.
+"""The covariance between rows under bagging, summed exactly, where no row is multiclass.
 
     Σ_s Σ_{k≠l} d_k · d_l · a_s(p_k) · a_s(p_l) · ρ_kl^s
 
-Rows that all members treat alike, or exactly oppositely, are merged first. That leaves few rows of
-a pool of stumps, and no pair with |ρ| = 1, so each pair's series can stop once ρ^s is negligible.
+docs/theory.md explains the terms. Rows on which the same members are right, or exactly the opposite
+ones, are first merged into one *pattern*. That leaves few of a pool of stumps, and no pair with
+|ρ| = 1, so each pair's series can stop once ρ^s is negligible.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 
-from bagmc.theory.binomial import fourier_coefficients, majority_errors, tie_chances
+from bagmc.theory.binomial import (
+    NEGLIGIBLE_POWER,
+    fourier_coefficients,
+    majority_errors,
+    tie_chances,
+)
 from bagmc.theory.votes import VoteMatrix
 from bagmc.threads import in_order, spans
 
-NEGLIGIBLE_POWER = 1e-13
 MAX_PATTERNS = 25_000
 MAX_WEIGHTED_PATTERNS = 5_000
 _COMPILE_FROM = 1_200
@@ -27,52 +33,54 @@ _MAX_COEFFICIENTS = 40_000_000
 _TILE = 192
 
 
-class Patterns(NamedTuple):
-    """The distinct rows in doubt, each turned so that the first member counts as right."""
+class VotePatterns(NamedTuple):
+    """The distinct rows in doubt, flipped where needed to make the first member right."""
 
     bits: np.ndarray
     """[pattern, 64 members]: set where the member differs from the first."""
     p: np.ndarray
     weights: np.ndarray
-    """The sum of the rows' weights, negative for a row that was turned."""
+    """The sum of the rows' weights, negative for a row that was flipped."""
     squared_weights: np.ndarray
 
-    def only(self, chosen: np.ndarray) -> "Patterns":
-        return Patterns(*(field[chosen] for field in self))
+    def only(self, chosen: np.ndarray) -> "VotePatterns":
+        return VotePatterns(*(field[chosen] for field in self))
 
 
 def row_covariances(matrix: VoteMatrix, sizes: np.ndarray) -> np.ndarray | None:
     """Return what bagging adds to AmpMC's variance, or None if there are too many rows in doubt."""
     patterns = _patterns(matrix)
     errors = majority_errors(patterns.p, sizes)
-    doubts = errors * (1 - errors)
+    variances = errors * (1 - errors)
     limit = MAX_PATTERNS if matrix.equal_members else MAX_WEIGHTED_PATTERNS
-    if np.count_nonzero(doubts[:, 0] > _DECIDED) > limit:
+    if np.count_nonzero(variances[:, 0] > _DECIDED) > limit:
         return None
     # Rows of one pattern share their outcome, except that each draws its own ties.
-    shared = doubts - tie_chances(patterns.p, sizes) / 4
+    shared = variances - tie_chances(patterns.p, sizes) / 4
     covariances = (patterns.weights**2 - patterns.squared_weights) @ shared
-    for batch, in_doubt in _batches(doubts > _DECIDED, patterns.p, sizes):
+    for batch, in_doubt in _batches(variances > _DECIDED, patterns.p, sizes):
         if in_doubt.sum() > 1:
-            covariances[batch] += _between(patterns.only(in_doubt), matrix, sizes[batch])
+            covariances[batch] += _sum_between(patterns.only(in_doubt), matrix, sizes[batch])
     return covariances
 
 
-def _patterns(matrix: VoteMatrix) -> Patterns:
-    rows = np.flatnonzero((matrix.p > 0) & (matrix.p < 1))
-    packed = np.zeros((-(-matrix.members // 64) * 8, matrix.rows), np.uint8)
-    for bit in range(8):
+def _patterns(matrix: VoteMatrix) -> VotePatterns:
+    """Merge the rows in doubt, and sort them by p."""
+    rows = np.flatnonzero(matrix.in_doubt)
+    words = math.ceil(matrix.members / 64)
+    packed = np.zeros((8 * words, matrix.rows), np.uint8)
+    for bit in range(8):  # np.packbits is slow along this axis.
         differs = matrix.ballots[bit::8] ^ matrix.ballots[0]
         packed[: len(differs)] |= differs.astype(np.uint8, copy=False) * np.uint8(1 << bit)
     packed = np.ascontiguousarray(packed.T[rows])
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    keys = packed.view(f"V{packed.shape[1]}").ravel()  # Each row's bytes as one value.
     _, first, pattern_of = np.unique(keys, return_index=True, return_inverse=True)
-    turned = matrix.ballots[0, rows] != 0
+    flipped = matrix.ballots[0, rows] != 0
     weights = matrix.row_weights[rows]
-    patterns = Patterns(
+    patterns = VotePatterns(
         packed[first].view(np.uint64),
-        matrix.shares[rows, turned.astype(int)][first],
-        np.bincount(pattern_of, np.where(turned, -weights, weights)).astype(float),
+        matrix.shares[rows, flipped.astype(int)][first],
+        np.bincount(pattern_of, np.where(flipped, -weights, weights)).astype(float),
         np.bincount(pattern_of, weights**2).astype(float),
     )
     return patterns.only(np.argsort(patterns.p, kind="stable"))
@@ -81,7 +89,7 @@ def _patterns(matrix: VoteMatrix) -> Patterns:
 def _batches(
     in_doubt: np.ndarray, p: np.ndarray, sizes: np.ndarray
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """Group the rising sizes so that each group's coefficients fit in memory."""
+    """Yield groups of sizes whose coefficients fit in memory, each with its patterns in doubt."""
     start = 0
     while start < len(sizes):
         rows = in_doubt[:, start]
@@ -91,8 +99,9 @@ def _batches(
         start = stop
 
 
-def _between(patterns: Patterns, matrix: VoteMatrix, sizes: np.ndarray) -> np.ndarray:
+def _sum_between(patterns: VotePatterns, matrix: VoteMatrix, sizes: np.ndarray) -> np.ndarray:
     """Sum the series over all pairs of different patterns."""
+    # Patterns of equal p, a *level*, share their coefficients.
     levels, level_of = np.unique(patterns.p, return_inverse=True)
     coefficients = fourier_coefficients(levels, sizes)
     if matrix.equal_members and len(patterns.p) >= _COMPILE_FROM:
@@ -123,7 +132,9 @@ def _between(patterns: Patterns, matrix: VoteMatrix, sizes: np.ndarray) -> np.nd
     return np.sum(list(in_order(add_up, tiles, matrix.threads)), axis=0)
 
 
-def _correlations(patterns: Patterns, left: slice, right: slice, matrix: VoteMatrix) -> np.ndarray:
+def _correlations(
+    patterns: VotePatterns, left: slice, right: slice, matrix: VoteMatrix
+) -> np.ndarray:
     def unpacked(rows: slice) -> np.ndarray:
         octets = patterns.bits[rows].view(np.uint8)
         return np.unpackbits(octets, axis=1, count=matrix.members, bitorder="little")

@@ -9,6 +9,7 @@ from itertools import chain, combinations_with_replacement
 
 import numpy as np
 
+from bagmc.learners.vote_counts import count_votes, win_chances
 from bagmc.theory.series import row_covariances
 from bagmc.theory.votes import VoteMatrix
 from bagmc.theory.voting import bagging_errors, with_replacement
@@ -16,11 +17,13 @@ from bagmc.threads import spans
 
 NEGLIGIBLE_VARIANCE = 1e-15
 _COARSEST_ESTIMATE = 0.25
+"""The largest standard error, as a share of the variance, that still gives a ratio."""
 _MAX_ENUMERATED_VOTES = 5_000_000
 _FEWEST_REDRAWS, _MOST_REDRAWS = 2_000, 20_000
 _REDRAWN_ROWS = 1_000_000
 _SIZE_GROUPS = (127, 1023, 8191)
 _DECIDED = 1e-7
+"""A row whose outcome has less variance than this is left out of the redraws."""
 
 
 @dataclass
@@ -72,7 +75,7 @@ def _exact_variances(
     matrix: VoteMatrix, sizes: np.ndarray, mean: np.ndarray, ampmc: np.ndarray
 ) -> np.ndarray:
     """Return bagging's variance, and NaN where no exact method is affordable."""
-    if not (matrix.contested & (matrix.p > 0)).any():
+    if not (matrix.multiclass & (matrix.p > 0)).any():
         covariances = row_covariances(matrix, sizes)
         if covariances is not None:
             return ampmc + covariances
@@ -81,33 +84,31 @@ def _exact_variances(
         if size == 1:
             deviations = 1 - matrix.member_accuracies - mean[place]
             variances[place] = matrix.member_weights @ deviations**2
-        elif _multisets(matrix, size) * size * matrix.rows <= _MAX_ENUMERATED_VOTES:
+        elif _enumerated_votes(matrix, size) <= _MAX_ENUMERATED_VOTES:
             variances[place] = _enumerated_variance(matrix, size, mean[place])
         else:
             break
     return variances
 
 
-def _multisets(matrix: VoteMatrix, size: int) -> int:
-    return math.comb(matrix.members + size - 1, size)
+def _enumerated_votes(matrix: VoteMatrix, size: int) -> int:
+    return math.comb(matrix.members + size - 1, size) * size * matrix.rows
 
 
 def _enumerated_variance(matrix: VoteMatrix, size: int, mean: float) -> float:
-    """Hold the vote of every multiset of `size` members."""
+    """Let every multiset of `size` members vote."""
     every = chain.from_iterable(combinations_with_replacement(range(matrix.members), size))
     ensembles = np.fromiter(every, np.intp).reshape(-1, size)
+    # Their multinomial probabilities, a factor at a time. Repeats of a member are adjacent.
     chances, repeats = matrix.member_weights[ensembles[:, 0]], np.ones(len(ensembles))
     for position in range(1, size):
         repeats = np.where(ensembles[:, position] == ensembles[:, position - 1], repeats + 1, 1)
         chances = chances * matrix.member_weights[ensembles[:, position]] * (position + 1) / repeats
     variance = 0.0
     for some in spans(len(ensembles), max(1, 2**16 // matrix.rows)):
-        ballots = matrix.ballots[ensembles[some].T]
-        counts = np.stack(
-            [(ballots == ballot).sum(axis=0) for ballot in range(len(matrix.shares.T))]
-        )
-        leading = counts == counts.max(axis=0)
-        wrong = 1 - leading[0] / leading.sum(axis=0)
+        ballots = matrix.ballots[ensembles[some].T].reshape(size, -1)
+        counts = count_votes(ballots, matrix.shares.shape[1])
+        wrong = 1 - win_chances(counts)[:, 0].reshape(-1, matrix.rows)
         from_ties = (wrong * (1 - wrong)) @ matrix.row_weights**2
         variance += chances[some] @ ((wrong @ matrix.row_weights - mean) ** 2 + from_ties)
     return variance
@@ -118,14 +119,16 @@ def _redrawn_variances(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the variance of redrawn ensembles about the exact mean, and its standard error."""
     runs = min(max(_REDRAWN_ROWS // matrix.rows, _FEWEST_REDRAWS), _MOST_REDRAWS)
-    members, squares = with_replacement(matrix, runs, seed), np.empty((runs, len(sizes)))
+    choose = with_replacement(matrix, runs, seed)
+    squares = np.empty((runs, len(sizes)))
     # Large sizes leave fewer rows in doubt, so they are counted apart, on those rows alone.
     groups = np.searchsorted(_SIZE_GROUPS, sizes)
-    for group in (groups == number for number in np.unique(groups)):
+    for number in np.unique(groups):
+        group = groups == number
         errors = row_errors[:, group]
         in_doubt = (errors * (1 - errors)).max(axis=1) > _DECIDED
-        found = bagging_errors(matrix, sizes[group], runs, members, seed, in_doubt)
-        squares[:, group] = (found - (matrix.row_weights * in_doubt) @ errors) ** 2
+        found = bagging_errors(matrix, sizes[group], runs, choose, seed, in_doubt)
+        squares[:, group] = (found - np.where(in_doubt, matrix.row_weights, 0) @ errors) ** 2
     # A row may flip too rarely to be seen in any redraw, which would add up to this much.
     unseen = matrix.row_weights.max() ** 2 / runs
     return squares.mean(axis=0), np.hypot(squares.std(axis=0, ddof=1) / math.sqrt(runs), unseen)

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bagmc.errors import InputError
+from bagmc.learners.vote_counts import count_votes
 from bagmc.theory.binomial import majority_errors
 from bagmc.threads import spans
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from bagmc.theory.plurality import Contests
+    from bagmc.theory.plurality import Pluralities
 
 MAX_SIZE = 100_001
 _LARGEST_EXACT_SEARCH = 1_001
@@ -35,7 +36,8 @@ def checked_sizes(sizes: "ArrayLike") -> np.ndarray:
 class VoteMatrix:
     """Members' votes on test rows, from class numbers in `votes[member, row]`.
 
-    Weights sum to 1, and None means equal ones. Nothing depends on how the classes are numbered.
+    Weights sum to 1, and None means equal ones. Votes are kept as *ballots*, which number each
+    row's classes afresh, so that nothing depends on how the classes were numbered.
     """
 
     ballots: np.ndarray
@@ -57,7 +59,8 @@ class VoteMatrix:
         self.member_weights = _or_equal(member_weights, self.members)
         self.threads = threads
         self.classes = max(2, int(votes.max()) + 1, int(labels.max()) + 1)
-        self.ballots, self.shares = self._ranked(votes, labels)
+        shares = _class_shares(votes, self.classes, member_weights)
+        self.ballots, self.shares = _as_ballots(votes, labels, shares)
 
     @property
     def p(self) -> np.ndarray:
@@ -92,7 +95,7 @@ class VoteMatrix:
     @property
     def limit_error(self) -> float:
         """The error that ensembles tend to as they grow. Tied classes share a row equally."""
-        return self.over_rows(1 - ~self.outvoted / self._leaders)
+        return self.over_rows(np.where(self.outvoted, 1, 1 - 1 / self._leaders))
 
     @property
     def limit_disagreement(self) -> float:
@@ -115,40 +118,43 @@ class VoteMatrix:
     @property
     def mean_correlation(self) -> float:
         """The mean correlation, over members, of being right on two rows. NaN without a pair."""
-        doubtful = (self.p > 0) & (self.p < 1)
-        if (count := int(doubtful.sum())) < 2:
+        if (count := int(self.in_doubt.sum())) < 2:
             return np.nan
+        # The variance of a sum of standardised rows is their number plus all their correlations.
         scales = np.zeros(self.rows)
-        scales[doubtful] = (self.p * (1 - self.p))[doubtful] ** -0.5
+        scales[self.in_doubt] = (self.p * (1 - self.p))[self.in_doubt] ** -0.5
         totals = self.wrong_totals(scales) - scales @ (1 - self.p)
         return float((self.member_weights @ totals**2 - count) / (count * (count - 1)))
 
     @cached_property
-    def contested(self) -> np.ndarray:
-        """For each row, whether two or more wrong classes get votes."""
+    def multiclass(self) -> np.ndarray:
+        """For each row, whether two or more wrong classes get votes, so that it is not binomial."""
         return np.count_nonzero(self.shares[:, 2:], axis=1) > 0
 
     def row_errors(self, size: "ArrayLike") -> np.ndarray:
         """Return each row's probability of a wrong vote; [row, size] if several sizes are given."""
         sizes = checked_sizes(size)
         errors = majority_errors(self.p, sizes)
-        if self.contested.any():
-            errors[self.contested] = self._contests.errors(sizes)
+        if self.multiclass.any():
+            errors[self.multiclass] = self._pluralities.errors(sizes)
         return errors if np.ndim(size) else errors[:, 0]
 
     def disagreement(self, size: int) -> float:
         """Return the expected weight of rows on which two independent ensembles disagree."""
-        return self._duels(size) + (
-            self._contests.disagreement(size) if self.contested.any() else 0
-        )
+        total = self._two_class_disagreement(size)
+        if self.multiclass.any():
+            total += self._pluralities.disagreement(size)
+        return total
 
     def rough_disagreement(self, size: int) -> float:
-        """Return the same as if contested rows had a Poisson number of votes, which is far faster.
+        """Return the same as if multiclass rows got a Poisson number of votes, which is faster.
 
         The two differ by about as much as one or two more members would make.
         """
-        contests = self._contests.rough_disagreement(size) if self.contested.any() else 0
-        return self._duels(size) + contests
+        total = self._two_class_disagreement(size)
+        if self.multiclass.any():
+            total += self._pluralities.rough_disagreement(size)
+        return total
 
     def members_needed(self, tolerance: float = 0.02) -> int | None:
         """Return the least odd size at which two ensembles disagree on under `tolerance` of rows.
@@ -186,53 +192,54 @@ class VoteMatrix:
             self.ballots[members], np.zeros(self.rows, np.uint8), threads=self.threads
         )
 
-    def _duels(self, size: int) -> float:
-        """The disagreement on the rows that are not contested."""
+    def _two_class_disagreement(self, size: int) -> float:
         errors = majority_errors(self.p, checked_sizes(size))[:, 0]
-        return self.over_rows(2 * errors * (1 - errors) * ~self.contested)
+        return self.over_rows(np.where(self.multiclass, 0, 2 * errors * (1 - errors)))
 
     @cached_property
     def _leaders(self) -> np.ndarray:
+        """For each row, the number of classes that tie for the largest share."""
         return (self.shares >= self.shares.max(axis=1, keepdims=True) - TIE).sum(axis=1)
 
     @cached_property
-    def _contests(self) -> "Contests":
-        from bagmc.theory.plurality import Contests  # Two classes need no compiler.
+    def _pluralities(self) -> "Pluralities":
+        from bagmc.theory.plurality import Pluralities  # Spares two classes loading Numba.
 
-        rows = self.contested
-        return Contests(self.shares[rows], self.row_weights[rows], self.threads)
+        rows = self.multiclass
+        return Pluralities(self.shares[rows], self.row_weights[rows], self.threads)
 
-    def _ranked(self, votes: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        shares = self._class_shares(votes)
-        is_true = np.arange(self.classes) == labels[:, None]
-        order = np.argsort(np.where(is_true, -2, -shares), axis=1, kind="stable")
-        shares = np.take_along_axis(shares, order, axis=1)
-        if self.classes == 2:
-            return np.not_equal(votes, labels, order="C").view(np.uint8), shares
-        ranks = order.argsort(axis=1).astype(np.min_scalar_type(self.classes - 1))
-        starts = np.arange(self.rows) * self.classes
-        ballots = np.empty(votes.shape, ranks.dtype)
-        for block in spans(self.members, max(1, 2**16 // self.rows)):
-            ballots[block] = ranks.take(starts + votes[block])
-        return ballots, shares[:, : max(2, np.count_nonzero(shares[:, 1:].any(axis=0)) + 1)]
 
-    def _class_shares(self, votes: np.ndarray) -> np.ndarray:
-        totals = np.zeros((self.classes, self.rows))
-        for block in spans(self.members, 255):  # So that a byte can hold a block's counts.
-            for voted in range(self.classes):
-                cast = (votes[block] == voted).view(np.uint8)
-                if self.equal_members:
-                    totals[voted] += cast.sum(axis=0, dtype=np.uint8)
-                else:
-                    totals[voted] += self.member_weights[block] @ cast
-        shares = (totals / totals.sum(axis=0)).T
-        for exact in (0, 0.5, 1):
-            shares[np.abs(shares - exact) <= TIE] = exact
-        return shares
+def _class_shares(votes: np.ndarray, classes: int, weights: np.ndarray | None) -> np.ndarray:
+    """Return [row, class]. Weights that add up to 0, ½ or 1 but for rounding give just that."""
+    totals = count_votes(votes, classes, weights)
+    shares = totals / totals.sum(axis=1, keepdims=True)
+    for exact in (0, 0.5, 1):
+        shares[np.abs(shares - exact) <= TIE] = exact
+    return shares
+
+
+def _as_ballots(
+    votes: np.ndarray, labels: np.ndarray, shares: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Renumber each row's votes and shares: its true class first, then by falling share."""
+    rows, classes = shares.shape
+    is_true = np.arange(classes) == labels[:, None]
+    order = np.argsort(np.where(is_true, -np.inf, -shares), axis=1, kind="stable")
+    shares = np.take_along_axis(shares, order, axis=1)
+    if classes == 2:
+        return np.not_equal(votes, labels, order="C").view(np.uint8), shares
+    ballot_of = order.argsort(axis=1).astype(np.min_scalar_type(classes - 1))
+    row_starts = np.arange(rows) * classes
+    ballots = np.empty(votes.shape, ballot_of.dtype)
+    for block in spans(len(votes), max(1, 2**16 // rows)):
+        ballots[block] = ballot_of.take(row_starts + votes[block])
+    wrong_ballots = max(1, int(shares[:, 1:].any(axis=0).sum()))
+    return ballots, shares[:, : 1 + wrong_ballots]
 
 
 def _first_odd(enough: Callable[[int], bool], guess: int) -> int | None:
-    """Return the least odd size that is enough, by steps that double away from the guess."""
+    """Return the least odd size that is enough, or None. Sizes near the guess are tried first."""
+    # Steps double until `high` is enough and `low` is not. Bisection does the rest.
     low, high, step = guess - 2, guess, 2
     while not enough(high):
         if high == MAX_SIZE:
