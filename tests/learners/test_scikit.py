@@ -1,7 +1,6 @@
 import subprocess
 import sys
 import textwrap
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -16,6 +15,8 @@ from sklearn.preprocessing import scale
 from bagmc.errors import InputError
 from bagmc.learners import parallel, registry
 from bagmc.learners.bootstrap import bootstrap_rows, member_seeds
+from bagmc.learners.settings import Learner
+from bagmc.learners.training import make_trainer
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -27,8 +28,8 @@ TRAIN_X, TRAIN_Y, TEST_X = X[::2], Y[::2], X[1::2]
 
 
 def trainer(name, x=TRAIN_X, y=TRAIN_Y, classes=3, **parameters):
-    learner = registry.resolve({"name": name, **parameters})
-    return import_module(learner["backend"]).Trainer(learner["settings"], x, y, classes)
+    learner = registry.resolve(Learner(name, parameters))
+    return make_trainer(learner, x, y, classes)
 
 
 class LeastSquares(ClassifierMixin, BaseEstimator):
@@ -76,8 +77,8 @@ def test_a_network_fed_by_epoch_learns_as_well_from_rows_sorted_by_class():
     rows = np.argsort(y[:1000], kind="stable")
     settings = {"batch_size": 25, "max_iter": 8}
     ours = trainer("mlp", x[rows], y[rows], 2, **settings)
-    assert ours.blueprint.path.endswith("ShuffledByEpoch")
-    model = ours.blueprint.build(0).fit(x[rows], y[rows])
+    assert ours.factory.path.endswith("ShuffledByEpoch")
+    model = ours.factory.build(0).fit(x[rows], y[rows])
     peer = MLPClassifier((32, 12), random_state=0, **settings).fit(x[rows], y[rows])
     assert model.t_ == peer.t_
     np.testing.assert_allclose(model.loss_curve_, peer.loss_curve_, atol=0.02)

@@ -2,14 +2,21 @@
 
 from itertools import count
 
+import msgspec
 import numpy as np
 
+from bagmc.datasets.data_file import DataFile
+from bagmc.datasets.reading import read_table
 from bagmc.datasets.table import Table
 from bagmc.io.column import Column
+from bagmc.io.options import ReadingSettings
 from bagmc.learners.pool import Pool
 from bagmc.learners.registry import resolve
+from bagmc.learners.settings import Learner
+from bagmc.pipeline.arguments import typed_arguments
 from bagmc.pipeline.steps import embed, pool, scale, select
 from bagmc.preprocessing.prepared import Prepared
+from bagmc.preprocessing.settings import SelectionStep, TextEncoder
 
 SEED = 7
 
@@ -36,13 +43,18 @@ def table(columns, labels, test_rows=0, **structure):
     return Table(columns, "target", classes, labels, rows + 2, is_test, **structure)
 
 
+def read_csv(path, **options):
+    return read_table([DataFile(name=path.name, path=str(path))], ReadingSettings(**options))
+
+
 class Pipeline:
     def __init__(self, folder):
         self._paths = (folder / f"{number}.npz" for number in count())
 
     def job(self, module, threads=1, **spec):
         output = next(self._paths)
-        module.run(output, threads, seed=SEED, dataset="made-up", **spec)
+        arguments = msgspec.to_builtins(spec | {"seed": SEED, "dataset": "made-up"})
+        module.run(output, threads, **typed_arguments(module.run, arguments))
         return str(output)
 
     def prepare(
@@ -62,10 +74,12 @@ class Pipeline:
         vectors = None
         if encoder:
             shared = {"split": None} if model else {}
+            encoder = as_setting(TextEncoder, encoder)
             vectors = self.job(embed, threads, encoder=encoder, model=model, **common | shared)
         self.path = self.job(scale, vectors=vectors, encoding=encoding, scaling=scaling, **common)
         if steps:
-            spec = {"prepared": self.path, "steps": list(steps), "learner": _resolved(learner)}
+            steps = [as_setting(SelectionStep, step) for step in steps]
+            spec = {"prepared": self.path, "steps": steps, "learner": _resolved(learner)}
             self.path = self.job(select, threads, **spec)
         return Prepared(self.path)
 
@@ -88,8 +102,15 @@ class Pipeline:
         )
 
 
+def as_setting(kind, entry):
+    """Make a Learner, SelectionStep or TextEncoder of its entry in a study file."""
+    options = {"name": entry} if isinstance(entry, str) else dict(entry)
+    name = options.pop("method" if kind is SelectionStep else "name")
+    return kind(name, options)
+
+
 def _resolved(learner):
-    return resolve({"name": learner} if isinstance(learner, str) else learner)
+    return resolve(as_setting(Learner, learner))
 
 
 def member_error(pool):
@@ -97,9 +118,9 @@ def member_error(pool):
     return np.concatenate([split.votes != split.labels for split in splits], axis=1).mean()
 
 
-def verdicts(prepared, split=0):
-    return {row["feature"]: row for row in prepared.features() if row["split"] == split}
+def records(prepared, split=0):
+    return {row.feature: row for row in prepared.feature_records() if row.split == split}
 
 
 def kept(prepared, split=0):
-    return [name for name, row in verdicts(prepared, split).items() if row["selected"]]
+    return [name for name, row in records(prepared, split).items() if row.selected]

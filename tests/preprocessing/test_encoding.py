@@ -8,9 +8,9 @@ from sklearn import preprocessing
 
 from bagmc.errors import InputError
 from bagmc.preprocessing import matrices
-from bagmc.preprocessing.assembly import assemble
-from bagmc.preprocessing.encoding import MAX_INDICATORS, encode
-from preprocessing.pipeline import table, verdicts
+from bagmc.preprocessing.assembly import prepare_split
+from bagmc.preprocessing.encoding import MAX_INDICATORS
+from preprocessing.pipeline import records, table
 
 SCALERS = {
     "minmax": preprocessing.MinMaxScaler,
@@ -19,39 +19,38 @@ SCALERS = {
 }
 
 
-def stage_of(source, encoding="onehot", scaling="none"):
+def prepare_own_split(source, encoding="onehot", scaling="none"):
     rows = np.flatnonzero(~source.is_test), np.flatnonzero(source.is_test)
-    encoded = [encode(column, rows[0], encoding) for column in source.columns]
-    return assemble("made-up", source, encoded, rows, scaling)
+    return prepare_split("made-up", source, rows, encoding, scaling)
 
 
 def test_training_and_test_rows_share_their_columns():
     country = ["fr", "nl", "de", "fr", "fr", "peru"]
-    stage = stage_of(table({"country": country}, [0, 1] * 3, test_rows=2))
-    assert [feature.name for feature in stage.features] == [
+    prepared = prepare_own_split(table({"country": country}, [0, 1] * 3, test_rows=2))
+    assert [feature.name for feature in prepared.features] == [
         "country=de",
         "country=fr",
         "country=nl",
     ]
-    assert stage.split.train_x.tolist() == [[0, 1, 0], [0, 0, 1], [1, 0, 0], [0, 1, 0]]
-    assert stage.split.test_x.tolist() == [[0, 1, 0], [0, 0, 0]]
+    assert prepared.data.train_x.tolist() == [[0, 1, 0], [0, 0, 1], [1, 0, 0], [0, 1, 0]]
+    assert prepared.data.test_x.tolist() == [[0, 1, 0], [0, 0, 0]]
 
 
 @pytest.mark.parametrize("encoding", ["onehot", "ordinal"])
 def test_encodings_agree_with_scikit_learn(encoding):
     cells = np.random.default_rng(0).choice(list("abcdefghijkl"), (200, 3))
-    stage = stage_of(table(cells, [0, 1] * 100, test_rows=50), encoding)
+    prepared = prepare_own_split(table(cells, [0, 1] * 100, test_rows=50), encoding)
     peer = {
         "onehot": preprocessing.OneHotEncoder(sparse_output=False),
         "ordinal": preprocessing.OrdinalEncoder(),
     }[encoding].fit(cells[:150])
-    np.testing.assert_array_equal(stage.split.train_x, peer.transform(cells[:150]))
-    np.testing.assert_array_equal(stage.split.test_x, peer.transform(cells[150:]))
+    np.testing.assert_array_equal(prepared.data.train_x, peer.transform(cells[:150]))
+    np.testing.assert_array_equal(prepared.data.test_x, peer.transform(cells[150:]))
 
 
 def test_ordinal_numbers_in_natural_order_and_gives_the_unseen_the_commonest():
     grades = ["g10", "g2", "g10", None, "g7", None]
-    split = stage_of(table({"grade": grades}, [0, 1] * 3, test_rows=2), "ordinal").split
+    split = prepare_own_split(table({"grade": grades}, [0, 1] * 3, test_rows=2), "ordinal").data
     assert split.train_x.ravel().tolist() == [2, 1, 2, 0]
     assert split.test_x.ravel().tolist() == [2, 0]
 
@@ -62,20 +61,20 @@ def test_gaps_take_the_training_median_and_are_flagged_only_if_training_has_some
         "height": [1, 2, 3, 4, None, 1000],
         "void": [None, None, None, None, 5, None],
     }
-    stage = stage_of(table(columns, [0, 1] * 3, test_rows=2))
-    assert [f.name for f in stage.features] == ["age", "age (missing)", "height", "void"]
-    assert stage.split.train_x[3].tolist() == [2, 1, 4, 0]
-    assert stage.split.test_x.tolist() == [[2, 1, 2.5, 5], [1000, 0, 1000, 0]]
+    prepared = prepare_own_split(table(columns, [0, 1] * 3, test_rows=2))
+    assert [f.name for f in prepared.features] == ["age", "age (missing)", "height", "void"]
+    assert prepared.data.train_x[3].tolist() == [2, 1, 4, 0]
+    assert prepared.data.test_x.tolist() == [[2, 1, 2.5, 5], [1000, 0, 1000, 0]]
 
 
 def test_many_categories_do_not_explode():
     towns = ["capital"] * 50 + [f"town {number}" for number in range(2950)]
-    stage = stage_of(table({"town": towns}, [0, 1] * 1500, test_rows=1000))
-    names = [feature.name for feature in stage.features]
+    prepared = prepare_own_split(table({"town": towns}, [0, 1] * 1500, test_rows=1000))
+    names = [feature.name for feature in prepared.features]
     assert len(names) == MAX_INDICATORS
-    assert stage.split.train_x[:, names.index("town=capital")].sum() == 50
-    assert (stage.split.train_x.sum(axis=1) == 1).all()
-    assert stage.split.test_x[:, names.index("town (other)")].all()
+    assert prepared.data.train_x[:, names.index("town=capital")].sum() == 50
+    assert (prepared.data.train_x.sum(axis=1) == 1).all()
+    assert prepared.data.test_x[:, names.index("town (other)")].all()
 
 
 @pytest.mark.parametrize("scaling", SCALERS)
@@ -83,7 +82,7 @@ def test_scalers_agree_with_scikit_learn_across_blocks(scaling, monkeypatch):
     monkeypatch.setattr(matrices, "_CELLS_PER_BLOCK", 100)
     x = np.random.default_rng(0).lognormal(size=(60, 5))
     x[:, 2] = 0.1
-    split = stage_of(table(x, [0, 1] * 30, test_rows=20), scaling=scaling).split
+    split = prepare_own_split(table(x, [0, 1] * 30, test_rows=20), scaling=scaling).data
     peer = SCALERS[scaling]().fit(x[:40])
     np.testing.assert_allclose(split.train_x, peer.transform(x[:40]), atol=1e-12)
     np.testing.assert_allclose(split.test_x, peer.transform(x[40:]), atol=1e-12)
@@ -105,13 +104,13 @@ def test_other_test_rows_change_nothing(train, others, last, encoding, scaling):
         rows = [*before, (0.0, "b"), *train, last]
         source = table(dict(zip("nc", zip(*rows, strict=True), strict=True)), [0] * len(rows), 1)
         source.is_test[: len(before)] = True
-        return stage_of(source, encoding, scaling)
+        return prepare_own_split(source, encoding, scaling)
 
     alone, among = prepare([]), prepare(others)
     assert alone.features == among.features
-    np.testing.assert_array_equal(alone.split.train_x, among.split.train_x)
-    np.testing.assert_array_equal(alone.split.test_x[-1], among.split.test_x[-1])
-    assert np.isfinite(among.split.test_x).all()
+    np.testing.assert_array_equal(alone.data.train_x, among.data.train_x)
+    np.testing.assert_array_equal(alone.data.test_x[-1], among.data.test_x[-1])
+    assert np.isfinite(among.data.test_x).all()
 
 
 def test_the_file_gives_back_each_split_and_lists_every_column_as_kept(pipeline):
@@ -125,9 +124,9 @@ def test_the_file_gives_back_each_split_and_lists_every_column_as_kept(pipeline)
         np.testing.assert_array_equal(split.train_x[:, 0], size[split.train_rows])
         np.testing.assert_array_equal(split.test_y, labels[prepared.rows(index)[1]])
         assert (split.train_x[:, 1:].sum(axis=1) == 1).all()
-        rows = verdicts(prepared, index)
+        rows = records(prepared, index)
         assert list(rows) == ["size", "code"]
-        assert all(row["selected"] and "no selection" in row["reason"] for row in rows.values())
+        assert all(row.selected and "no selection" in row.reason for row in rows.values())
 
 
 def test_one_split_is_in_memory_at_a_time(pipeline, monkeypatch):
@@ -145,9 +144,9 @@ def test_one_split_is_in_memory_at_a_time(pipeline, monkeypatch):
 def test_too_many_cells_are_refused(monkeypatch):
     monkeypatch.setattr(matrices, "MAX_CELLS", 10)
     with pytest.raises(InputError, match="6 rows of 4 encoded columns"):
-        stage_of(table({"code": list("abcdab")}, [0, 1] * 3, test_rows=2))
+        prepare_own_split(table({"code": list("abcdab")}, [0, 1] * 3, test_rows=2))
 
 
 def test_numbers_that_overflow_are_refused_by_name():
     with pytest.raises(InputError, match="column 'huge'"):
-        stage_of(table({"huge": [1, 1.7e308, 2, 3]}, [0, 1] * 2, test_rows=1))
+        prepare_own_split(table({"huge": [1, 1.7e308, 2, 3]}, [0, 1] * 2, test_rows=1))

@@ -5,13 +5,11 @@ import pytest
 from sklearn.datasets import load_iris
 from sklearn.naive_bayes import GaussianNB
 
-from bagmc.datasets.catalogue import describe
-from bagmc.datasets.reading import read_table
 from bagmc.learners.bootstrap import bootstrap_rows, member_seeds
 from bagmc.learners.pool import Pool
 from bagmc.learners.registry import LEARNERS
 from bagmc.seeds import derive_seed
-from preprocessing.pipeline import SEED, member_error, table
+from preprocessing.pipeline import SEED, member_error, read_csv, table
 
 QUICK = [{"name": name} | ({"max_iter": 20} if name == "mlp" else {}) for name in LEARNERS]
 every_learner = pytest.mark.parametrize("learner", QUICK, ids=list(LEARNERS))
@@ -81,8 +79,7 @@ def test_renaming_the_classes_changes_no_vote(pipeline, tmp_path, learner):
         path = tmp_path / f"{names[0]}.csv"
         rows = [f"{a:.0f},{b:.0f},{names[y]}" for (a, b), y in zip(x[:, :2], labels, strict=True)]
         path.write_text("\n".join(["a,b,animal", *rows]))
-        about = describe({"name": "animals", "path": str(path), "target": "animal"})
-        source = read_table(about["files"], about["reading"])
+        source = read_csv(path, target="animal")
         pipeline.prepare(source, {"method": "correlation"})
         meanings = np.array([names.index(name) for name in source.classes])
         votes.append(meanings[pipeline.pool(learner, 5).split(0).votes])

@@ -12,12 +12,14 @@ from sklearn.naive_bayes import GaussianNB
 from bagmc.errors import InputError
 from bagmc.learners import parallel
 from bagmc.learners.registry import resolve
+from bagmc.learners.settings import Learner
 from bagmc.preprocessing import costs, extras
+from bagmc.preprocessing.cross_validation import inner_folds
 from bagmc.preprocessing.prepared import Feature
-from bagmc.preprocessing.selection import Training
+from bagmc.preprocessing.selection import SelectionInput
 from bagmc.preprocessing.selectors import backward, correlation, forward
-from bagmc.preprocessing.wrapping import inner_folds
-from preprocessing.pipeline import kept, member_error, table, verdicts
+from bagmc.preprocessing.settings import SelectionStep
+from preprocessing.pipeline import as_setting, kept, member_error, records, table
 
 WHOLE_STEPS = [
     {"method": "forward", "k": 2},
@@ -37,14 +39,19 @@ def skip_without_extra(step):
         pytest.importorskip("xgboost")
 
 
-def training_of(x, y, learner="naive_bayes", **structure):
+def training_of(x, y, learner="naive_bayes"):
     features = [Feature(f"x{i}", f"x{i}", "numeric", 1.0, f"x{i}") for i in range(x.shape[1])]
-    resolved = resolve({"name": learner})
-    return Training(x, y, y.max() + 1, features, structure, resolved, "made-up", 0, 1, 1)
+    resolved = resolve(Learner(learner))
+    return SelectionInput(x, y, y.max() + 1, features, resolved, "made-up", 0, 1, 1)
 
 
-def kept_columns(choice):
-    return sorted(verdict.candidate.columns[0] for verdict in choice.verdicts if verdict.kept)
+def only_trace(prepared):
+    [traced] = prepared.traced_steps()
+    return traced.trace
+
+
+def kept_columns(result):
+    return sorted(decision.candidate.columns[0] for decision in result.decisions if decision.kept)
 
 
 def signal_table(rows=300, test_rows=0):
@@ -69,7 +76,7 @@ def test_variance_is_judged_before_scaling(pipeline):
     step = {"method": "variance", "threshold": 0.5}
     prepared = pipeline.prepare(source, step, scaling="standard")
     assert kept(prepared) == ["wide"]
-    assert verdicts(prepared)["tiny"]["score"] == pytest.approx(columns["tiny"][:40].var())
+    assert records(prepared)["tiny"].score == pytest.approx(columns["tiny"][:40].var())
     assert prepared.split(0).train_x.std() == pytest.approx(1)
 
 
@@ -81,16 +88,16 @@ def test_correlation_keeps_the_column_that_goes_better_with_the_target(pipeline)
     assert kept(prepared) == ["grade", "age"]
     x = np.column_stack(list(columns.values()))
     truth = np.corrcoef(x[:300].T, grade[:300] > 0)
-    fare = verdicts(prepared)["fare"]
-    assert fare["score"] == pytest.approx(abs(truth[0, 3]))
-    assert f"r = {truth[0, 1]:.2f} with grade" in fare["reason"]
-    np.testing.assert_allclose(prepared.traces()[0]["matrix"], truth[:3, :3], atol=1e-4)
+    fare = records(prepared)["fare"]
+    assert fare.score == pytest.approx(abs(truth[0, 3]))
+    assert f"r = {truth[0, 1]:.2f} with grade" in fare.reason
+    np.testing.assert_allclose(only_trace(prepared).correlations, truth[:3, :3], atol=1e-4)
     np.testing.assert_array_equal(prepared.split(0).test_x, x[300:, 1:])
 
 
 def test_with_many_classes_correlation_scores_as_analysis_of_variance_does():
     x, y = load_wine(return_X_y=True)
-    scores = [verdict.score for verdict in correlation.select(training_of(x, y)).verdicts]
+    scores = [decision.score for decision in correlation.select(training_of(x, y)).decisions]
     between = f_classif(x, y)[0] * 2
     np.testing.assert_allclose(scores, np.sqrt(between / (between + len(y) - 3)), atol=1e-9)
 
@@ -100,9 +107,9 @@ def test_with_many_classes_correlation_scores_as_analysis_of_variance_does():
 def test_correlation_leaves_no_close_pair_and_drops_nothing_without_cause(seed, width, threshold):
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(40, 4)) @ rng.normal(size=(4, width)) + rng.normal(size=(40, width))
-    choice = correlation.select(training_of(x, rng.integers(3, size=40)), threshold)
-    keep = np.array([verdict.kept for verdict in choice.verdicts])
-    scores = np.array([verdict.score for verdict in choice.verdicts])
+    result = correlation.select(training_of(x, rng.integers(3, size=40)), threshold)
+    keep = np.array([decision.kept for decision in result.decisions])
+    scores = np.array([decision.score for decision in result.decisions])
     close = np.abs(np.corrcoef(x.T)) - np.eye(width) > threshold
     assert not close[keep][:, keep].any()
     assert (close & keep & (scores >= scores[:, None]))[~keep].any(axis=1).all()
@@ -127,20 +134,20 @@ def test_categories_are_kept_or_dropped_whole(pipeline, step):
     prepared = pipeline.prepare(signal_table(), step)
     assert kept(prepared) == ["colour", "size"]
     assert prepared.split(0).train_x.shape[1] == prepared.split(0).test_x.shape[1] == 5
-    rows = verdicts(prepared)
+    rows = records(prepared)
     assert list(rows) == ["noise", "colour", "shape", "size", "static"]
     for row in rows.values():
-        assert 0 <= row["score"] <= 1
-        assert row["reason"].startswith("kept: " if row["selected"] else "dropped: ")
+        assert 0 <= row.score <= 1
+        assert row.reason.startswith("kept: " if row.selected else "dropped: ")
 
 
 def test_forward_stops_at_no_gain_at_its_target_or_at_k(pipeline):
     source = signal_table()
     prepared = pipeline.prepare(source, {"method": "forward"})
-    [trace] = prepared.traces()
+    trace = only_trace(prepared)
     assert kept(prepared) == ["colour", "size"]
-    assert trace["chosen"] == 1
-    assert trace["scores"][0] < trace["scores"][1] >= trace["scores"][2]
+    assert trace.chosen == [False, True, False]
+    assert trace.scores[0] < trace.scores[1] >= trace.scores[2]
     assert len(kept(pipeline.prepare(source, {"method": "forward", "target_score": 0.6}))) == 1
     assert len(kept(pipeline.prepare(source, {"method": "forward", "k": 4}))) == 4
     assert len(kept(pipeline.prepare(source, {"method": "forward", "k": 99}))) == 5
@@ -148,10 +155,10 @@ def test_forward_stops_at_no_gain_at_its_target_or_at_k(pipeline):
 
 def test_backward_keeps_the_best_set_seen(pipeline):
     prepared = pipeline.prepare(signal_table(), {"method": "backward"})
-    [trace] = prepared.traces()
+    trace = only_trace(prepared)
     assert kept(prepared) == ["colour", "size"]
-    assert len(trace["features"]) == len(trace["scores"]) == 5
-    assert trace["scores"][trace["chosen"]] == max(trace["scores"]) > trace["scores"][-1]
+    assert len(trace.features) == len(trace.scores) == 5
+    assert trace.scores[trace.chosen.index(True)] == max(trace.scores) > trace.scores[-1]
     assert len(kept(pipeline.prepare(signal_table(), {"method": "backward", "k": 99}))) == 5
 
 
@@ -185,7 +192,7 @@ def test_importance_by_threshold_and_by_default(pipeline):
     assert kept(pipeline.prepare(signal_table(), step)) == ["colour", "size"]
     prepared = pipeline.prepare(signal_table(), step | {"threshold": 0.0})
     assert len(kept(prepared)) == 5
-    assert sum(prepared.traces()[0]["scores"]) == pytest.approx(1)
+    assert sum(only_trace(prepared).scores) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
@@ -199,8 +206,8 @@ def test_importance_by_threshold_and_by_default(pipeline):
 def test_a_step_that_would_drop_everything_keeps_the_best_and_says_so(pipeline, step, capsys):
     prepared = pipeline.prepare(signal_table(), step)
     [name] = kept(prepared)
-    assert verdicts(prepared)[name]["score"] == max(prepared.traces()[0]["scores"])
-    assert "no column passed" in verdicts(prepared)[name]["reason"]
+    assert records(prepared)[name].score == max(only_trace(prepared).scores)
+    assert "no column passed" in records(prepared)[name].reason
     assert capsys.readouterr().out.startswith("notice: made-up")
 
 
@@ -212,7 +219,7 @@ def test_a_lone_odd_column_and_a_class_of_one_row_get_through(pipeline, step, va
     skip_without_extra(step)
     prepared = pipeline.prepare(table({"only": values}, [0, *[1, 2] * 14, 3], test_rows=6), step)
     assert kept(prepared) == ["only"]
-    assert np.isfinite(verdicts(prepared)["only"]["score"])
+    assert np.isfinite(records(prepared)["only"].score)
 
 
 def test_steps_apply_in_turn(pipeline):
@@ -221,23 +228,23 @@ def test_steps_apply_in_turn(pipeline):
     source.columns[4].values[:] = source.columns[3].values * 2
     steps = [{"method": "variance"}, {"method": "correlation", "threshold": 0.9}, WHOLE_STEPS[0]]
     prepared = pipeline.prepare(source, *steps, split={"folds": 2})
-    assert {name: row["method"] for name, row in verdicts(prepared, 1).items()} == {
+    assert {name: row.method for name, row in records(prepared, 1).items()} == {
         "noise": "variance",
         "colour": "forward",
         "shape": "forward",
         "size": "forward",
         "static": "correlation",
     }
-    assert [trace["step"] for trace in prepared.traces()] == [0, 1, 2, 0, 2]
+    assert [traced.step for traced in prepared.traced_steps()] == [0, 1, 2, 0, 2]
 
 
 @pytest.mark.parametrize("step", [{"method": "correlation"}, *WHOLE_STEPS[:3]], ids=name_of)
 def test_test_rows_have_no_say(pipeline, step):
     source = signal_table(test_rows=150)
-    before = pipeline.prepare(source, step, scaling="standard").features()
+    before = pipeline.prepare(source, step, scaling="standard").feature_records()
     source.labels[150:] = source.columns[0].values[150:] > 0
     source.columns[4].values[150:] = source.labels[150:] * 100
-    assert pipeline.prepare(source, step, scaling="standard").features() == before
+    assert pipeline.prepare(source, step, scaling="standard").feature_records() == before
 
 
 @pytest.mark.parametrize("step", WHOLE_STEPS[1::2], ids=name_of)
@@ -280,16 +287,19 @@ def test_the_test_on_noise_would_catch_selection_before_the_split(pipeline):
 def test_without_xgboost_the_error_gives_the_command(monkeypatch, pipeline):
     monkeypatch.setattr(extras, "find_spec", lambda module: None)
     step = WHOLE_STEPS[-1]
-    for attempt in (lambda: costs.plugins(step), lambda: pipeline.prepare(signal_table(), step)):
+    for attempt in (
+        lambda: costs.plugins(as_setting(SelectionStep, step)),
+        lambda: pipeline.prepare(signal_table(), step),
+    ):
         with pytest.raises(InputError, match=r'pip install "\.\[xgboost\]"'):
             attempt()
 
 
 def test_a_wrapper_that_would_take_hours_can_be_told_from_a_quick_one():
-    step = {"method": "backward"}
-    assert costs.selection_seconds(step, {"name": "mlp"}, 32_561, 108, 2, candidates=14) > 1800
-    assert costs.selection_seconds(step, {"name": "logistic"}, 100, 2000, 2) > 3600
-    assert costs.selection_seconds(step, {"name": "tree"}, 400, 30, 2) < 10
+    step = SelectionStep("backward")
+    assert costs.selection_seconds(step, Learner("mlp"), 32_561, 108, 2, candidates=14) > 1800
+    assert costs.selection_seconds(step, Learner("logistic"), 100, 2000, 2) > 3600
+    assert costs.selection_seconds(step, Learner("tree"), 400, 30, 2) < 10
 
 
 def test_costs_assume_the_wrappers_default_folds():

@@ -15,8 +15,9 @@ from bagmc.pipeline.steps import model as model_job
 from bagmc.preprocessing import costs, extras
 from bagmc.preprocessing.corpus import Corpus, words
 from bagmc.preprocessing.encoders import attention, tfidf
-from bagmc.preprocessing.hub import DEFAULT_MODEL
-from preprocessing.pipeline import column, kept, table, verdicts
+from bagmc.preprocessing.hub import DEFAULT_MODEL, PinnedModel
+from bagmc.preprocessing.settings import TextEncoder
+from preprocessing.pipeline import column, kept, records, table
 
 TOY = yaml.safe_load((CONFIG / "probe-toy.yaml").read_text(encoding="utf-8"))
 TOY_ENCODER = TOY["recipes"][0]["encoder"]
@@ -49,7 +50,7 @@ def text_table(texts, labels, test_rows=0):
 
 
 def corpus_of(texts, training=None, seed=0):
-    return Corpus(texts, training or texts, "made-up", seed, 1, None)
+    return Corpus(texts, training or texts, "made-up", seed, 1)
 
 
 def test_the_worked_example_matches_its_reference(pipeline, shared):
@@ -66,12 +67,8 @@ def test_the_worked_example_is_undisturbed_by_odd_test_texts(pipeline):
     texts, labels = zip(*toy_rows(), *([text, 0] for text in odd), strict=True)
     split = pipeline.prepare(text_table(texts, labels, 10), encoder=TOY_ENCODER).split(0)
     assert LogisticRegression(C=10).fit(*split[:2]).score(*split[:2]) == 1
-    assert pipeline.pool(TOY["recipes"][0]["learner"], 1).split(0).single[:4].tolist() == [
-        1,
-        0,
-        0,
-        0,
-    ]
+    single = pipeline.pool(TOY["recipes"][0]["learner"], 1).split(0).single
+    assert single[:4].tolist() == [1, 0, 0, 0]
     assert not split.test_x[4:7].any()
     np.testing.assert_allclose(split.test_x[7], split.train_x[2])
     np.testing.assert_allclose(split.test_x[9], split.test_x[0])
@@ -104,7 +101,7 @@ def test_tfidf_knows_only_the_training_rows(pipeline):
     np.testing.assert_allclose(
         prepared.split(0).train_x, peer.transform(texts[:4]).toarray(), atol=1e-6
     )
-    assert list(verdicts(prepared)) == ["text"]
+    assert list(records(prepared)) == ["text"]
 
 
 def test_tfidf_without_words_is_refused():
@@ -130,7 +127,7 @@ def test_vectors_sit_beside_other_columns_and_a_wrapper_takes_them_whole(pipelin
 def test_costs_assume_the_encoders_default_widths():
     for name, encoder, key in (("attention", attention, "width"), ("tfidf", tfidf, "max_features")):
         default = inspect.signature(encoder.embed).parameters[key].default
-        assert costs.embedding_width({"name": name}) == default
+        assert costs.embedding_width(TextEncoder(name)) == default
 
 
 def test_without_the_extra_the_error_gives_the_command(monkeypatch, tmp_path):
@@ -142,38 +139,40 @@ def test_without_the_extra_the_error_gives_the_command(monkeypatch, tmp_path):
 class TestPretrained:
     @pytest.fixture(scope="class")
     @classmethod
-    def note(cls, tmp_path_factory):
+    def pinned(cls, tmp_path_factory):
         pytest.importorskip("onnxruntime")
         path = tmp_path_factory.mktemp("model") / "model.json"
         model_job.run(path, 1, DEFAULT_MODEL, None)
         return path
 
     @staticmethod
-    def vectors(pipeline, note, texts, threads=1, **options):
+    def vectors(pipeline, pinned, texts, threads=1, **options):
         source = text_table(texts, np.arange(len(texts)) % 2, 4)
         encoder = {"name": "pretrained", **options}
-        split = pipeline.prepare(source, encoder=encoder, model=str(note), threads=threads).split(0)
+        split = pipeline.prepare(source, encoder=encoder, model=str(pinned), threads=threads).split(
+            0
+        )
         return np.concatenate([split.train_x, split.test_x])
 
-    def test_a_probe_on_the_real_model_goes_by_meaning(self, pipeline, note):
-        vectors = self.vectors(pipeline, note, FOOD_OR_WEATHER)
-        assert vectors.shape == (12, costs.embedding_width({"name": "pretrained"}))
+    def test_a_probe_on_the_real_model_goes_by_meaning(self, pipeline, pinned):
+        vectors = self.vectors(pipeline, pinned, FOOD_OR_WEATHER)
+        assert vectors.shape == (12, costs.embedding_width(TextEncoder("pretrained")))
         np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
         probe = pipeline.pool({"name": "logistic", "C": 10}, 1).split(0)
         assert probe.single.tolist() == [0, 1, 0, 1]
-        assert len(json.loads(note.read_bytes())["revision"]) == 40
+        assert len(PinnedModel.load(pinned).revision) == 40
 
-    def test_a_vector_depends_on_neither_threads_nor_other_texts(self, pipeline, note):
+    def test_a_vector_depends_on_neither_threads_nor_other_texts(self, pipeline, pinned):
         texts = [*FOOD_OR_WEATHER, None, "long " * 50_000, "\U0001f600"]
-        among = self.vectors(pipeline, note, texts, max_tokens=10_000)
+        among = self.vectors(pipeline, pinned, texts, max_tokens=10_000)
         np.testing.assert_array_equal(
-            among, self.vectors(pipeline, note, texts, threads=2, max_tokens=10_000)
+            among, self.vectors(pipeline, pinned, texts, threads=2, max_tokens=10_000)
         )
-        np.testing.assert_allclose(among[:5], self.vectors(pipeline, note, texts[:5]), atol=1e-5)
+        np.testing.assert_allclose(among[:5], self.vectors(pipeline, pinned, texts[:5]), atol=1e-5)
         assert np.isfinite(among).all()
 
-    def test_a_local_folder_is_known_by_its_contents(self, pipeline, note, tmp_path):
-        cached, folder = Path(json.loads(note.read_bytes())["folder"]), tmp_path / "my model"
+    def test_a_local_folder_is_known_by_its_contents(self, pipeline, pinned, tmp_path):
+        cached, folder = Path(PinnedModel.load(pinned).folder), tmp_path / "my model"
         folder.mkdir()
         local = tmp_path / "local.json"
         with pytest.raises(InputError, match=r"must hold tokenizer\.json"):
@@ -181,15 +180,15 @@ class TestPretrained:
         shutil.copy(cached / "tokenizer.json", folder)
         (folder / "model.onnx").write_text("cut short")
         model_job.run(local, 1, str(folder), None)
-        broken = json.loads(local.read_bytes())["revision"]
+        broken = PinnedModel.load(local).revision
         with pytest.raises(InputError, match="my model cannot be loaded"):
             self.vectors(pipeline, local, FOOD_OR_WEATHER)
         shutil.copy(cached / "onnx/model.onnx", folder)
         model_job.run(local, 1, str(folder), None)
-        assert json.loads(local.read_bytes())["revision"] != broken
+        assert PinnedModel.load(local).revision != broken
         np.testing.assert_array_equal(
             self.vectors(pipeline, local, FOOD_OR_WEATHER),
-            self.vectors(pipeline, note, FOOD_OR_WEATHER),
+            self.vectors(pipeline, pinned, FOOD_OR_WEATHER),
         )
 
     def test_a_failed_download_says_what_to_do(self, monkeypatch, tmp_path):

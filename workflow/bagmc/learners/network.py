@@ -7,7 +7,7 @@ from sklearn.neural_network import MLPClassifier
 
 from bagmc.learners import scikit
 
-# Under this, checking the input at each epoch costs more than it saves.
+# With fewer batches in an epoch, partial_fit spends more on checking its input than is saved.
 MIN_BATCHES = 30
 
 

@@ -1,4 +1,8 @@
-"""Work spread over processes, for learners that hold the interpreter's lock while they train."""
+"""Work spread over processes, for learners that hold the interpreter's lock while they train.
+
+joblib does not serve here. Its default workers each import scikit-learn afresh, which takes longer
+than a small pool does, and its forked ones leave a job waiting for ever if one of them is killed.
+"""
 
 import multiprocessing
 import os
@@ -25,7 +29,7 @@ def parallel_map(
 ) -> list[Result]:
     """Return `task` of each item, in order. Work that is soon done stays in this process."""
     results: list[Result] = []
-    # With few items, a trial of one would keep the other workers waiting for too long.
+    # Time the first item, unless there are so few that the other workers would idle for too long.
     if workers > 1 and len(items) >= _CHUNKS_PER_WORKER * workers:
         start = time.perf_counter()
         results.append(task(items[0]))

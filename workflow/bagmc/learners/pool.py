@@ -1,6 +1,7 @@
 """Stored pools: members' votes on the test rows, in blocks that are only ever added to.
 
-A block holds the members of a range of repetitions and positions, on a range of splits.
+A block holds the members of a range of repetitions and positions, on a range of splits. Its votes
+are stored as bit planes: one packed array [member, test row] for each bit of a class number.
 """
 
 from collections.abc import Iterable
@@ -15,6 +16,12 @@ from bagmc.archive import Archive, ArchiveWriter
 from bagmc.errors import InputError
 
 FORMAT_VERSION = 1
+
+
+class _BlockExtent(NamedTuple):
+    splits: range
+    repetitions: range
+    positions: range
 
 
 class SplitVotes(NamedTuple):
@@ -41,17 +48,17 @@ def write_block(
     classes: int,
     contents: Iterable[SplitVotes],
 ) -> None:
-    planes = range(max(1, (classes - 1).bit_length()))
+    bits = range(max(1, (classes - 1).bit_length()))
     with ArchiveWriter(path) as archive:
         for split, content in zip(splits, contents, strict=True):
             archive[f"{split}/votes"] = np.stack(
-                [np.packbits(content.votes & (1 << bit), axis=1) for bit in planes]
+                [np.packbits(content.votes & (1 << bit), axis=1) for bit in bits]
             )
             archive[f"{split}/labels"] = content.labels
             archive[f"{split}/rows"] = content.rows
             if content.single is not None:
                 archive[f"{split}/single"] = content.single
-        spans = {"splits": splits, "repetitions": repetitions, "positions": positions}
+        spans = _BlockExtent(splits, repetitions, positions)._asdict()
         archive.write_meta(
             {"format_version": FORMAT_VERSION, "classes": classes}
             | {name: [span.start, span.stop] for name, span in spans.items()}
@@ -71,27 +78,22 @@ class Pool:
     """Whether every repetition of bagging has members of its own."""
 
     @cached_property
-    def _blocks(self) -> dict[str, dict]:
-        blocks = {}
+    def _extents(self) -> dict[str, _BlockExtent]:
+        extents = {}
         for path in self.files:
-            with Archive(path) as archive:
-                blocks[path] = archive.meta
-            if (version := blocks[path]["format_version"]) > FORMAT_VERSION:
-                raise InputError(
-                    f"{path}: this pool has format version {version}, and this bagmc reads up to "
-                    f"{FORMAT_VERSION}. Upgrade bagmc."
-                )
-        return blocks
+            meta = _read_meta(path)
+            extents[path] = _BlockExtent(*(range(*meta[name]) for name in _BlockExtent._fields))
+        return extents
 
-    @property
+    @cached_property
     def classes(self) -> int:
-        return self._blocks[self.files[0]]["classes"]
+        return _read_meta(self.files[0])["classes"]
 
     def split(self, split: int) -> SplitVotes:
         """Return the votes of all members on one split."""
         grid = single = None
-        for path, block in self._blocks.items():
-            if split not in range(*block["splits"]):
+        for path, block in self._extents.items():
+            if split not in block.splits:
                 continue
             with Archive(path) as archive:
                 if grid is None:
@@ -106,10 +108,21 @@ class Pool:
         return SplitVotes(grid.reshape(-1, len(rows))[: self.members], labels, rows, single)
 
 
-def _unpack(planes: np.ndarray, block: dict, grid: np.ndarray) -> None:
-    """Copy the part of a block that lies inside `grid`."""
-    place = grid[slice(*block["repetitions"]), slice(*block["positions"])]
-    planes = planes.reshape(len(planes), len(range(*block["repetitions"])), -1, planes.shape[-1])
+def _read_meta(path: str) -> dict:
+    with Archive(path) as archive:
+        if (version := archive.meta["format_version"]) > FORMAT_VERSION:
+            raise InputError(
+                f"{path}: this pool has format version {version}, and this bagmc reads up to "
+                f"{FORMAT_VERSION}. Upgrade bagmc."
+            )
+        return archive.meta
+
+
+def _unpack(planes: np.ndarray, block: _BlockExtent, grid: np.ndarray) -> None:
+    """Copy the part of a block that lies inside `grid`, from the highest bit to the lowest."""
+    repetitions, positions = block.repetitions, block.positions
+    place = grid[repetitions.start : repetitions.stop, positions.start : positions.stop]
+    planes = planes.reshape(len(planes), len(repetitions), len(positions), planes.shape[-1])
     place[:] = 0
     for plane in planes[::-1, : place.shape[0], : place.shape[1]]:
         place <<= 1

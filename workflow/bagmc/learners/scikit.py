@@ -4,8 +4,7 @@ import inspect
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
@@ -18,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from bagmc.errors import InputError, suggestion
 from bagmc.learners.bootstrap import bootstrap_rows
+from bagmc.learners.member import Member
 from bagmc.learners.parallel import parallel_map
 from bagmc.learners.pool import vote_type
 
@@ -36,8 +36,8 @@ class Trainer:
     def __init__(
         self, settings: dict, x: np.ndarray, y: np.ndarray, classes: int, threads: int = 1
     ) -> None:
-        self.blueprint = _Blueprint(settings["estimator"], settings["parameters"])
-        self._x, self._y, self._classes = x, y, classes
+        self.factory = _ModelFactory(settings["estimator"], settings["parameters"])
+        self._x, self._y = x, y.astype(vote_type(classes))
 
     def votes(
         self,
@@ -52,11 +52,11 @@ class Trainer:
         x = self._x
         if columns is not None:
             x, test_x = x.take(columns, axis=1), test_x.take(columns, axis=1)
-        if self.blueprint.takes_sparse and _is_sparse(x):
+        if self.factory.takes_sparse and _is_sparse(x):
             x, test_x = _sparse_rows(x), _sparse_rows(test_x)
-        member = _Member(self.blueprint, x, self._y, test_x, vote_type(self._classes), bootstrap)
-        votes = parallel_map(member.vote, [int(seed) for seed in seeds], threads)
-        return np.array(votes, member.vote_type).reshape(len(seeds), test_x.shape[0])
+        vote = partial(_fit_and_vote, self.factory, x, self._y, test_x, bootstrap)
+        votes = parallel_map(vote, [int(seed) for seed in seeds], threads)
+        return np.array(votes, self._y.dtype).reshape(len(seeds), test_x.shape[0])
 
 
 def _is_sparse(x: np.ndarray) -> bool:
@@ -67,31 +67,31 @@ def _is_sparse(x: np.ndarray) -> bool:
 
 
 def _sparse_rows(x: np.ndarray) -> csr_array:
-    """Return `csr_array(x)`, several times sooner."""
+    """Return the same as `csr_array(x)`, several times faster."""
     cells = np.flatnonzero(x != 0)
     places = np.array(np.divmod(cells, x.shape[1]), np.int32)
     return csr_array((x.take(cells), tuple(places)), shape=x.shape)
 
 
-class _Blueprint:
+class _ModelFactory:
     """Constructs a classifier afresh for each member, with the member's own random state."""
 
     def __init__(self, path: str, parameters: dict) -> None:
         self.path = path
-        self.proven = False
+        self.validated = False
         """Whether a fit has accepted the parameters, which then need no more checking."""
         self._construct = _import(path)
         self._parameters = parameters
-        example = self._example()
+        example = self._checked_example()
         self.takes_sparse = get_tags(example).input_tags.sparse
         settings = example.get_params()
-        named = {key: key.rpartition("__")[2] for key in settings}
-        self._seeded = [key for key in settings if named[key] == "random_state"]
-        self._imposed = {key: 1 for key in settings if named[key] == "n_jobs" and settings[key]}
+        named = {key: key.rpartition("__")[2] for key in settings}  # A Pipeline's are step__name.
+        self._random_states = [key for key in settings if named[key] == "random_state"]
+        self._overrides = {key: 1 for key in settings if named[key] == "n_jobs" and settings[key]}
         if "copy_X" in settings:
-            self._imposed["copy_X"] = False  # A member's sample is already its own copy.
+            self._overrides["copy_X"] = False  # A member's sample is already its own copy.
 
-    def _example(self) -> Any:
+    def _checked_example(self) -> Any:
         accepted = inspect.signature(self._construct).parameters
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
             for key in self._parameters:
@@ -114,8 +114,8 @@ class _Blueprint:
         # For a classifier that takes no random state, and draws from NumPy's global one.
         np.random.seed(seed % 2**32)
         model = self._construct(**self._parameters)
-        states = {key: (seed + index) % 2**32 for index, key in enumerate(self._seeded)}
-        return model.set_params(**states, **self._imposed)
+        states = {key: (seed + index) % 2**32 for index, key in enumerate(self._random_states)}
+        return model.set_params(**states, **self._overrides)
 
 
 def _import(path: str) -> Callable[..., Any]:
@@ -149,43 +149,22 @@ def _interruptible() -> Iterator[None]:
             raise
 
 
-@dataclass
-class _Member:
-    blueprint: _Blueprint
-    x: Any
-    y: np.ndarray
-    test_x: Any
-    vote_type: np.dtype
-    bootstrap: bool
-
-    def vote(self, seed: int) -> np.ndarray:
-        rows = bootstrap_rows(seed, len(self.y)) if self.bootstrap else np.arange(len(self.y))
-        # Some classifiers insist on classes 0, 1, 2 …, and a sample may miss one.
-        present, y = np.unique(self.y[rows], return_inverse=True)
-        if len(present) == 1:
-            return np.full(self.test_x.shape[0], present[0], self.vote_type)
-        with (
-            _interruptible(),
-            _thread_pools(self.blueprint.path).limit(limits=1),
-            sklearn.config_context(
-                assume_finite=True, skip_parameter_validation=self.blueprint.proven
-            ),
-        ):
-            try:
-                model = self.blueprint.build(seed).fit(self.x[rows], y)
-                predicted = model.predict(self.test_x.copy())
-            except (ValueError, TypeError) as error:
-                raise InputError(
-                    f"Learner {self.blueprint.path} failed on {len(rows):,} training rows: {error}"
-                ) from error
-        self.blueprint.proven = True
-        return present[self._checked(np.ravel(predicted), len(present))].astype(self.vote_type)
-
-    def _checked(self, predicted: np.ndarray, classes: int) -> np.ndarray:
-        """As an index, an outlier's -1 or a probability would pass for a class."""
-        if len(predicted) != self.test_x.shape[0] or not {*predicted.tolist()} <= {*range(classes)}:
+def _fit_and_vote(
+    factory: _ModelFactory, x: Any, y: np.ndarray, test_x: Any, bootstrap: bool, seed: int
+) -> np.ndarray:
+    rows = bootstrap_rows(seed, len(y)) if bootstrap else np.arange(len(y))
+    with (
+        _interruptible(),
+        _thread_pools(factory.path).limit(limits=1),
+        sklearn.config_context(assume_finite=True, skip_parameter_validation=factory.validated),
+    ):
+        try:
+            member = Member(factory.build(seed), x, y, rows)
+            votes = member.vote(test_x.copy())  # A classifier may write in what it is given.
+        except (ValueError, TypeError) as error:
             raise InputError(
-                f"Learner {self.blueprint.path} must predict, for each row, one of the classes "
-                "that it was trained on."
-            )
-        return predicted.astype(np.intp)
+                f"Learner {factory.path} failed on {len(rows):,} training rows: {error}"
+            ) from error
+    if member.model is not None:
+        factory.validated = True
+    return votes

@@ -1,60 +1,58 @@
 """One split of a table, encoded and scaled."""
 
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 
+from bagmc.datasets.splits import SplitRows
 from bagmc.datasets.table import Table
 from bagmc.errors import InputError
-from bagmc.preprocessing.encoding import Encoded
+from bagmc.learners.split_data import SplitData
+from bagmc.preprocessing.encoding import encode, encoded_matrix
 from bagmc.preprocessing.matrices import check_size, column_blocks
-from bagmc.preprocessing.prepared import Feature, Split, Stage
+from bagmc.preprocessing.prepared import Feature, PreparedSplit
+from bagmc.preprocessing.vectors import read_vectors
 
-_CELLS_IN_CACHE = 400_000
 
-
-def assemble(
+def prepare_split(
     dataset: str,
     table: Table,
-    encoded: list[Encoded],
-    rows: tuple[np.ndarray, np.ndarray],
+    rows: SplitRows,
+    encoding: str,
     scaling: str,
-) -> Stage:
-    """Return the stage whose features are `encoded`, which has an entry for each column."""
+    vectors: Path | None = None,
+    split: int = 0,
+) -> PreparedSplit:
+    """Encode and scale a split. Its texts are looked up in `vectors`, under the number `split`."""
     train_rows, test_rows = rows
+    encoded = [
+        read_vectors(vectors, index, column, split)
+        if vectors and column.kind == "text"
+        else encode(column, train_rows, encoding)
+        for index, column in enumerate(table.columns)
+    ]
     origins = [
         (name, column)
         for column, part in zip(table.columns, encoded, strict=True)
         for name in part.names
     ]
     check_size(dataset, len(train_rows) + len(test_rows), len(origins))
-    train_x, test_x = _matrix(encoded, train_rows), _matrix(encoded, test_rows)
+    train_x, test_x = encoded_matrix(encoded, train_rows), encoded_matrix(encoded, test_rows)
     features = [
         Feature(name, column.name, column.kind, variance, judged_as=column.name)
         for (name, column), variance in zip(origins, _variances(train_x), strict=True)
     ]
     _check_variances(dataset, features)
-    if scaling != "none":
+    if scaling != "none":  # Loaded by name, since only this needs scikit-learn.
         import_module("bagmc.preprocessing.scaling").scale(scaling, train_x, test_x)
     labels = table.labels
-    structure = {"groups": table.groups, "times": table.times}
-    return Stage(
-        Split(train_x, labels[train_rows], test_x, labels[test_rows], train_rows, test_rows),
+    return PreparedSplit(
+        SplitData(train_x, labels[train_rows], test_x, labels[test_rows], train_rows, test_rows),
         features,
-        structure={name: part[train_rows] for name, part in structure.items() if part is not None},
+        groups=None if table.groups is None else table.groups[train_rows],
+        times=None if table.times is None else table.times[train_rows],
     )
-
-
-def _matrix(encoded: list[Encoded], rows: np.ndarray) -> np.ndarray:
-    edges = np.cumsum([0, *(len(part.names) for part in encoded)])
-    matrix = np.zeros((len(rows), edges[-1]))
-    # A few rows at a time, so that writing down the columns stays within the cache.
-    step = max(1000, _CELLS_IN_CACHE // edges[-1])
-    for start in range(0, len(rows), step):
-        band = slice(start, start + step)
-        for part, left, right in zip(encoded, edges, edges[1:], strict=False):
-            part.fill(rows[band], matrix[band, left:right])
-    return matrix
 
 
 def _variances(x: np.ndarray) -> list[float]:

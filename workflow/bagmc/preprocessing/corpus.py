@@ -25,8 +25,6 @@ class Corpus:
     dataset: str
     seed: int
     threads: int
-    model: dict | None
-    """What the model job noted, for a pretrained encoder."""
 
 
 class Embedding(NamedTuple):

@@ -1,17 +1,18 @@
-"""Columns as numbers, by rules that are fitted on the training rows and applied to all rows.
+"""Columns as numbers, by rules that are fitted on the training rows and applied to any rows.
 
-To add an encoding of categories, add a function to `ENCODINGS` and its name to the schema.
+To add an encoding of categories, add its rule to `ENCODINGS` and its name to the schema.
 """
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from bagmc.io.column import Column
 
 MAX_INDICATORS = 100
+_CELLS_IN_CACHE = 400_000
 
 
 class Encoded(NamedTuple):
@@ -22,70 +23,121 @@ class Encoded(NamedTuple):
     """Given rows of the table and a block of zeros, writes their numbers into the block."""
 
 
+class EncodingRule(Protocol):
+    def apply(self, column: Column) -> Encoded: ...
+
+
+def fit_rule(column: Column, train_rows: np.ndarray, encoding: str) -> EncodingRule:
+    if column.kind != "numeric":
+        return ENCODINGS[encoding](column, train_rows)
+    values = column.values[train_rows]
+    known = values[np.isfinite(values)]
+    if not len(known):
+        return NumberRule()
+    return NumberRule(float(np.median(known)), flag_gaps=len(known) < len(values))
+
+
 def encode(column: Column, train_rows: np.ndarray, encoding: str) -> Encoded:
-    encoder = _numeric if column.kind == "numeric" else ENCODINGS[encoding]
-    return encoder(column, train_rows)
+    """Fit a column's rule, and apply it to that same column."""
+    if column.kind == "numeric" and np.isfinite(column.values).all():
+        return NumberRule().apply(column)  # A median is slow to find, and no row needs it.
+    return fit_rule(column, train_rows, encoding).apply(column)
 
 
-def _numeric(column: Column, train_rows: np.ndarray) -> Encoded:
-    """Fill gaps with the median, and flag them where the training rows have some."""
-    missing = ~np.isfinite(column.values)
-    median, flagged = 0.0, False
-    if missing.any() and len(known := train_rows[~missing[train_rows]]):
-        median, flagged = float(np.median(column.values[known])), len(known) < len(train_rows)
-
-    def fill(rows: np.ndarray, block: np.ndarray) -> None:
-        gaps = missing[rows]
-        block[:, 0] = np.where(gaps, median, column.values[rows])
-        if flagged:
-            block[:, 1] = gaps
-
-    return Encoded([column.name, f"{column.name} (missing)"][: 1 + flagged], fill)
+def encoded_matrix(encoded: list[Encoded], rows: np.ndarray) -> np.ndarray:
+    """Return these rows of the encoded columns, side by side."""
+    edges = np.cumsum([0, *(len(part.names) for part in encoded)])
+    matrix = np.zeros((len(rows), edges[-1]))
+    # A few rows at a time, so that writing down the columns stays within the CPU's cache.
+    step = max(1000, _CELLS_IN_CACHE // edges[-1])
+    for start in range(0, len(rows), step):
+        band = slice(start, start + step)
+        for part, left, right in zip(encoded, edges, edges[1:], strict=False):
+            part.fill(rows[band], matrix[band, left:right])
+    return matrix
 
 
-def _onehot(column: Column, train_rows: np.ndarray) -> Encoded:
-    """Give each category an indicator. Past the limit, the rarest share one with the unseen."""
-    codes, counts = _categories(column, train_rows)
-    crowded = len(codes) > MAX_INDICATORS
-    if crowded:
-        codes = codes[np.sort(np.argsort(-counts, kind="stable")[: MAX_INDICATORS - 1])]
-    places = np.full(len(column.categories) + 1, len(codes) if crowded else -1)
-    places[codes] = np.arange(len(codes))
-    names = [
-        f"{column.name}={column.categories[code]}" if code >= 0 else f"{column.name} (missing)"
-        for code in codes
-    ]
+class NumberRule(NamedTuple):
+    """Fills gaps with the median, and flags them where the training rows have some."""
 
-    def fill(rows: np.ndarray, block: np.ndarray) -> None:
-        place = places[column.values[rows]]
-        seen = np.flatnonzero(place >= 0)
-        block[seen, place[seen]] = 1
+    median: float = 0.0
+    flag_gaps: bool = False
 
-    return Encoded(names + [f"{column.name} (other)"] * crowded, fill)
+    def apply(self, column: Column) -> Encoded:
+        def fill(rows: np.ndarray, block: np.ndarray) -> None:
+            values = column.values[rows]
+            gaps = ~np.isfinite(values)
+            block[:, 0] = np.where(gaps, self.median, values)
+            if self.flag_gaps:
+                block[:, 1] = gaps
+
+        flag = [f"{column.name} (missing)"] if self.flag_gaps else []
+        return Encoded([column.name, *flag], fill)
 
 
-def _ordinal(column: Column, train_rows: np.ndarray) -> Encoded:
-    """Number the categories in order. One that is unseen counts as the commonest."""
-    codes, counts = _categories(column, train_rows)
-    numbers = np.full(len(column.categories) + 1, counts.argmax())
-    numbers[codes] = np.arange(len(codes))
+class OneHotRule:
+    """Gives each category an indicator. Past the limit, the rarest share one with the unseen."""
 
-    def fill(rows: np.ndarray, block: np.ndarray) -> None:
-        block[:, 0] = numbers[column.values[rows]]
+    def __init__(self, column: Column, train_rows: np.ndarray) -> None:
+        self.categories, counts = _training_categories(column, train_rows)
+        self.has_other = len(counts) > MAX_INDICATORS
+        if self.has_other:
+            commonest = np.argsort(-counts, kind="stable")[: MAX_INDICATORS - 1]
+            self.categories = [self.categories[place] for place in sorted(commonest)]
 
-    return Encoded([column.name], fill)
+    def apply(self, column: Column) -> Encoded:
+        names = [
+            f"{column.name} (missing)" if category is None else f"{column.name}={category}"
+            for category in self.categories
+        ]
+        if self.has_other:
+            names.append(f"{column.name} (other)")
+        places = _places(column, self.categories, unseen=len(self.categories))
+
+        def fill(rows: np.ndarray, block: np.ndarray) -> None:
+            place = places[column.values[rows]]
+            with_indicator = np.flatnonzero(place < len(names))
+            block[with_indicator, place[with_indicator]] = 1
+
+        return Encoded(names, fill)
 
 
-def _categories(column: Column, train_rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the training rows' codes and their counts: missing first, then in natural order.
+class OrdinalRule:
+    """Numbers the categories in order. One that is unseen counts as the commonest."""
+
+    def __init__(self, column: Column, train_rows: np.ndarray) -> None:
+        self.categories, counts = _training_categories(column, train_rows)
+        self.commonest = int(counts.argmax())
+
+    def apply(self, column: Column) -> Encoded:
+        places = _places(column, self.categories, unseen=self.commonest)
+
+        def fill(rows: np.ndarray, block: np.ndarray) -> None:
+            block[:, 0] = places[column.values[rows]]
+
+        return Encoded([column.name], fill)
+
+
+ENCODINGS: dict[str, Callable[[Column, np.ndarray], EncodingRule]] = {
+    "onehot": OneHotRule,
+    "ordinal": OrdinalRule,
+}
+
+
+def _training_categories(
+    column: Column, train_rows: np.ndarray
+) -> tuple[list[str | None], np.ndarray]:
+    """Return the categories and their counts: None for missing first, then in natural order.
 
     The table's own order would not do, since test rows have a say in it.
     """
-    counts = np.bincount(column.values[train_rows] + 1)
-    seen = np.flatnonzero(counts[1:]).tolist()
-    seen.sort(key=lambda code: _natural_key(column.categories[code]))
-    codes = np.array([-1] * bool(counts[0]) + seen)
-    return codes, counts[codes + 1]
+    counts = np.bincount(column.values[train_rows] + 1)  # A missing category has the code -1.
+    codes = np.flatnonzero(counts[1:]).tolist()
+    codes.sort(key=lambda code: _natural_key(column.categories[code]))
+    if counts[0]:
+        codes.insert(0, -1)
+    categories = [*column.categories, None]
+    return [categories[code] for code in codes], counts[np.array(codes) + 1]
 
 
 def _natural_key(category: str) -> tuple[list[str], str]:
@@ -94,4 +146,7 @@ def _natural_key(category: str) -> tuple[list[str], str]:
     return [part.zfill(20) if index % 2 else part for index, part in enumerate(parts)], category
 
 
-ENCODINGS = {"onehot": _onehot, "ordinal": _ordinal}
+def _places(column: Column, categories: list[str | None], unseen: int) -> np.ndarray:
+    """Return the place among `categories` of each of a column's codes, with that of -1 last."""
+    places = {category: place for place, category in enumerate(categories)}
+    return np.array([places.get(category, unseen) for category in [*column.categories, None]])

@@ -1,7 +1,10 @@
 """The files of a pretrained model, from Hugging Face or from a folder."""
 
+import hashlib
+import json
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from bagmc.errors import InputError
 from bagmc.preprocessing.extras import require_extra
@@ -23,12 +26,53 @@ class ModelFiles(NamedTuple):
     """May be absent."""
 
 
-def deciding_files(folder: Path) -> list[Path]:
-    """Return the files of a model's folder that its vectors depend on."""
-    return sorted(path for pattern in _PATTERNS for path in folder.glob(pattern))
+@dataclass(frozen=True)
+class PinnedModel:
+    """Which model a study uses, exactly, and where it was found."""
+
+    model: str
+    revision: str
+    """A commit on Hugging Face, or the checksum of a local folder."""
+    folder: str
+    local: bool
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(asdict(self)), encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(**json.loads(path.read_bytes()))
+
+    def files(self) -> ModelFiles:
+        """Find the model's files, and fetch them again if Hugging Face's cache has lost them."""
+        folder = Path(self.folder)
+        if not self.local and not folder.is_dir():
+            folder = _download(self.model, self.revision)
+        return _find_files(self.model, folder)
 
 
-def find_files(model: str, folder: Path) -> ModelFiles:
+def pin_model(model: str | None, revision: str | None) -> PinnedModel:
+    """Find or fetch a model, which is the absolute path of a folder or a name on Hugging Face."""
+    require_extra("text")
+    model = model or DEFAULT_MODEL
+    local = Path(model).is_absolute() and Path(model).is_dir()
+    folder = Path(model) if local else _download(model, revision)
+    _find_files(model, folder)
+    if local:
+        return PinnedModel(folder.name, _checksum(folder), str(folder), local=True)
+    return PinnedModel(model, folder.name, str(folder), local=False)
+
+
+def _checksum(folder: Path) -> str:
+    """Digest those files of a model's folder that its vectors depend on."""
+    total = hashlib.sha256()
+    for path in sorted(path for pattern in _PATTERNS for path in folder.glob(pattern)):
+        with path.open("rb") as file:
+            total.update(hashlib.file_digest(file, "sha256").digest())
+    return f"sha256:{total.hexdigest()}"
+
+
+def _find_files(model: str, folder: Path) -> ModelFiles:
     networks = [folder / name for name in _NETWORKS if (folder / name).is_file()]
     if not networks or not (folder / "tokenizer.json").is_file():
         raise InputError(
@@ -38,9 +82,8 @@ def find_files(model: str, folder: Path) -> ModelFiles:
     return ModelFiles(networks[0], folder / "tokenizer.json", folder / "tokenizer_config.json")
 
 
-def download(model: str, revision: str | None) -> Path:
+def _download(model: str, revision: str | None) -> Path:
     """Return the folder of a model in Hugging Face's cache, which is named by its commit."""
-    require_extra("text")
     from huggingface_hub import snapshot_download
 
     try:

@@ -8,22 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bagmc.archive import Archive, ArchiveWriter
+from bagmc.learners.split_data import SplitData
 from bagmc.preprocessing.matrices import pack_json, read_matrix, unpack_json, write_matrix
-
-
-class Split(NamedTuple):
-    train_x: np.ndarray
-    train_y: np.ndarray
-    test_x: np.ndarray
-    test_y: np.ndarray
-    train_rows: np.ndarray
-    """Each training row's index in the table."""
-    test_rows: np.ndarray
 
 
 @dataclass
 class Feature:
-    """One encoded column, and the last verdict on it."""
+    """One encoded column, and what the last step of selection that saw it decided."""
 
     name: str
     column: str
@@ -40,36 +31,68 @@ class Feature:
     method: str | None = None
 
 
+class FeatureRecord(NamedTuple):
+    """What became of a feature, or of a group that was judged whole, on one split."""
+
+    split: int
+    feature: str
+    selected: bool
+    score: float | None
+    reason: str
+    method: str | None
+    column: str
+
+
+class SelectionTrace(NamedTuple):
+    """What a figure needs to show how a method chose: either scores or correlations."""
+
+    features: list[str]
+    chosen: list[bool]
+    """Marks the features that were kept or, along a wrapper's search, the set that was."""
+    scores: list[float] | None = None
+    correlations: list[list[float]] | None = None
+
+
+class TracedStep(NamedTuple):
+    split: int
+    step: int
+    method: str
+    trace: SelectionTrace
+
+
 @dataclass
-class Stage:
-    """All that is known of one split. The matrices hold the selected features, in order."""
-
-    split: Split
+class PreparedSplit:
+    data: SplitData
+    """Its matrices hold the selected features, in order."""
     features: list[Feature]
-    traces: list[dict] = field(default_factory=list)
-    structure: dict[str, np.ndarray] = field(default_factory=dict)
-    """The training rows' `groups` or `times`, which folds inside them must respect too."""
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+    """The groups and times of the training rows, which folds inside them must respect too."""
+    traces: list[TracedStep] = field(default_factory=list)
 
 
-def write_prepared(path: Path | str, classes: int, stages: Iterable[Stage]) -> None:
-    """Write stages as they come, holding one at a time."""
+def write_prepared(path: Path | str, classes: int, splits: Iterable[PreparedSplit]) -> None:
+    """Write splits as they come, holding one at a time."""
     count = 0
     with ArchiveWriter(path) as archive:
-        for stage in stages:
-            _write_stage(archive, count, stage)
+        for split in splits:
+            _write_split(archive, count, split)
             count += 1
-            del stage  # or it would live on while the next is made
+            del split  # or it would live on while the next is made
         archive.write_meta({"splits": count, "classes": classes})
 
 
-def _write_stage(archive: ArchiveWriter, index: int, stage: Stage) -> None:
-    for name, array in (stage.split._asdict() | stage.structure).items():
+def _write_split(archive: ArchiveWriter, index: int, split: PreparedSplit) -> None:
+    arrays = split.data._asdict() | {"groups": split.groups, "times": split.times}
+    for name, array in arrays.items():
+        if array is None:
+            continue
         if array.ndim == 2:
             write_matrix(archive, f"{index}/{name}", array)
         else:
             archive[f"{index}/{name}"] = array
-    archive[f"{index}/features"] = pack_json([vars(feature) for feature in stage.features])
-    archive[f"{index}/traces"] = pack_json(stage.traces)
+    archive[f"{index}/features"] = pack_json([vars(feature) for feature in split.features])
+    archive[f"{index}/traces"] = pack_json(split.traces)
 
 
 class Prepared:
@@ -81,47 +104,63 @@ class Prepared:
             self.splits: int = archive.meta["splits"]
             self.classes: int = archive.meta["classes"]
 
-    def split(self, split: int) -> Split:
+    def split(self, split: int) -> SplitData:
         with Archive(self._path) as archive:
-            return Split(*(read_matrix(archive, f"{split}/{name}") for name in Split._fields))
+            arrays = [read_matrix(archive, f"{split}/{name}") for name in SplitData._fields]
+        return SplitData(*arrays)
 
     def rows(self, split: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the table's indices of the training rows and of the test rows."""
         with Archive(self._path) as archive:
             return archive[f"{split}/train_rows"], archive[f"{split}/test_rows"]
 
-    def stage(self, split: int) -> Stage:
+    def with_features(self, split: int) -> PreparedSplit:
+        """Return a split as selection takes it up."""
         with Archive(self._path) as archive:
-            keys = {name: f"{split}/{name}" for name in ("groups", "times")}
-            return Stage(
-                self.split(split),
-                [Feature(**fields) for fields in unpack_json(archive[f"{split}/features"])],
-                unpack_json(archive[f"{split}/traces"]),
-                {name: archive[key] for name, key in keys.items() if key in archive},
-            )
+            prepared = PreparedSplit(self.split(split), _read_features(archive, split))
+            if f"{split}/groups" in archive:
+                prepared.groups = archive[f"{split}/groups"]
+            if f"{split}/times" in archive:
+                prepared.times = archive[f"{split}/times"]
+        return prepared
 
-    def features(self) -> list[dict]:
-        """Return a verdict for each split and feature. Columns judged whole are listed once."""
-        verdicts = {
-            (split, feature["column"], feature["judged_as"]): {
-                "split": split,
-                "feature": feature["judged_as"],
-                **{
-                    key: feature[key] for key in ("selected", "score", "reason", "method", "column")
-                },
-            }
-            for split, feature in self._records("features")
-        }
-        return list(verdicts.values())
+    def feature_records(self) -> list[FeatureRecord]:
+        """Return a record for each split and feature. Columns judged whole are listed once."""
+        records = {}
+        with Archive(self._path) as archive:
+            for split in range(self.splits):
+                for feature in _read_features(archive, split):
+                    records[split, feature.column, feature.judged_as] = FeatureRecord(
+                        split,
+                        feature.judged_as,
+                        feature.selected,
+                        feature.score,
+                        feature.reason,
+                        feature.method,
+                        feature.column,
+                    )
+        return list(records.values())
 
-    def traces(self) -> list[dict]:
-        """Return what each step of selection saw on each split, for figures."""
-        return [{"split": split, **trace} for split, trace in self._records("traces")]
-
-    def _records(self, name: str) -> list[tuple[int, dict]]:
+    def traced_steps(self) -> list[TracedStep]:
+        """Return what each step of selection saw on each split."""
         with Archive(self._path) as archive:
             return [
-                (split, record)
-                for split in range(self.splits)
-                for record in unpack_json(archive[f"{split}/{name}"])
+                TracedStep(split, step, method, SelectionTrace(*trace))
+                for index in range(self.splits)
+                for split, step, method, trace in unpack_json(archive[f"{index}/traces"])
             ]
+
+    def features(self) -> list[dict]:
+        return [record._asdict() for record in self.feature_records()]
+
+    def traces(self) -> list[dict]:
+        return [
+            {"split": split, "step": step, "method": method}
+            | {"features": trace.features, "kept": trace.chosen}
+            | ({"scores": trace.scores} if trace.scores else {"matrix": trace.correlations})
+            for split, step, method, trace in self.traced_steps()
+        ]
+
+
+def _read_features(archive: Archive, split: int) -> list[Feature]:
+    return [Feature(**fields) for fields in unpack_json(archive[f"{split}/features"])]

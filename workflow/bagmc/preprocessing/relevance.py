@@ -19,6 +19,6 @@ def target_correlations(unit: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Return each unit column's correlation ratio with the classes: for two classes, |r|."""
     explained = np.zeros(unit.shape[1])
     for label in np.unique(y):
-        members = y == label
-        explained += unit.sum(axis=0, where=members[:, None]) ** 2 / members.sum()
+        in_class = y == label
+        explained += unit.sum(axis=0, where=in_class[:, None]) ** 2 / in_class.sum()
     return np.sqrt(explained).round(DECIMALS)

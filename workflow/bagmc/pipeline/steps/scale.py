@@ -2,22 +2,18 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from bagmc.datasets.split_settings import SplitSettings
 from bagmc.datasets.splits import make_splits
 from bagmc.datasets.table import Table
-from bagmc.preprocessing.assembly import assemble
-from bagmc.preprocessing.encoding import encode
-from bagmc.preprocessing.prepared import Stage, write_prepared
-from bagmc.preprocessing.vectors import read_vectors
+from bagmc.preprocessing.assembly import prepare_split
+from bagmc.preprocessing.prepared import write_prepared
 
 
 def run(
     output: Path,
     threads: int,
-    table: str,
-    vectors: str | None,
+    table: Path,
+    vectors: Path | None,
     split: SplitSettings,
     seed: int,
     dataset: str,
@@ -25,15 +21,8 @@ def run(
     scaling: str,
 ) -> None:
     source = Table.load(table)
-
-    def prepare(index: int, rows: tuple[np.ndarray, np.ndarray]) -> Stage:
-        encoded = [
-            read_vectors(vectors, place, column, index)
-            if vectors and column.kind == "text"
-            else encode(column, rows[0], encoding)
-            for place, column in enumerate(source.columns)
-        ]
-        return assemble(dataset, source, encoded, rows, scaling)
-
-    splits = make_splits(source, split, seed, dataset)
-    write_prepared(output, len(source.classes), map(prepare, range(len(splits)), splits))
+    splits = (
+        prepare_split(dataset, source, rows, encoding, scaling, vectors, index)
+        for index, rows in enumerate(make_splits(source, split, seed, dataset))
+    )
+    write_prepared(output, len(source.classes), splits)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,21 +11,20 @@ import tokenizers
 from bagmc.errors import InputError
 from bagmc.learners.progress import Progress
 from bagmc.preprocessing.corpus import Corpus, Embedding, batches_by_length
-from bagmc.preprocessing.hub import ModelFiles, download, find_files
+from bagmc.preprocessing.hub import ModelFiles, PinnedModel
 from bagmc.preprocessing.matrices import check_size
+from bagmc.threads import in_order
 
 _TEXTS_PER_ROUND = 8192
 _TOKENS_PER_BATCH = 512
 
 
-def embed(corpus: Corpus, max_tokens: int = 256) -> Embedding:
-    assert corpus.model is not None
-    name, folder = corpus.model["model"], Path(corpus.model["folder"])
-    if not corpus.model["local"] and not folder.is_dir():
-        folder = download(name, corpus.model["revision"])
+def embed(corpus: Corpus, model: Path, max_tokens: int = 256) -> Embedding:
+    """`model` is the file of a `PinnedModel`."""
+    pinned = PinnedModel.load(model)
     onnxruntime.disable_telemetry_events()
     tokenizers.set_max_threads(1)
-    network = _Network(name, find_files(name, folder), max_tokens)
+    network = _Network(pinned.model, pinned.files(), max_tokens)
     width = network.encode(np.array([network.tokens("width")])).shape[1]
     check_size(corpus.dataset, len(corpus.texts), width)
     vectors = np.zeros((len(corpus.texts), width), np.float32)
@@ -41,13 +39,12 @@ def _encode_all(
     network: "_Network", texts: list[str], threads: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Give each batch one thread, so that the number of threads cannot change a sum's order."""
-    with ThreadPoolExecutor(threads) as executor:
-        for start in range(0, len(texts), _TEXTS_PER_ROUND):
-            sequences = [network.tokens(text) for text in texts[start : start + _TEXTS_PER_ROUND]]
-            batches = list(batches_by_length(sequences, lambda size: _TOKENS_PER_BATCH // size))
-            results = executor.map(network.encode, [tokens for _, tokens in batches])
-            for (indices, _), encoded in zip(batches, results, strict=True):
-                yield start + np.array(indices), encoded
+    for start in range(0, len(texts), _TEXTS_PER_ROUND):
+        sequences = [network.tokens(text) for text in texts[start : start + _TEXTS_PER_ROUND]]
+        batches = list(batches_by_length(sequences, lambda size: _TOKENS_PER_BATCH // size))
+        results = in_order(network.encode, [tokens for _, tokens in batches], threads)
+        for (indices, _), encoded in zip(batches, results, strict=True):
+            yield start + np.array(indices), encoded
 
 
 class _Network:

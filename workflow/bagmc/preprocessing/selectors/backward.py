@@ -3,11 +3,16 @@
 import numpy as np
 
 from bagmc.learners.progress import Progress
-from bagmc.preprocessing.selection import Candidate, Choice, Training, Verdict
-from bagmc.preprocessing.wrapping import CrossValidation, by_relevance
+from bagmc.preprocessing.cross_validation import CrossValidation, by_relevance, search_trace
+from bagmc.preprocessing.selection import (
+    Candidate,
+    FeatureDecision,
+    SelectionInput,
+    SelectionResult,
+)
 
 
-def select(training: Training, k: int | None = None, folds: int = 5) -> Choice:
+def select(training: SelectionInput, k: int | None = None, folds: int = 5) -> SelectionResult:
     """Keep the last `k` columns or, where there is no `k`, the smallest of the best sets seen."""
     validation = CrossValidation(training, folds)
     left = by_relevance(training)[::-1]
@@ -20,19 +25,14 @@ def select(training: Training, k: int | None = None, folds: int = 5) -> Choice:
         removed.append(left.pop(int(np.argmax(scores))))
         path.append(max(scores))
         progress.advance()
-    chosen = steps if k else steps - int(np.argmax(path[::-1]))
-    verdicts = [
-        Verdict(
-            group,
-            False,
-            path[step],
-            f"removed at step {step}, for a cross-validated accuracy of {path[step]:.1%}",
-        )
-        for step, group in enumerate(removed[:chosen], start=1)
-    ]
-    kept = left + removed[chosen:]
+    stop = steps if k else steps - int(np.argmax(path[::-1]))
+    decisions = []
+    for step, candidate in enumerate(removed[:stop], start=1):
+        why = f"removed at step {step}, for a cross-validated accuracy of {path[step]:.1%}"
+        decisions.append(FeatureDecision(candidate, False, path[step], why))
+    kept = left + removed[stop:]
     which = f"the last {len(kept)}" if k else "the best set seen"
-    why = f"among {which}, with a cross-validated accuracy of {path[chosen]:.1%}"
-    verdicts += [Verdict(group, True, path[chosen], why) for group in kept]
-    names = ["(none)", *(group.name for group in removed)]
-    return Choice(verdicts, {"features": names, "scores": path, "chosen": chosen})
+    why = f"among {which}, with a cross-validated accuracy of {path[stop]:.1%}"
+    decisions += [FeatureDecision(candidate, True, path[stop], why) for candidate in kept]
+    names = ["(none)", *(candidate.name for candidate in removed)]
+    return SelectionResult(decisions, search_trace(names, path, stop))

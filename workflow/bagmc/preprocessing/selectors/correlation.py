@@ -2,20 +2,21 @@
 
 import numpy as np
 
+from bagmc.preprocessing.prepared import SelectionTrace
 from bagmc.preprocessing.relevance import DECIMALS, target_correlations, unit_columns
-from bagmc.preprocessing.selection import Choice, Training, Verdict
+from bagmc.preprocessing.selection import FeatureDecision, SelectionInput, SelectionResult
 
 MAX_FEATURES_SHOWN = 60
 _COLUMNS_PER_BLOCK = 256
 
 
-def select(training: Training, threshold: float = 0.5) -> Choice:
+def select(training: SelectionInput, threshold: float = 0.5) -> SelectionResult:
     unit = unit_columns(training.x)
     scores = target_correlations(unit, training.y)
     order = np.argsort(-scores, kind="stable")
     rivals = _rivals(unit, order, threshold)
     candidates = training.candidates()
-    verdicts = []
+    decisions = []
     for column, candidate in enumerate(candidates):
         why = f"no better column is correlated with it beyond {threshold:g}"
         if column in rivals:
@@ -25,17 +26,19 @@ def select(training: Training, threshold: float = 0.5) -> Choice:
                 f"r = {r:.2f} with {candidates[rival].name}, which goes {how} with the target "
                 f"({scores[rival]:.2f} against {scores[column]:.2f})"
             )
-        verdicts.append(Verdict(candidate, column not in rivals, float(scores[column]), why))
-    if training.split > 0:
-        return Choice(verdicts, None)
+        decisions.append(
+            FeatureDecision(candidate, column not in rivals, float(scores[column]), why)
+        )
+    if training.split > 0:  # The report draws only the first split's correlations.
+        return SelectionResult(decisions, None)
     shown = np.sort(order[:MAX_FEATURES_SHOWN])
     block = unit[:, shown]
-    trace = {
-        "features": [candidates[column].name for column in shown],
-        "matrix": (block.T @ block).round(4).tolist(),
-        "kept": [verdicts[column].kept for column in shown],
-    }
-    return Choice(verdicts, trace)
+    trace = SelectionTrace(
+        features=[candidates[column].name for column in shown],
+        chosen=[decisions[column].kept for column in shown],
+        correlations=(block.T @ block).round(4).tolist(),
+    )
+    return SelectionResult(decisions, trace)
 
 
 def _rivals(unit: np.ndarray, order: np.ndarray, threshold: float) -> dict[int, tuple[int, float]]:
@@ -48,7 +51,7 @@ def _rivals(unit: np.ndarray, order: np.ndarray, threshold: float) -> dict[int, 
         block = order[start : start + step]
         correlations = (unit[:, block].T @ unit).round(DECIMALS)
         for column, r in zip(block.tolist(), correlations, strict=True):
-            strength = np.abs(r) * kept
+            strength = np.where(kept, np.abs(r), 0)
             rival = int(strength.argmax())
             if strength[rival] > threshold:
                 rivals[column] = rival, float(r[rival])

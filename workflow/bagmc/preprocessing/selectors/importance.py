@@ -7,36 +7,47 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from bagmc.preprocessing.extras import require_extra
-from bagmc.preprocessing.selection import Choice, Training, Verdict, choice_by_score
+from bagmc.preprocessing.selection import (
+    FeatureDecision,
+    SelectionInput,
+    SelectionResult,
+    result_by_score,
+)
 
 FOREST_SIZE = 200
 
 
 def select(
-    training: Training, model: str = "forest", k: int | None = None, threshold: float | None = None
-) -> Choice:
+    training: SelectionInput,
+    model: str = "forest",
+    k: int | None = None,
+    threshold: float | None = None,
+) -> SelectionResult:
     """A column must pass both `k` and `threshold`. Given neither, it must reach the mean."""
     gains = _gains(training, model).astype(float)
     candidates = training.candidates(whole=("numeric", "categorical"))
     shares = np.array([gains[group.columns].sum() for group in candidates]) / (gains.sum() or 1)
     ranks = np.argsort(np.argsort(-shares, kind="stable")) + 1
-    bar = "the threshold"
+    threshold_name = "the threshold"
     if k is None and threshold is None:
-        threshold, bar = 1 / len(candidates), "the mean"
-    verdicts = []
+        threshold, threshold_name = 1 / len(candidates), "the mean"
+    decisions = []
     for candidate, share, rank in zip(candidates, shares.tolist(), ranks.tolist(), strict=True):
-        tests = {}
+        within_k = k is None or rank <= k
+        over_threshold = threshold is None or share >= threshold
+        clauses = []
         if k is not None:
-            tests[f"{'within' if rank <= k else 'outside'} the best {k}"] = rank <= k
+            clauses.append(f"{'within' if within_k else 'outside'} the best {k}")
         if threshold is not None:
-            passes = share >= threshold
-            tests[f"{'at or over' if passes else 'under'} {bar} of {threshold:.3g}"] = passes
+            side = "at or over" if over_threshold else "under"
+            clauses.append(f"{side} {threshold_name} of {threshold:.3g}")
         why = f"its importance in the {model} model is {share:.3g}, rank {rank}, "
-        verdicts.append(Verdict(candidate, all(tests.values()), share, why + " and ".join(tests)))
-    return choice_by_score(training, verdicts)
+        why += " and ".join(clauses)
+        decisions.append(FeatureDecision(candidate, within_k and over_threshold, share, why))
+    return result_by_score(training, decisions)
 
 
-def _gains(training: Training, model: str) -> np.ndarray:
+def _gains(training: SelectionInput, model: str) -> np.ndarray:
     seed = training.seed % 2**31
     # All three models work in single precision, and refuse what overflows it.
     with np.errstate(over="ignore"):

@@ -1,41 +1,53 @@
 """What forward and backward selection share: a learner cross-validated on sets of candidates."""
 
-from importlib import import_module
 from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bagmc.datasets.split_settings import SplitSettings
-from bagmc.datasets.splits import make_splits
+from bagmc.datasets.splits import SplitRows, make_splits
 from bagmc.datasets.table import Table
 from bagmc.errors import InputError
 from bagmc.learners.parallel import parallel_map
+from bagmc.learners.training import make_trainer
+from bagmc.preprocessing.prepared import SelectionTrace
 from bagmc.preprocessing.relevance import target_correlations, unit_columns
-from bagmc.preprocessing.selection import Candidate, Training
+from bagmc.preprocessing.selection import Candidate, SelectionInput
 from bagmc.seeds import derive_seed
 
-WHOLE = ("numeric", "categorical", "text")
 
-
-def by_relevance(training: Training) -> list[Candidate]:
+def by_relevance(training: SelectionInput) -> list[Candidate]:
     """Return the table's columns, those that go best with the target first.
 
     Accuracies often tie, above all with uneven classes, and this order then decides.
     """
     scores = target_correlations(unit_columns(training.x), training.y)
-    return sorted(training.candidates(WHOLE), key=lambda group: -scores[group.columns].max())
+    candidates = training.candidates(whole=("numeric", "categorical", "text"))
+    return sorted(candidates, key=lambda group: -scores[group.columns].max())
+
+
+def search_trace(names: list[str], accuracies: list[float], stop: int) -> SelectionTrace:
+    """Trace the column added or removed at each step, up to and past `stop`, whose set was kept."""
+    return SelectionTrace(names, [step == stop for step in range(len(names))], accuracies)
+
+
+class _Fold(NamedTuple):
+    trainer: Any
+    held_x: np.ndarray
+    held_y: np.ndarray
+    seeds: np.ndarray
 
 
 class CrossValidation:
     """Scores sets of candidates, all on the same folds of the training rows."""
 
-    def __init__(self, training: Training, folds: int) -> None:
+    def __init__(self, training: SelectionInput, folds: int) -> None:
         assert training.learner is not None
-        trainer = import_module(training.learner.backend).Trainer
-        settings, x, y = training.learner.settings, training.x, training.y
+        x, y = training.x, training.y
         self._folds = [
-            (
-                trainer(settings, x[fitted], y[fitted], training.classes),
+            _Fold(
+                make_trainer(training.learner, x[fitted], y[fitted], training.classes),
                 x[held],
                 y[held],
                 np.array([derive_seed(training.seed, fold)], np.uint64),
@@ -58,7 +70,7 @@ class CrossValidation:
         return right / rows
 
 
-def inner_folds(training: Training, folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
+def inner_folds(training: SelectionInput, folds: int) -> list[SplitRows]:
     """Divide the training rows as the table was divided: by class, and by group or time."""
     rows = Table(
         columns=[],
@@ -66,8 +78,8 @@ def inner_folds(training: Training, folds: int) -> list[tuple[np.ndarray, np.nda
         classes=[],
         labels=training.y,
         lines=np.arange(len(training.y)),
-        groups=training.structure.get("groups"),
-        times=training.structure.get("times"),
+        groups=training.groups,
+        times=training.times,
     )
     try:
         return make_splits(rows, SplitSettings(folds=folds), training.seed, training.dataset)
