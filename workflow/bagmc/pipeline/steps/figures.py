@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from bagmc.report.gallery import write_figures
+from bagmc.report.figures.saving import write_figures
 from bagmc.results.loading import Results
 
 
-def run(output: Path, threads: int, results: str) -> None:
-    write_figures(Results(Path(results)), output, threads)
+def run(output: Path, threads: int, results: Path) -> None:
+    write_figures(Results(results), output, threads)

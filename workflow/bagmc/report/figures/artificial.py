@@ -1,35 +1,41 @@
 """Artificial datasets: curves of short series, and sweeps and maps of labelled ones."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
 
-from bagmc.report.figures.common import SMALL_SERIES, in_long_series, mean_curves, size_axis
-from bagmc.report.panel import Axis, Panel, Sheet
-from bagmc.report.style import BLUE, DASHED, GREY, REFERENCE, Pen, diverging, series_pen
-from bagmc.report.wording import ratio
+from bagmc.report.figures.axes import draw_cells, log_ticks, name_rows
+from bagmc.report.figures.chart import Chart, Panel
+from bagmc.report.figures.curves import label_members, loggable_ratio
+from bagmc.report.figures.pools import SHORT_SERIES, all_pools, in_long_series
+from bagmc.report.figures.style import BLUE, GREY, REFERENCE, SMALL_FONT, series_style, tint
+from bagmc.report.wording import ratio, shortened
 from bagmc.results import artificial_series as series
 from bagmc.results.loading import Results
 
-_NAMES = {
-    "phi1": ("Φ₁", "Members better than chance, Φ₁ (%)"),
-    "xu": ("Xᵤ", "Amplifiable rows, Xᵤ (%)"),
-    "accuracy": ("member error", "Members' mean error (%)"),
-    "correlation": ("correlation", "Mean correlation between rows"),
+_SHORT_NAMES = {"phi1": "Φ₁", "xu": "Xᵤ", "accuracy": "member error"}
+_AXIS_LABELS = {
+    "phi1": "Members better than chance, Φ₁ (%)",
+    "xu": "Amplifiable rows, Xᵤ (%)",
+    "accuracy": "Members' mean error (%)",
+    "correlation": "Mean correlation between rows",
 }
+_MOST_WRITTEN_COLUMNS = 13
+"""The cells of a wider map have no room for their values."""
 
 
-def _name(column: str, long: bool = False) -> str:
-    key = column.removeprefix(series.SETTING_PREFIX)
-    plain = key.replace("_", " ")
-    return _NAMES.get(key, (plain, plain.capitalize()))[long]
+def _short_name(column: str) -> str:
+    setting = column.removeprefix(series.SETTING_PREFIX)
+    return _SHORT_NAMES.get(setting, setting.replace("_", " "))
 
 
-def _as_shown(table: pd.DataFrame) -> pd.DataFrame:
-    """Give the members' accuracy as their error in percent, as the figures do everywhere."""
-    column = f"{series.SETTING_PREFIX}accuracy"
-    return table.assign(**{column: 100 - 100 * table[column]}) if column in table else table
+def _axis_label(column: str) -> str:
+    setting = column.removeprefix(series.SETTING_PREFIX)
+    return _AXIS_LABELS.get(setting, _short_name(column).capitalize())
 
 
 def _value(value: float) -> str:
@@ -37,166 +43,158 @@ def _value(value: float) -> str:
 
 
 def _settings(row: pd.Series, columns: list[str]) -> str:
-    return ", ".join(f"{_name(column)} = {_value(row[column])}" for column in columns)
+    return ", ".join(f"{_short_name(column)} = {_value(row[column])}" for column in columns)
 
 
-def _fixed(matrices: pd.DataFrame) -> str:
+def _shared_settings(matrices: pd.DataFrame) -> str:
     given = matrices.filter(regex=f"^{series.SETTING_PREFIX}").dropna(axis=1)
     return _settings(given.iloc[0], [key for key in given if key not in series.varying(matrices)])
 
 
-def curves(results: Results) -> Iterator[Sheet]:
-    if "artificial" not in results:
-        return
-    matrices = _as_shown(results.artificial[~in_long_series(results.artificial)])
+def _accuracy_as_error(table: pd.DataFrame) -> pd.DataFrame:
+    """Give the members' accuracy as their error in percent, as the figures do everywhere."""
+    column = f"{series.SETTING_PREFIX}accuracy"
+    return table.assign(**{column: 100 - 100 * table[column]}) if column in table else table
+
+
+def curves(results: Results) -> Iterator[Chart]:
+    matrices = _accuracy_as_error(results.artificial[~in_long_series(results.artificial)])
+    bagging = {pool.dataset: pool.bagging for pool in all_pools(results)}
     panels = [
-        _family(results, family.iloc[start : start + SMALL_SERIES])
+        _family_panel(family.iloc[start : start + SHORT_SERIES], bagging)
         for family in series.families(matrices)
-        for start in range(0, len(family), SMALL_SERIES)
+        for start in range(0, len(family), SHORT_SERIES)
     ]
     caption = (
         "Lines are the exact error of both methods, and dots are bagging's measured means. Xᵤ is "
         "the percentage of rows that most members get right, and Φ₁ the percentage of members "
         "that get most rows right."
     )
-    if panels:
-        yield Sheet("The artificial series", caption, panels, wide=True)
+    yield Chart("The artificial series", caption, panels, wide=True)
 
 
-def _family(results: Results, family: pd.DataFrame) -> Panel:
+def _family_panel(family: pd.DataFrame, bagging: dict[str, pd.DataFrame]) -> Panel:
     keys = series.varying(family)
-    panel = Panel(_fixed(family) or "Artificial matrices", size_axis(), Axis("Error (%)"))
-    ends, lines = [], []
-    for number, (_, row) in enumerate(family.iterrows()):
-        curve, pen = mean_curves(results)[row.dataset, "matrix", "bagging"], series_pen(number)
-        lines.append(curve.theory_mean)
-        dots = curve.iloc[:: max(1, len(curve) // 12)]
-        panel.plot(curve["size"], 100 * curve.theory_mean, pen)
-        panel.plot(dots["size"], 100 * dots["mean"], Pen(pen.colour, marker="o", size=3.2))
-        ends.append(
-            (100 * row.bagged_error, _settings(row, keys) if len(keys) == 1 else row.dataset)
-        )
-    if len(lines) > 1 and np.ptp(lines, axis=0).max() < 1e-9:
-        panel.note = "The lines coincide: the expected error depends on the rows' p(x) alone."
-    _label_ends(panel, ends, curve["size"].max())
-    return panel
+    names = [
+        _settings(row, keys) if len(keys) == 1 else row.dataset for _, row in family.iterrows()
+    ]
+    lines = [bagging[dataset] for dataset in family.dataset]
+    note = ""
+    if len(lines) > 1 and np.ptp([line.theory_mean for line in lines], axis=0).max() < 1e-9:
+        note = "The lines coincide: the expected error depends on the rows' p(x) alone."
+    title = _shared_settings(family) or "Artificial matrices"
+    return Panel(title, partial(_draw_family, names, lines), note)
 
 
-def _label_ends(panel: Panel, ends: list[tuple[float, str]], size: int) -> None:
-    """Name each line in a margin on the right, spreading names that would overlap."""
-    heights = np.concatenate([mark.y for mark in panel.marks])
-    low, gap = heights.min(), max(np.ptp(heights), 1) / 12
-    place = -np.inf
-    for height, name in sorted(ends):
-        place = max(height, place + gap)
-        panel.segments(size, 1.05 * size, height, place, Pen(GREY, 0.5))
-        panel.write(1.06 * size, place, name, "left", room=18)
-    panel.x.limits = (0, 1.45 * size)
-    panel.x.ticks = {tick: str(tick) for tick in np.unique(np.linspace(1, size, 5).astype(int))}
-    panel.y.limits = (low - gap, max(heights.max(), place) + gap)
+def _draw_family(names: list[str], lines: list[pd.DataFrame], axes: Axes) -> None:
+    handles = []
+    for number, curve in enumerate(lines):
+        style, dots = series_style(number), curve.iloc[:: max(1, len(curve) // 12)]
+        handles += axes.plot(curve["size"], 100 * curve.theory_mean, **style)
+        axes.plot(dots["size"], 100 * dots["mean"], "o", color=style["color"], markersize=3.2)
+    label_members(axes, "Error (%)")
+    labels = [shortened(name, 18) for name in names]
+    axes.legend(handles, labels, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=SMALL_FONT)
 
 
-def maps(results: Results) -> Iterator[Sheet]:
-    if "artificial" not in results:
-        return
-    size, table = results.curves["size"].max(), _as_shown(results.artificial)
+def maps(results: Results) -> Iterator[Chart]:
+    size, table = results.curves["size"].max(), _accuracy_as_error(results.artificial)
     for label, matrices in table[table.series != ""].groupby("series", sort=False):
         keys = series.varying(matrices)
-        complete = (
-            matrices[keys].notna().all().all() and not matrices.duplicated(keys or None).any()
-        )
-        if len(keys) == 2 and complete:
+        # Settings can serve as axes only if every matrix has a place of its own on them.
+        if matrices[keys].isna().any(axis=None) or matrices.duplicated(keys or None).any():
+            keys = []
+        if len(keys) == 2:
             yield _grid(str(label), matrices, keys, size)
         elif len(matrices) > 1:
-            yield _sweep(str(label), matrices, keys[0] if len(keys) == 1 and complete else "", size)
+            yield _sweep(str(label), matrices, keys[0] if len(keys) == 1 else None, size)
 
 
 def _caption(matrices: pd.DataFrame, size: int) -> str:
     effects, ratios = matrices.effect, matrices.variance_ratio
     harmed = (effects == "harms").sum()
-    undefined = f", and the ratio is undefined in {ratios.isna().sum()}" * ratios.hasnans
-    fixed = f", with {_fixed(matrices)}" if _fixed(matrices) else ""
+    undefined = f", and the ratio is undefined in {ratios.isna().sum()}" if ratios.hasnans else ""
+    shared = f", with {_shared_settings(matrices)}" if _shared_settings(matrices) else ""
     return (
-        f"Exact values at T = {size}{fixed}. Of {len(matrices)} matrices, voting helps in "
+        f"Exact values at T = {size}{shared}. Of {len(matrices)} matrices, voting helps in "
         f"{(effects == 'helps').sum()} and harms in {harmed or 'none'}. Bagging has the "
         f"smaller variance in {series.smaller_variance(ratios) or 'none'}{undefined}."
     )
 
 
-def _grid(label: str, matrices: pd.DataFrame, keys: list[str], size: int) -> Sheet:
-    keys = sorted(keys, key=lambda key: _name(key) != "Xᵤ")
-    reach = max(matrices.gain.abs().max(), 0.01)
-    gain = _cells(
-        "Gain from voting (points)",
-        matrices,
-        keys,
-        100 * matrices.gain,
-        lambda value: f"{value:+.{0 if abs(value) >= 9.95 else 1}f}".replace("-", "−"),
-        lambda value: np.sign(value) * np.sqrt(abs(value) / 100 / reach),
-    )
-    variance = _cells(
-        "Variance, bagging ÷ AmpMC",
-        matrices,
-        keys,
-        matrices.variance_ratio,
-        ratio,
-        lambda value: np.sign(1 - value) * np.sqrt(abs(np.log(max(value, 0.1))) / np.log(4)),
-    )
-    legend = {
-        "Voting helps, or bagging's variance is the smaller": Pen(diverging(0.7)),
-        "Voting harms, or it is the larger": Pen(diverging(-0.7)),
-    }
+def _grid(label: str, matrices: pd.DataFrame, keys: list[str], size: int) -> Chart:
+    """Map the gain and the variance ratio over two settings, with Xᵤ across if it is one."""
+    across, up = reversed(keys) if keys[1] == f"{series.SETTING_PREFIX}xu" else keys
+    cells = matrices.set_index([up, across])
+    gains, ratios = cells.gain, cells.variance_ratio
+    # Square roots make small effects visible. A ratio of 4 or ¼ gets the full colour.
+    gain_shades = np.sign(gains) * np.sqrt(gains.abs() / max(gains.abs().max(), 0.01))
+    ratio_shades = np.sign(1 - ratios) * np.sqrt(abs(np.log(ratios.clip(lower=0.1))) / np.log(4))
+    panels = [
+        Panel("Gain from voting (points)", partial(_draw_map, gain_shades, gains.map(_gain_text))),
+        Panel("Variance, bagging ÷ AmpMC", partial(_draw_map, ratio_shades, ratios.map(ratio))),
+    ]
+    legend = [
+        Patch(color=tint(0.7), label="Voting helps, or bagging's variance is the smaller"),
+        Patch(color=tint(-0.7), label="Voting harms, or it is the larger"),
+    ]
     caption = _caption(matrices, size)
     if len(matrices) < np.prod(matrices[keys].nunique()):
         caption += " The study has no matrix for an empty cell."
-    return Sheet("Where bagging helps", caption, [gain, variance], legend, label)
+    height = max(175, 13 * matrices[up].nunique())
+    return Chart("Where bagging helps", caption, panels, label, height=height, legend=legend)
 
 
-def _cells(
-    title: str,
-    matrices: pd.DataFrame,
-    keys: list[str],
-    values: pd.Series,
-    write: Callable[[float], str],
-    strength: Callable[[float], float],
-) -> Panel:
-    (xs, x_values), (ys, y_values) = (pd.factorize(matrices[key], sort=True) for key in keys)
-    across, up = (
-        Axis.of_names(list(map(_value, found)), _name(key, long=True), downward=False)
-        for key, found in zip(keys, (x_values, y_values), strict=True)
-    )
-    panel = Panel(title, across, up, height=max(175, 13 * len(y_values)))
-    for x, y, value in zip(xs, ys, values, strict=True):
-        colour = diverging(0 if np.isnan(value) else strength(value))
-        panel.boxes(x - 0.485, x + 0.485, y - 0.48, y + 0.48, Pen(colour))
-        if len(x_values) <= 13:
-            panel.write(x, y, write(value))
-    return panel
+def _gain_text(gain: float) -> str:
+    points = 100 * gain
+    return (f"{points:+.0f}" if abs(points) >= 9.95 else f"{points:+.1f}").replace("-", "−")
 
 
-def _sweep(label: str, matrices: pd.DataFrame, key: str, size: int) -> Sheet:
+def _draw_map(shades: pd.Series, texts: pd.Series, axes: Axes) -> None:
+    """Draw cells from series that are indexed by the setting going up and the one going across."""
+    grid = shades.fillna(0).unstack()
+    axes.set_yticks(range(len(grid)), [_value(value) for value in grid.index])
+    draw_cells(axes, grid.to_numpy(), [_value(value) for value in grid.columns])
+    axes.set(xlabel=_axis_label(grid.columns.name), ylabel=_axis_label(grid.index.name))
+    if len(grid.columns) <= _MOST_WRITTEN_COLUMNS:
+        for (up, across), text in texts.items():
+            x, y = grid.columns.get_loc(across), grid.index.get_loc(up)
+            axes.text(x, y, text, ha="center", va="center", fontsize=SMALL_FONT)
+
+
+def _sweep(label: str, matrices: pd.DataFrame, key: str | None, size: int) -> Chart:
     """Plot against the one setting that varies, or else against the datasets' names."""
-    voted, member = Pen(BLUE, 1.4, marker="o"), Pen(GREY, 1.2, DASHED, marker="s", size=3.5)
-    error = Panel("Error", Axis(_name(key, long=True)), Axis("Error (%)"))
-    variance = Panel("Ratio of the variances", error.x, Axis("Bagging ÷ AmpMC", log=True))
     matrices = matrices.sort_values(key) if key else matrices
-    ratios = matrices.variance_ratio.where(matrices.variance_ratio > 1e-9)
-    lines = (
-        (error, 100 * matrices.member_error, member),
-        (error, 100 * matrices.bagged_error, voted),
-        (variance, ratios, voted),
-    )
-    for panel, values, pen in lines:
-        if key:
-            panel.plot(matrices[key], values, pen)
-        else:
-            panel.plot(values, np.arange(len(values)), pen.but(width=0))
+    panels = [
+        Panel("Error", partial(_draw_sweep_errors, matrices, key, size)),
+        Panel("Ratio of the variances", partial(_draw_sweep_ratios, matrices, key)),
+    ]
+    height = None if key else 12 * len(matrices)
+    return Chart("Where bagging helps", _caption(matrices, size), panels, label, height=height)
+
+
+def _draw_sweep_errors(matrices: pd.DataFrame, key: str | None, size: int, axes: Axes) -> None:
+    member, voted = 100 * matrices.member_error, 100 * matrices.bagged_error
     if key:
-        variance.across(1, REFERENCE)
+        axes.plot(matrices[key], member, "s--", color=GREY, lw=1.2, ms=3.5, label="One member")
+        axes.plot(matrices[key], voted, "o-", color=BLUE, lw=1.4, label=f"{size} voting")
+        axes.set(xlabel=_axis_label(key), ylabel="Error (%)")
     else:
-        variance.upright(1, REFERENCE)
-        for panel in (error, variance):
-            panel.x, panel.y = panel.y, Axis.of_names(list(matrices.dataset))
-            panel.height = 12 * len(matrices)
-    legend = {"One member": member, f"{size} voting": voted}
-    return Sheet("Where bagging helps", _caption(matrices, size), [error, variance], legend, label)
+        axes.plot(member, range(len(matrices)), "s", color=GREY, ms=3.5, label="One member")
+        axes.plot(voted, range(len(matrices)), "o", color=BLUE, label=f"{size} voting")
+        axes.set(xlabel="Error (%)")
+        name_rows(axes, matrices.dataset)
+
+
+def _draw_sweep_ratios(matrices: pd.DataFrame, key: str | None, axes: Axes) -> None:
+    if key:
+        axes.axhline(1, **REFERENCE)
+        axes.plot(matrices[key], loggable_ratio(matrices), "o-", color=BLUE, lw=1.4)
+        axes.set(xlabel=_axis_label(key), ylabel="Bagging ÷ AmpMC", yscale="log")
+        log_ticks(axes.yaxis)
+    else:
+        axes.axvline(1, **REFERENCE)
+        axes.plot(loggable_ratio(matrices), range(len(matrices)), "o", color=BLUE)
+        axes.set(xlabel="Bagging ÷ AmpMC", xscale="log")
+        log_ticks(axes.xaxis)
+        name_rows(axes, matrices.dataset)

@@ -1,37 +1,39 @@
-"""Every figure. To add one, write a function that yields its sheets and list it here."""
+"""Every kind of figure. To add one, write a function that yields its charts and list it here."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from bagmc.report.figures import artificial, curves, differences, distributions, selection
-from bagmc.report.panel import Sheet
+from bagmc.report.figures.chart import Chart
 from bagmc.results.loading import Results
 
 
-class Figure(NamedTuple):
+class FigureKind(NamedTuple):
     name: str
     """The start of its files' names."""
+    charts: Callable[[Results], Iterator[Chart]]
+    table: str
+    """A study without this table has no such figure."""
     section: str
-    """The template, in templates/sections, at whose call of `figures` it appears."""
-    sheets: Callable[[Results], Iterator[Sheet]]
-    alternatives: bool = True
-    """Whether its later sheets repeat the first for other recipes, and so are folded away."""
+    """It appears where a template first calls `figures` with this name."""
+    fold_later: bool = True
+    """Whether its later charts repeat the first for other recipes, and so are folded away."""
 
 
-FIGURES = [
-    Figure("growth", "answers", curves.growth),
-    Figure("gain", "gains", differences.gains),
-    Figure("rows", "rows", distributions.row_accuracies),
-    Figure("error", "error", curves.errors),
-    Figure("distribution", "error", distributions.ampmc_distribution),
-    Figure("variance", "variance", curves.variances),
-    Figure("ratio", "variance", curves.ratios),
-    Figure("cost", "cost", curves.cost),
-    Figure("artificial", "artificial", artificial.curves),
-    Figure("map", "artificial", artificial.maps, alternatives=False),
-    Figure("recipes", "recipes", differences.recipes),
-    Figure("correlation", "selection", selection.heat_maps),
-    Figure("steps", "selection", selection.steps),
-    Figure("importance", "selection", selection.scores),
-    Figure("controls", "text", differences.controls),
+KINDS = [
+    FigureKind("growth", curves.growth, table="answers", section="answers"),
+    FigureKind("gain", differences.gains, table="gains", section="gains"),
+    FigureKind("rows", distributions.row_accuracies, table="histograms", section="rows"),
+    FigureKind("error", curves.errors, table="curves", section="error"),
+    FigureKind("distribution", distributions.ampmc_errors, table="distributions", section="error"),
+    FigureKind("variance", curves.variances, table="curves", section="variance"),
+    FigureKind("ratio", curves.ratios, table="curves", section="variance"),
+    FigureKind("cost", curves.cost, table="curves", section="cost"),
+    FigureKind("artificial", artificial.curves, table="artificial", section="artificial"),
+    FigureKind("map", artificial.maps, table="artificial", section="artificial", fold_later=False),
+    FigureKind("recipes", differences.recipes, table="comparisons", section="recipes"),
+    FigureKind("correlation", selection.correlations, table="correlations", section="selection"),
+    FigureKind("steps", selection.steps, table="selection_steps", section="selection"),
+    FigureKind("importance", selection.scores, table="selection_steps", section="selection"),
+    FigureKind("controls", differences.controls, table="text_controls", section="text"),
 ]

@@ -1,190 +1,227 @@
 """Error, variance and cost against the number of members."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
-from bagmc.report.figures.common import (
-    mark_limits,
-    mean_curves,
-    sheets_of_pools,
-    shown_pools,
-    size_axis,
-    used,
-)
-from bagmc.report.panel import Axis, Panel, Sheet
-from bagmc.report.style import (
+from bagmc.report.figures.axes import log_ticks, show_message
+from bagmc.report.figures.chart import Chart, Panel
+from bagmc.report.figures.pools import PoolCurves, all_pools, charts_of_pools, shown_pools
+from bagmc.report.figures.style import (
     BLUE,
-    DASHED,
-    DOTTED,
     EXACT,
-    EXTRAPOLATED,
     GREEN,
-    METHODS,
     REFERENCE,
+    SILVER,
     VERMILLION,
-    Pen,
-    series_pen,
+    Style,
+    series_style,
 )
+from bagmc.report.wording import span, whole
 from bagmc.results.loading import Results
 
-_SINGLE = Pen(GREEN, 1.2, DASHED)
-_MEASURED = {"bagging": Pen(BLUE, 2.6), "ampmc": Pen(VERMILLION, 1.6)}
-_BAGGING_BAND, _AMPMC_BAND = Pen(BLUE, alpha=0.17), Pen(VERMILLION, 0.7, DASHED)
-_PAST_THE_POOL = {"Extrapolated: T exceeds the pool": EXTRAPOLATED}
+_MEMBERS = "Members voting, T"
 _SMALLEST_VARIANCE = 1e-10
 
 
-def errors(results: Results) -> Iterator[Sheet]:
-    singles = results.summary.set_index(["dataset", "recipe"]).single_error
+def label_members(axes: Axes, ylabel: str) -> None:
+    """Label a panel that has the number of members on a linear x axis."""
+    axes.set(xlabel=_MEMBERS, ylabel=ylabel)
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
 
-    def draw(dataset: str, recipe: str) -> Panel:
-        panel = Panel(dataset, size_axis(), Axis("Error (%)"))
-        curves = {method: mean_curves(results)[dataset, recipe, method] for method in METHODS}
-        mark_limits(panel, curves["bagging"])
-        panel.band(curves["bagging"]["size"], *_band(curves["bagging"]), _BAGGING_BAND)
-        for edge in _band(curves["ampmc"]):
-            panel.plot(curves["ampmc"]["size"], edge, _AMPMC_BAND)
-        if not np.isnan(single := singles[dataset, recipe]):
-            panel.across(100 * single, _SINGLE)
-        for method, curve in curves.items():
-            panel.plot(curve["size"], 100 * curve["mean"], _MEASURED[method])
-        panel.plot(curve["size"], 100 * curve.theory_mean, EXACT)
-        if curves["bagging"].estimated.any():
-            panel.note = "; ".join(filter(None, [panel.note, "SD estimated"]))
-        return panel
 
-    legend = {f"{METHODS[method][0]}, measured": pen for method, pen in _MEASURED.items()}
-    legend |= {"Theory": EXACT, "One model on all training rows": _SINGLE}
-    legend |= {"Bagging, ±2 SD": _BAGGING_BAND, "AmpMC, ±2 SD": _AMPMC_BAND}
+def errors(results: Results) -> Iterator[Chart]:
+    single_errors = results.summary.set_index(["dataset", "recipe"]).single_error
+
+    def panel(pool: PoolCurves) -> Panel:
+        notes = ["bagging resampled"] if pool.bagging.resampled.any() else []
+        if pool.bagging.estimated.any():
+            notes.append("SD estimated")
+        draw = partial(_draw_error, pool, single_errors[pool.dataset, pool.recipe])
+        return Panel(pool.dataset, draw, "; ".join(notes))
+
     caption = (
         "The lines are means over the runs, with the theory drawn over both. The bands are the "
         "theory's ±2 standard deviations of a single run on a single split. Each panel has its own "
         "scale."
     )
-    title = "Error against the number of members"
-    return sheets_of_pools(results, title, caption, legend | _PAST_THE_POOL, draw)
+    return charts_of_pools(results, "Error against the number of members", caption, panel)
+
+
+def _draw_error(pool: PoolCurves, single_error: float, axes: Axes) -> None:
+    bagging, ampmc, sizes = pool.bagging, pool.ampmc, pool.bagging["size"].to_numpy()
+    axes.plot(sizes, 100 * bagging["mean"], color=BLUE, lw=2.6, label="Bagging, measured")
+    axes.plot(sizes, 100 * ampmc["mean"], color=VERMILLION, lw=1.6, label="AmpMC, measured")
+    axes.plot(sizes, 100 * ampmc.theory_mean, **EXACT, label="Theory")
+    _draw_single_error(axes, single_error)
+    # A band at a single size needs some width to be seen.
+    across = sizes if len(sizes) > 1 else sizes + np.array([-0.1, 0.1])
+    axes.fill_between(across, *_band(bagging), color=BLUE, alpha=0.17, label="Bagging, ±2 SD")
+    for edge in _band(ampmc):
+        axes.plot(sizes, edge, "--", color=VERMILLION, lw=0.7, zorder=1.5, label="AmpMC, ±2 SD")
+    _shade_extrapolated(axes, bagging)
+    label_members(axes, "Error (%)")
+    _limit_errors(axes)
 
 
 def _band(curve: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Return the theory's mean less and plus two standard deviations, in percent."""
     mean, reach = curve.theory_mean.to_numpy(), 2 * np.sqrt(curve.theory_variance.to_numpy())
     return 100 * np.maximum(mean - reach, 0), 100 * np.minimum(mean + reach, 1)
 
 
-def growth(results: Results) -> Iterator[Sheet]:
-    expected, limit = Pen(BLUE, 1.8, marker="o", size=3.5), REFERENCE
-    pools = [row for row in results.records("answers") if row["scope"] != "class"]
+def _draw_single_error(axes: Axes, error: float) -> None:
+    if not np.isnan(error):
+        label = "One model on all training rows"
+        axes.axhline(100 * error, color=GREEN, lw=1.2, ls="--", zorder=1.5, label=label)
+
+
+def _limit_errors(axes: Axes) -> None:
+    """Show no negative errors, and do not magnify the rounding noise of a flat line."""
+    low, high = axes.get_ylim()
+    if axes.dataLim.height < 1e-6:
+        low, high = axes.dataLim.y0 - 1, axes.dataLim.y1 + 1
+    axes.set_ylim(max(low, 0), high)
+
+
+def _shade_extrapolated(axes: Axes, curve: pd.DataFrame) -> None:
+    if curve.extrapolated.any():
+        _shade_past(axes, members=curve["size"][curve.extrapolated].min() - 1)
+
+
+def _shade_past(axes: Axes, members: int) -> None:
+    left, right = axes.set_xlim(axes.get_xlim())
+    label = "Extrapolated: T exceeds the pool"
+    axes.axvspan(max(members, left), right, color=SILVER, alpha=0.3, zorder=0.7, label=label)
+
+
+def growth(results: Results) -> Iterator[Chart]:
+    answers = results.answers[results.answers.scope != "class"]
+    curves = results.growth.groupby(["dataset", "recipe", "scope"])
     panels = []
-    for row in pools:
-        key = {name: row[name] for name in ("dataset", "recipe", "scope")}
-        curve = pd.DataFrame(results.records("growth", **key))
-        ticks = {float(size): str(size) for size in (1, 5, 25, 101, 501)}
-        across = Axis("Members voting, T", log=True, ticks=ticks)
-        title = "All rows" if row["scope"] == "overall" else "Each class counted alike"
-        note = f"{row['dataset']}: {row['recipe']}" * (len(pools) > 2)
-        panel = Panel(title, across, Axis("Error (%)"), note)
-        if curve.extrapolated.any():
-            panel.boxes(row["members"], np.inf, -np.inf, np.inf, EXTRAPOLATED)
-        panel.across(100 * row["single_error"], _SINGLE)
-        panel.across(100 * row["limit_error"], limit)
-        panel.plot(curve["size"], 100 * curve.error, expected)
-        panels.append(panel)
+    for _, answer in answers.iterrows():
+        curve = curves.get_group((answer.dataset, answer.recipe, answer.scope))
+        title = "All rows" if answer.scope == "overall" else "Each class counted alike"
+        note = f"{answer.dataset}: {answer.recipe}" if len(answers) > 2 else ""
+        panels.append(Panel(title, partial(_draw_growth, answer, curve), note))
     caption = "The expected error of T members drawn from the pool, with T on a log scale."
-    legend = {"Bagging": expected, "Its limit": limit, "One model on all training rows": _SINGLE}
-    if panels:
-        legend = used(legend | _PAST_THE_POOL, panels)
-        yield Sheet("Error as members are added", caption, panels, legend, wide=True)
+    yield Chart("Error as members are added", caption, panels, wide=True)
 
 
-def variances(results: Results) -> Iterator[Sheet]:
-    measured = {method: Pen(colour, 0.8, alpha=0.55) for method, (_, colour) in METHODS.items()}
-    exact = {"bagging": Pen(BLUE, 2.2), "ampmc": Pen(VERMILLION, 1.3)}
-    estimated = Pen(BLUE, 2.2, DOTTED)
+def _draw_growth(answer: pd.Series, curve: pd.DataFrame, axes: Axes) -> None:
+    axes.plot(curve["size"], 100 * curve.error, "o-", color=BLUE, lw=1.8, ms=3.5, label="Bagging")
+    axes.axhline(100 * answer.limit_error, **REFERENCE, label="Its limit")
+    _draw_single_error(axes, answer.single_error)
+    axes.set(xscale="log", xlabel=_MEMBERS, ylabel="Error (%)")
+    log_ticks(axes.xaxis)
+    axes.set_xticks([1, 5, 25, 101, 501])
+    if curve.extrapolated.any():
+        _shade_past(axes, answer.members)
+    _limit_errors(axes)
 
-    def draw(dataset: str, recipe: str) -> Panel:
-        panel = Panel(dataset, size_axis(), Axis("Variance (points²)", log=True))
-        curves = {method: mean_curves(results)[dataset, recipe, method] for method in METHODS}
-        for method, curve in curves.items():
-            panel.plot(curve["size"], _in_points(curve.variance), measured[method])
-        for method, curve in curves.items():
-            theory = _in_points(curve.theory_variance)
-            panel.plot(curve["size"], theory.mask(curve.estimated), exact[method])
-            panel.plot(curve["size"], theory.where(curve.estimated), estimated)
-        if panel.marks:
-            mark_limits(panel, curves["bagging"])
-        else:
-            _say(panel, "no variance at any T")
-        return panel
 
-    legend = {f"{METHODS[method][0]}, exact": pen for method, pen in exact.items()}
-    legend["Bagging, estimated by redrawing members"] = estimated
-    legend |= {f"{METHODS[method][0]}, measured": pen for method, pen in measured.items()}
+def variances(results: Results) -> Iterator[Chart]:
+    def panel(pool: PoolCurves) -> Panel:
+        note = "bagging resampled" if pool.bagging.resampled.any() else ""
+        return Panel(pool.dataset, partial(_draw_variance, pool), note)
+
     caption = (
         "The variance of the error from one run to the next, on the same test rows, on a log "
         "scale. A line stops where the variance is zero or under 10⁻⁶ points²."
     )
-    title = "Variance against the number of members"
-    return sheets_of_pools(results, title, caption, legend | _PAST_THE_POOL, draw)
+    return charts_of_pools(results, "Variance against the number of members", caption, panel)
 
 
-def _in_points(variance: pd.Series) -> pd.Series:
-    return 1e4 * variance.where(variance >= _SMALLEST_VARIANCE)
+def _draw_variance(pool: PoolCurves, axes: Axes) -> None:
+    bagging, ampmc = pool.bagging, pool.ampmc
+
+    def plot(variance: pd.Series, label: str, **style: Any) -> None:
+        shown = variance.where(variance >= _SMALLEST_VARIANCE)
+        if shown.notna().any():
+            axes.plot(bagging["size"], 100**2 * shown, label=label, **style)
+
+    plot(bagging.theory_variance.mask(bagging.estimated), "Bagging, exact", color=BLUE, lw=2.2)
+    plot(ampmc.theory_variance, "AmpMC, exact", color=VERMILLION, lw=1.3, zorder=2.5)
+    estimate = bagging.theory_variance.where(bagging.estimated)
+    plot(estimate, "Bagging, estimated by redrawing members", color=BLUE, lw=2.2, ls=":")
+    plot(bagging.variance, "Bagging, measured", color=BLUE, lw=0.8, alpha=0.55, zorder=1.5)
+    plot(ampmc.variance, "AmpMC, measured", color=VERMILLION, lw=0.8, alpha=0.55, zorder=1.5)
+    label_members(axes, "Variance (points²)")
+    if not axes.lines:
+        show_message(axes, "no variance at any T")
+        return
+    axes.set_yscale("log")
+    log_ticks(axes.yaxis)
+    _shade_extrapolated(axes, bagging)
 
 
-def _say(panel: Panel, text: str) -> None:
-    panel.x.limits = panel.y.limits = (1, 3)
-    panel.x.ticks = panel.y.ticks = {}
-    panel.write(2, 1.8, text)
-
-
-def ratios(results: Results) -> Iterator[Sheet]:
-    pens: dict[str, Pen] = {}
-    parts: dict[str, dict[str, Panel]] = {}
-    for dataset, recipe, natural in shown_pools(results):
-        panels = parts.setdefault("" if natural else "artificial", {})
-        if dataset not in panels:
-            panels[dataset] = Panel(dataset, size_axis(), Axis("Bagging ÷ AmpMC", log=True))
-            panels[dataset].across(1, REFERENCE)
-        pen = pens.setdefault(recipe, series_pen(len(pens))) if natural else series_pen(0)
-        curve = mean_curves(results)[dataset, recipe, "bagging"]
-        ratio = curve.variance_ratio.where(curve.variance_ratio > 1e-9)
-        if curve.extrapolated.any():
-            panels[dataset].plot(curve["size"], ratio, pen.but(alpha=0.35))
-        panels[dataset].plot(curve["size"], ratio.mask(curve.extrapolated), pen)
-        if curve.estimated.any():
-            panels[dataset].note = "estimated"
+def ratios(results: Results) -> Iterator[Chart]:
     caption = (
         "Above the dotted line bagging's variance is the larger, as the paper expects. The ratio "
         "is exact unless a panel says estimated. A line is pale where T exceeds the pool, and "
         "stops where the ratio is zero, or the variances are negligible or too small to estimate."
     )
-    for part, panels in parts.items():
-        for panel in (panel for panel in panels.values() if len(panel.marks) == 1):
-            panel.marks.clear()
-            _say(panel, "undefined at every T")
-        shown = list(panels.values())
-        legend = {} if part else used(pens, shown)
-        yield Sheet("The ratio of the two variances", caption, shown, legend, part)
+    parts: dict[str, list[PoolCurves]] = {}
+    for pool in shown_pools(results):
+        parts.setdefault("artificial" if pool.artificial else "", []).append(pool)
+    for part, pools in parts.items():
+        recipes = dict.fromkeys(pool.recipe for pool in pools)
+        styles = {recipe: series_style(number) for number, recipe in enumerate(recipes)}
+        panels = []
+        for dataset in dict.fromkeys(pool.dataset for pool in pools):
+            curves = {pool.recipe: pool.bagging for pool in pools if pool.dataset == dataset}
+            note = "estimated" if any(curve.estimated.any() for curve in curves.values()) else ""
+            panels.append(Panel(dataset, partial(_draw_ratios, curves, styles), note))
+        drawn = {pool.recipe for pool in pools if loggable_ratio(pool.bagging).notna().any()}
+        labelled = [recipe for recipe in recipes if recipe in drawn and not part]
+        legend = [Line2D([], [], label=recipe, **styles[recipe]) for recipe in labelled]
+        yield Chart("The ratio of the two variances", caption, panels, part, legend=legend)
 
 
-def cost(results: Results) -> Iterator[Sheet]:
-    costs = {key: curve for key, curve in mean_curves(results).items() if key[2] == "ampmc"}
-    by_cost = {curve.hypotheses.iloc[-1]: key for key, curve in reversed(costs.items())}
-    ordered = [by_cost[total] for total in sorted(by_cost)]
-    axes = Axis("Members voting, T", log=True), Axis("Hypotheses drawn", log=True)
-    panel = Panel("One run, on all test rows", *axes)
-    ampmc, bagging = Pen(VERMILLION, 1, alpha=0.8), Pen(BLUE, 2.2)
-    for key in ordered:
-        panel.plot(costs[key]["size"], costs[key].hypotheses, ampmc)
-    curve = mean_curves(results)[*ordered[0][:2], "bagging"]
-    panel.plot(curve["size"], curve.hypotheses, bagging)
-    ends = dict.fromkeys(
-        f"{costs[key].hypotheses.iloc[0]:,.0f}" for key in (ordered[0], ordered[-1])
-    )
+def _draw_ratios(curves: dict[str, pd.DataFrame], styles: dict[str, Style], axes: Axes) -> None:
+    for recipe, curve in curves.items():
+        ratio = loggable_ratio(curve)
+        if ratio.isna().all():
+            continue
+        if curve.extrapolated.any():
+            axes.plot(curve["size"], ratio, alpha=0.35, **styles[recipe])
+        axes.plot(curve["size"], ratio.mask(curve.extrapolated), **styles[recipe])
+    label_members(axes, "Bagging ÷ AmpMC")
+    if not axes.lines:
+        show_message(axes, "undefined at every T")
+        return
+    axes.axhline(1, **REFERENCE, zorder=1.5)
+    axes.set_yscale("log")
+    log_ticks(axes.yaxis)
+
+
+def loggable_ratio(table: pd.DataFrame) -> pd.Series:
+    """Return the variance ratios, without the zeros that a log scale cannot show."""
+    return table.variance_ratio.where(table.variance_ratio > 1e-9)
+
+
+def cost(results: Results) -> Iterator[Chart]:
+    # Pools with equally many test rows cost the same, so one of them stands for all.
+    by_rows = {pool.ampmc.hypotheses.iloc[0]: pool for pool in all_pools(results)}
+    rows = sorted(by_rows)
     caption = (
         "Counted in the runs, on log scales. Bagging draws T hypotheses and AmpMC draws T for each "
-        f"of N test rows, so it has one line for each size of test set (N = {' to '.join(ends)})."
+        f"of N test rows, so it has one line for each size of test set (N = {span(rows, whole)})."
     )
-    legend = used({"Bagging": bagging, "AmpMC": ampmc}, [panel])
-    yield Sheet("Cost against the number of members", caption, [panel], legend)
+    panel = Panel("One run, on all test rows", partial(_draw_cost, [by_rows[n] for n in rows]))
+    yield Chart("Cost against the number of members", caption, [panel])
+
+
+def _draw_cost(pools: list[PoolCurves], axes: Axes) -> None:
+    sizes = pools[0].bagging["size"]
+    axes.loglog(sizes, pools[0].bagging.hypotheses, color=BLUE, lw=2.2, label="Bagging")
+    for pool in pools:
+        axes.plot(sizes, pool.ampmc.hypotheses, color=VERMILLION, lw=1, alpha=0.8, label="AmpMC")
+    axes.set(xlabel=_MEMBERS, ylabel="Hypotheses drawn")
+    log_ticks(axes.xaxis)
+    log_ticks(axes.yaxis)

@@ -1,22 +1,26 @@
 """Estimates with their intervals: gains, recipes against each other, and controls on text."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
-from bagmc.report.figures.common import used
-from bagmc.report.panel import Axis, Panel, Sheet
-from bagmc.report.style import BLUE, GREY, REFERENCE, SILVER, VERMILLION, Pen
+from bagmc.report.figures.axes import name_rows
+from bagmc.report.figures.chart import Chart, Panel
+from bagmc.report.figures.style import BLUE, GREY, REFERENCE, SILVER, VERMILLION, Style
 from bagmc.report.wording import named
 from bagmc.results.loading import Results
 
-_ROW = 12.5
-_SIDES = {
-    1: Pen(BLUE, marker="o", size=5.5),
-    0: Pen(GREY, marker="o", hollow=True),
-    -1: Pen(VERMILLION, marker="s", size=5),
+_ROW_HEIGHT = 12.5
+_MARKERS: dict[int, Style] = {
+    1: {"color": BLUE, "marker": "o", "markersize": 5.5},
+    0: {"color": GREY, "marker": "o", "markerfacecolor": "white", "markeredgewidth": 1},
+    -1: {"color": VERMILLION, "marker": "s", "markersize": 5},
 }
+"""For an interval that is above zero, includes it, or is below it."""
 CONTROLS = {
     "majority": "commonest class",
     "shuffled": "{}, labels shuffled",
@@ -25,81 +29,82 @@ CONTROLS = {
 }
 
 
-def _forest(title: str, label: str, names: list[str], rows: pd.DataFrame, column: str) -> Panel:
-    value, low, high = (100 * rows[column + end].to_numpy() for end in ("", "_low", "_high"))
-    panel = Panel(title, Axis(label), Axis.of_names(names), height=_ROW * max(len(names), 2))
-    panel.upright(0, REFERENCE)
-    sides, places = (low > 0).astype(int) - (high < 0), np.arange(len(names))
-    for side, pen in _SIDES.items():
-        on = sides == side
-        panel.segments(low[on], high[on], places[on], places[on], Pen(pen.colour, 1.2))
-        panel.plot(value[on], places[on], pen)
-    return panel
-
-
-def _legend(panels: list[Panel], better: str, worse: str) -> dict[str, Pen]:
-    return used({better: _SIDES[1], "Cannot tell": _SIDES[0], worse: _SIDES[-1]}, panels)
-
-
-def gains(results: Results) -> Iterator[Sheet]:
-    if "gains" not in results:
-        return
-    table = results.gains
-    by, each = ("recipe", "dataset") if table.dataset.nunique() > 3 else ("dataset", "recipe")
-    panels = [
-        _forest(str(name), "Gain over one model (points)", list(rows[each]), rows, "gain")
-        for name, rows in table.groupby(by, sort=False)
-    ]
+def gains(results: Results) -> Iterator[Chart]:
     caption = (
         "The error of one model trained on all training rows, less that of the bagged ensemble, "
         "with a 95% interval paired over test rows."
     )
-    legend = _legend(panels, "Bagging helps", "Bagging harms")
-    yield Sheet("Bagging against one model", caption, panels, legend, wide=True)
+    title, xlabel = "Bagging against one model", "Gain over one model (points)"
+    yield _forest_plot(title, caption, results.gains, xlabel, "Bagging helps", "Bagging harms")
 
 
-def recipes(results: Results) -> Iterator[Sheet]:
-    if "comparisons" not in results:
-        return
-    pairs = results.comparisons
-    baseline = pairs["first"].iloc[0]
-    rows = pairs[pairs["first"] == baseline]
-    rows = rows.assign(gain=-rows.difference, gain_low=-rows.difference_high)
-    rows = rows.assign(gain_high=-rows.difference_low)
-    by, each = ("second", "dataset") if rows.dataset.nunique() > 3 else ("dataset", "second")
-    panels = [
-        _forest(str(name), "Gain (points)", list(group[each]), group, "gain")
-        for name, group in rows.groupby(by, sort=False)
-    ]
+def recipes(results: Results) -> Iterator[Chart]:
+    baseline = results.comparisons["first"].iloc[0]
+    pairs = results.comparisons[results.comparisons["first"] == baseline]
+    table = pairs.assign(
+        recipe=pairs.second,
+        gain=-pairs.difference,
+        gain_low=-pairs.difference_high,
+        gain_high=-pairs.difference_low,
+    )
     caption = (
         f"The bagged error of {named(baseline)}, the study's first recipe, less that of each other "
         "recipe with as many members. The intervals are paired over test rows, allow for the "
-        "luck of the seed, and are widened so that "
-        "those of all pairs and datasets hold together with 95% confidence."
+        "luck of the seed, and are widened so that those of all pairs and datasets hold together "
+        "with 95% confidence."
     )
-    legend = _legend(panels, "Better", "Worse")
-    yield Sheet(f"Recipes against {named(baseline)}", caption, panels, legend, wide=True)
+    title = f"Recipes against {named(baseline)}"
+    yield _forest_plot(title, caption, table, "Gain (points)", "Better", "Worse")
 
 
-def controls(results: Results) -> Iterator[Sheet]:
-    if "text_controls" not in results:
-        return
-    panels, probe, control = [], Pen(BLUE), Pen(SILVER)
-    for dataset, rows in results.text_controls.groupby("dataset", sort=False):
-        names = [CONTROLS[row["control"]].format(row["recipe"]) for row in rows.to_dict("records")]
-        places, real = np.arange(len(rows)), (rows.control == "probe").to_numpy()
-        limits = (0, 105 * rows[["error_high", "negated_high"]].max().max())
-        for column, title in (("error", "all sentences"), ("negated", "negated sentences")):
-            if rows[column].isna().all():
-                continue
-            across = Axis("Error (%)", limits=limits)
-            panel = Panel(f"{dataset}: {title}", across, Axis.of_names(names))
-            panel.height = 1.2 * _ROW * len(names)
-            for pen, on in ((probe, real), (control, ~real)):
-                panel.boxes(0, 100 * rows[column][on], places[on] - 0.32, places[on] + 0.32, pen)
-            low, high = (100 * rows[f"{column}_{end}"] for end in ("low", "high"))
-            panel.segments(low, high, places, places, Pen("#000000", 1))
-            panels.append(panel)
+def _forest_plot(
+    title: str, caption: str, table: pd.DataFrame, xlabel: str, better: str, worse: str
+) -> Chart:
+    """Chart each gain with its interval: a panel for each recipe, or for each of a few datasets."""
+    table = table.assign(side=np.select([table.gain_low > 0, table.gain_high < 0], [1, -1], 0))
+    by, each = ("recipe", "dataset") if table.dataset.nunique() > 3 else ("dataset", "recipe")
+    groups = table.groupby(by, sort=False)
+    panels = [
+        Panel(str(name), partial(_draw_gains, rows.set_index(each), xlabel))
+        for name, rows in groups
+    ]
+    legend = [
+        Line2D([], [], linestyle="none", label=label, **_MARKERS[side])
+        for side, label in {1: better, 0: "Cannot tell", -1: worse}.items()
+        if (table.side == side).any()
+    ]
+    height = _ROW_HEIGHT * max(groups.size().max(), 2)
+    return Chart(title, caption, panels, wide=True, height=height, legend=legend)
+
+
+def _draw_gains(table: pd.DataFrame, xlabel: str, axes: Axes) -> None:
+    axes.axvline(0, **REFERENCE)
+    for side, rows in table.reset_index().groupby("side"):
+        style = _MARKERS[side]
+        axes.hlines(rows.index, 100 * rows.gain_low, 100 * rows.gain_high, style["color"], lw=1.2)
+        axes.plot(100 * rows.gain, rows.index, linestyle="none", zorder=3, **style)
+    axes.set_xlabel(xlabel)
+    name_rows(axes, table.index)
+
+
+def controls(results: Results) -> Iterator[Chart]:
+    datasets = results.text_controls.groupby("dataset", sort=False)
+    panels = [
+        Panel(f"{dataset}: {sentences}", partial(_draw_controls, rows.reset_index(), column))
+        for dataset, rows in datasets
+        for column, sentences in (("error", "all sentences"), ("negated", "negated sentences"))
+        if rows[column].notna().any()
+    ]
     caption = "The error of each bagged probe and of its controls, with 95% intervals."
-    legend = {"Probe": probe, "Control": control}
-    yield Sheet("Probes and their controls", caption, panels, legend, wide=True)
+    height = 1.2 * _ROW_HEIGHT * datasets.size().max()
+    yield Chart("Probes and their controls", caption, panels, wide=True, height=height)
+
+
+def _draw_controls(rows: pd.DataFrame, column: str, axes: Axes) -> None:
+    probes, others = rows[rows.control == "probe"], rows[rows.control != "probe"]
+    axes.barh(probes.index, 100 * probes[column], height=0.64, color=BLUE, label="Probe")
+    axes.barh(others.index, 100 * others[column], height=0.64, color=SILVER, label="Control")
+    axes.hlines(rows.index, 100 * rows[f"{column}_low"], 100 * rows[f"{column}_high"], "k", lw=1)
+    largest = 100 * rows[["error_high", "negated_high"]].max(axis=None)
+    axes.set(xlabel="Error (%)", xlim=(0, 1.05 * largest))
+    name_rows(axes, [CONTROLS[row.control].format(row.recipe) for row in rows.itertuples()])

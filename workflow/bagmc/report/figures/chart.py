@@ -1,0 +1,158 @@
+"""A grid of panels under one legend, and how it becomes a Matplotlib figure."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator
+from matplotlib.transforms import offset_copy
+
+from bagmc.report.figures.axes import plain_ticks, ticks_in_view
+from bagmc.report.figures.style import GREY, SMALL_FONT
+from bagmc.report.wording import shortened
+
+# Lengths are in points, which at the style's 72 dpi are also Matplotlib's pixels.
+PAGE_WIDTH = 720
+_TITLE_AND_AXIS = 56
+_NOTE_HEIGHT = 11
+_GAP = 5
+_LONGEST_HEADING = 80
+
+
+class Panel(NamedTuple):
+    title: str
+    draw: Callable[[Axes], None]
+    """Another process may call it, so it is a `partial` of a module's function, not a closure."""
+    note: str = ""
+    """A short line under the title."""
+
+
+@dataclass
+class Chart:
+    """A figure that is yet to be drawn."""
+
+    title: str
+    caption: str
+    panels: list[Panel]
+    part: str = ""
+    """What sets it apart from the other charts of its kind, such as the recipe."""
+    wide: bool = False
+    """Two panels to a row, not four. Up to three panels always share one row."""
+    height: float | None = None
+    """Of each panel's plotting area; by default in proportion to its width."""
+    legend: Sequence[Artist] | None = None
+    """By default, whatever the panels draw with a label."""
+
+    @property
+    def columns(self) -> int:
+        if len(self.panels) <= 3:
+            return len(self.panels)
+        return 2 if self.wide else 4
+
+
+def draw(chart: Chart) -> Figure:
+    """Draw a chart and lay it out. Call this with the style in force."""
+    rows = math.ceil(len(chart.panels) / chart.columns)
+    panel_width = PAGE_WIDTH / max(chart.columns, 2)
+    note_height = _NOTE_HEIGHT if any(panel.note for panel in chart.panels) else 0
+    panel_height = (chart.height or 20 + 0.39 * panel_width) + _TITLE_AND_AXIS + note_height
+    figure = Figure(figsize=(chart.columns * panel_width, rows * panel_height, "px"))
+    grid = figure.add_gridspec(rows, chart.columns)
+
+    for number, panel in enumerate(chart.panels):
+        axes = figure.add_subplot(grid[number])
+        plain_ticks(axes.xaxis, most=4 if chart.columns == 4 else 6)
+        plain_ticks(axes.yaxis, most=5)
+        panel.draw(axes)
+        _show_lone_points(axes)
+        _spare_repeated_work(axes)
+        # Reserves the title's height. A long title would also squeeze the panels.
+        axes.set_title("T", pad=_GAP + note_height)
+    _label_outer(figure.axes, chart.columns)
+    _add_legend(figure, _labelled_artists(figure) if chart.legend is None else chart.legend)
+
+    # A figure that owned the engine would be laid out again for each format that it is saved in.
+    ConstrainedLayoutEngine(h_pad=0.075, w_pad=0.06, hspace=0, wspace=0).execute(figure)
+    for axes, panel in zip(figure.axes, chart.panels, strict=True):
+        _shorten_to_fit(axes.set_title(panel.title, pad=_GAP + note_height), figure)
+        if panel.note:
+            _shorten_to_fit(_add_note(axes, panel.note), figure)
+    return figure
+
+
+def _show_lone_points(axes: Axes) -> None:
+    """Give a marker to each line of one point, which would otherwise be invisible."""
+    for line in axes.lines:
+        points = np.isfinite(line.get_xydata()).all(axis=1).sum()
+        if points == 1 and line.get_marker() == "None":
+            line.set(marker="o", markersize=4 * line.get_linewidth())
+
+
+def _label_outer(panels: list[Axes], columns: int) -> None:
+    """Where all panels have the same axis label, keep it only at the bottom or on the left."""
+    repeated: list[Axis] = []
+    if len({axes.get_xlabel() for axes in panels}) == 1:
+        repeated += [axes.xaxis for axes in panels[:-columns]]
+    if len({axes.get_ylabel() for axes in panels}) == 1:
+        repeated += [axes.yaxis for number, axes in enumerate(panels) if number % columns]
+    for axis in repeated:
+        axis.label.set_visible(False)
+        axis.set_label_coords(0, 0)  # Or Matplotlib would measure the ticks to place it.
+
+
+def _spare_repeated_work(axes: Axes) -> None:
+    """Spare Matplotlib work that it would repeat in each pass of the layout and each format."""
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(FixedLocator(ticks_in_view(axis)))
+    # All of these lie within the limits, so they need neither measuring nor clipping.
+    grid = [*axes.get_xgridlines(), *axes.get_ygridlines(), axes.spines["bottom"]]
+    for artist in (*axes.lines, *axes.patches, *axes.collections, *axes.texts, *grid):
+        artist.set_in_layout(False)
+        artist.set_clip_on(False)
+
+
+def _add_note(axes: Axes, note: str) -> Text:
+    above = offset_copy(axes.transAxes, y=_GAP, units="dots")
+    return axes.text(0, 1, note, transform=above, color=GREY, fontsize=SMALL_FONT)
+
+
+def _shorten_to_fit(heading: Text, figure: Figure) -> None:
+    """Shorten a title or note that would reach the next panel or the figure's edge."""
+    text, start = heading.get_text(), heading.get_window_extent().x0
+    to_the_right = [axes.bbox.x0 for axes in figure.axes if axes.bbox.x0 > start + _GAP]
+    limit = min(to_the_right, default=figure.bbox.x1) - _GAP
+    for length in range(_LONGEST_HEADING, 5, -1):
+        heading.set_text(shortened(text, length))
+        if heading.get_window_extent().x1 <= limit:
+            break
+
+
+def _labelled_artists(figure: Figure) -> list[Artist]:
+    """Return one artist for each label, but none from a panel that has a legend of its own."""
+    artists: dict[str, Artist] = {}
+    for axes in figure.axes:
+        if axes.get_legend() is None:
+            handles, labels = axes.get_legend_handles_labels()
+            artists.update(zip(labels, handles, strict=True))
+    return list(artists.values())
+
+
+def _add_legend(figure: Figure, handles: Sequence[Artist]) -> None:
+    """Put a legend above the panels in as few rows as fit, and make the figure that much taller."""
+    labels = [shortened(str(handle.get_label()), 60) for handle in handles]
+    for rows in range(1, len(handles) + 1):
+        columns = math.ceil(len(handles) / rows)
+        legend = figure.legend(handles, labels, loc="outside upper left", ncols=columns)
+        box = legend.get_window_extent()
+        if box.x1 <= figure.bbox.x1 or columns == 1:
+            figure.set_figheight((figure.bbox.height + box.height + _GAP) / figure.dpi)
+            return
+        legend.remove()
