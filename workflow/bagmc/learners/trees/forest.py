@@ -1,4 +1,4 @@
-"""Prediction: grown trees, and their votes."""
+"""Grown trees, and their votes."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ import numpy as np
 from bagmc.compiled import compiled, inlined
 from bagmc.learners.trees.layout import LEAF
 from bagmc.learners.trees.simd import pointer
-from bagmc.learners.trees.table import frozen
+from bagmc.learners.trees.table import read_only
 from bagmc.threads import in_pieces
 
 
@@ -18,7 +18,7 @@ class Forest(NamedTuple):
 
     def vote(self, by_column: np.ndarray, votes: np.ndarray, threads: int = 1) -> None:
         """Fill `votes[member, row]`, given the rows as `transposed` returns them."""
-        nodes, roots = frozen(self.nodes, self.nodes.dtype), frozen(self.roots, np.int64)
+        nodes, roots = read_only(self.nodes, self.nodes.dtype), read_only(self.roots, np.int64)
         rows = by_column.shape[1]
 
         def vote(members: slice) -> None:
@@ -35,7 +35,7 @@ def joined(forests: list[Forest]) -> Forest:
 
 
 def transposed(x: np.ndarray) -> np.ndarray:
-    return frozen(x.T, np.float64)
+    return read_only(x.T, np.float64)
 
 
 @compiled
@@ -59,17 +59,15 @@ def _descend(
     orders: np.ndarray,
     waiting: np.ndarray,
 ) -> None:
-    """Send all rows down a tree together, which needs no branch that depends on a row.
+    """Send all rows down a tree together, node by node, which needs no branch on a row's value.
 
-    A node's rows are a stretch of one half of `orders`, and its children's are in the other half.
+    A node's rows are a range in one half of `orders`. They are copied to the same range of the
+    other half: the low child's from the front, and the high child's from the back. `waiting` is a
+    stack of the high children that are still to do, as (node, begin, end).
     """
     rows = len(votes)
-    values, order, stack, out = (
-        pointer(by_column),
-        pointer(orders),
-        pointer(waiting),
-        pointer(votes),
-    )
+    values, order = pointer(by_column), pointer(orders)
+    stack, out = pointer(waiting), pointer(votes)
     for row in range(rows):
         order[row] = row
     node, begin, end, top = 0, 0, rows, 0
@@ -97,5 +95,5 @@ def _descend(
             node = record.child + 1
         else:
             stack[top], stack[top + 1], stack[top + 2] = record.child + 1, low, end
-            top += 3 * (low < end)
+            top += 3 if low < end else 0
             node, end = np.int64(record.child), low

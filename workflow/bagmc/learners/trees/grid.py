@@ -1,6 +1,6 @@
 """The grid: the ranks of a node's rows, sixteen columns to a block, for its whole subtree.
 
-Searching a grid needs no order among the rows, so below the node that makes one no list is kept up.
+Searching a grid needs no order among the rows, so the lists are no longer divided below it.
 """
 
 from typing import Any
@@ -31,18 +31,19 @@ def make_grid(scratch: Scratch, node: Node, spans: Any, count: int) -> None:
     for first in range(0, count, GRID_WIDTH):
         for line in range(lines):
             store(scratch.grid, first * lines + line * GRID_WIDTH, repeat(np.int16(0), GRID_WIDTH))
-        depth = 0
+        rank_count = 0
         for place in range(first, min(first + GRID_WIDTH, count)):
-            depth = max(
-                depth, _rank_column(scratch, spans[place], grid_origin(place, lines), lines)
+            rank_count = max(
+                rank_count, _rank_column(scratch, spans[place], grid_origin(place, lines), lines)
             )
-        scratch.depths[first // GRID_WIDTH] = depth
+        scratch.rank_counts[first // GRID_WIDTH] = rank_count
 
 
 @inlined
 def _rank_column(scratch: Scratch, span: Any, origin: int, lines: int) -> int:
     """Copy a list's order into the grid, and return how many ranks lie below 0."""
     rank = 0
+    # If no row of the node is at the base, the span's last rank becomes 0 in its place.
     previous = scratch.lists[span.end - 1] if span.end - span.begin == lines else 0
     for index in range(span.end - 1, span.begin - 1, -1):
         entry = scratch.lists[index]

@@ -1,9 +1,13 @@
 """The split search of small nodes, nearly pure nodes and few-valued columns: by counting.
 
-All of a block's columns are searched at once, in the cheaper of two ways. One pass over the rows
-counts those on either side of a *pivot*. A best cut never lies between two rows of one class, so
-the rows outside the commonest class are pivots enough, and so is every second rank. Where that
-takes many passes and the ranks are few, one slower pass *tallies* the weight at every rank.
+All of a block's columns are searched at once, in the cheaper of two ways.
+
+- By *pivots*. A pivot is a rank in each column, and one pass over the node's rows scores the cuts
+  just before and just after it. So every second rank is enough. Or, since a best cut never lies
+  between two rows of one class, so are the ranks of the rows outside the commonest class.
+- By *tallies*. One slower pass adds up each class's weight at every rank, which scores all cuts.
+
+Each cut that is scored is a *trial*. Trials are compared in float32, and the best again exactly.
 """
 
 from typing import Any
@@ -23,18 +27,18 @@ from bagmc.learners.trees.layout import (
     weight_of,
 )
 from bagmc.learners.trees.simd import (
-    bits,
     convert,
-    greatest,
-    largest,
-    least,
     load,
     lowest_bit,
+    mask_bits,
+    max_lane,
+    maximum,
+    minimum,
     repeat,
     store,
     where,
 )
-from bagmc.learners.trees.splits import NO_SPLIT, Split, better, purity
+from bagmc.learners.trees.splits import NO_SPLIT, NodeSplit, better, purity
 
 _SLACK = 1 - 2e-6
 """Allows for more than the rounding error of a purity in float32."""
@@ -43,8 +47,11 @@ _TRIAL = 4 * GRID_WIDTH
 
 
 @inlined
-def _passed_over(scratch: Scratch, node: Node, min_leaf: int) -> tuple[int, int]:
-    """Return the stretch of rows that are not pivots. A minimum leaf size can force any cut."""
+def _non_pivots(scratch: Scratch, node: Node, min_leaf: int) -> tuple[int, int]:
+    """Return the range of rows that need not be pivots: those of the commonest class.
+
+    It is empty under a minimum leaf size, which can force a cut between any two rows.
+    """
     if min_leaf > 1:
         return node.end, node.end
     begin = scratch.class_ends[node.commonest - 1] if node.commonest else node.begin
@@ -52,13 +59,13 @@ def _passed_over(scratch: Scratch, node: Node, min_leaf: int) -> tuple[int, int]
 
 
 @inlined
-def _plan(node: Node, row_pivots: int, depth: int) -> tuple[int, int]:
+def _cheaper_search(node: Node, row_pivots: int, rank_count: int) -> tuple[int, int]:
     """Return how many pivots a block needs, or 0 to tally it, and the cost in rough CPU cycles."""
     rows = node.end - node.begin
-    pivots = min(row_pivots, (depth + 1) // 2)
+    pivots = min(row_pivots, (rank_count + 1) // 2)
     counting = pivots * (2 * rows + 15 * node.classes)
-    tallying = 26 * rows + depth * (6 * node.classes + 8)
-    if tallying < counting and depth <= 2 * GRID_PIVOTS:
+    tallying = 26 * rows + rank_count * (6 * node.classes + 8)
+    if tallying < counting and rank_count <= 2 * GRID_PIVOTS:
         return 0, tallying
     return pivots, counting
 
@@ -68,17 +75,17 @@ def grid_is_faster(scratch: Scratch, node: Node, spans: Any, count: int, min_lea
     """Compare the costs of a search on a grid and along lists. Their splits are equally good."""
     if node.weight > GRID_WEIGHT:
         return False
-    skip_begin, skip_end = _passed_over(scratch, node, min_leaf)
+    skip_begin, skip_end = _non_pivots(scratch, node, min_leaf)
     row_pivots = node.end - node.begin - (skip_end - skip_begin)
     entries = on_grid = 0
     for first in range(0, count, GRID_WIDTH):
-        depth = 0
+        rank_count = 0
         for place in range(first, min(first + GRID_WIDTH, count)):
             begin, end = spans[place].begin, spans[place].end
             ranks = rank_of(scratch.lists[end - 1]) - rank_of(scratch.lists[begin]) + 1
-            depth = max(depth, min(ranks, end - begin))
+            rank_count = max(rank_count, min(ranks, end - begin))
             entries += end - begin
-        pivots, cost = _plan(node, row_pivots, depth)
+        pivots, cost = _cheaper_search(node, row_pivots, rank_count)
         if pivots > GRID_PIVOTS:
             return False
         on_grid += cost
@@ -89,25 +96,27 @@ def grid_is_faster(scratch: Scratch, node: Node, spans: Any, count: int, min_lea
 @inlined
 def search_grid(
     scratch: Scratch, node: Node, spans: Any, count: int, lines: int, min_leaf: int
-) -> Split:
+) -> NodeSplit:
     """Return the best split among the drawn columns."""
-    skip_begin, skip_end = _passed_over(scratch, node, min_leaf)
+    skip_begin, skip_end = _non_pivots(scratch, node, min_leaf)
     row_pivots = node.end - node.begin - (skip_end - skip_begin)
     best = NO_SPLIT
     for first in range(0, count, GRID_WIDTH):
         drawn = load(scratch.drawn, first, GRID_WIDTH) > 0
-        if not bits(drawn):
+        if not mask_bits(drawn):
             continue
-        origin, depth = first * lines, scratch.depths[first // GRID_WIDTH]
-        pivots, _ = _plan(node, row_pivots, depth)
+        origin, rank_count = first * lines, scratch.rank_counts[first // GRID_WIDTH]
+        pivots, _ = _cheaper_search(node, row_pivots, rank_count)
         if pivots:
             peaks = _try_pivots(scratch, node, origin, pivots, skip_begin, skip_end, min_leaf)
         else:
-            peaks = _try_ranks(scratch, node, origin, depth, min_leaf)
-        peak = largest(where(drawn, peaks, 0))
+            peaks = _try_ranks(scratch, node, origin, rank_count, min_leaf)
+        peak = max_lane(where(drawn, peaks, 0))
         if peak > 0 and peak >= best.purity * _SLACK:
-            trials = 2 * pivots if pivots else depth
-            best = _settle(scratch, node, spans, first, trials, bits(drawn), peak * _SLACK, best)
+            trials = 2 * pivots if pivots else rank_count
+            best = _rescore(
+                scratch, node, spans, first, trials, mask_bits(drawn), peak * _SLACK, best
+            )
     return best
 
 
@@ -129,45 +138,46 @@ def _try_pivots(
             pivot = repeat(np.int16(-1 - 2 * number), GRID_WIDTH)
         else:
             index = node.begin + number
-            index += (skip_end - skip_begin) * (index >= skip_begin)
+            if index >= skip_begin:
+                index += skip_end - skip_begin
             pivot = _ranks(scratch, origin, scratch.rows[index])
         before, after = _count_sides(scratch, node, origin, pivot)
-        peaks = greatest(_note_trial(scratch, 2 * number, node, before, pivot, min_leaf), peaks)
-        peaks = greatest(
+        peaks = maximum(_note_trial(scratch, 2 * number, node, before, pivot, min_leaf), peaks)
+        peaks = maximum(
             _note_trial(scratch, 2 * number + 1, node, after, pivot + 1, min_leaf), peaks
         )
     return peaks
 
 
 @inlined
-def _try_ranks(scratch: Scratch, node: Node, origin: int, depth: int, min_leaf: int) -> Any:
+def _try_ranks(scratch: Scratch, node: Node, origin: int, rank_count: int, min_leaf: int) -> Any:
     """Try the cut after each rank, and return each column's best rough purity."""
-    nothing = repeat(np.int16(0), GRID_WIDTH)
-    for trial in range(depth):
+    zeros = repeat(np.int16(0), GRID_WIDTH)
+    for trial in range(rank_count):
         _store_sums(scratch, trial, _no_sums())
-        store(scratch.tallies, trial * GRID_WIDTH, nothing)
+        store(scratch.tallies, trial * GRID_WIDTH, zeros)
     begin = node.begin
     for held in range(node.classes):
         end = scratch.class_ends[held]
         for index in range(begin, end):
-            line, weight = (
-                origin + row_of(scratch.rows[index]) * GRID_WIDTH,
-                weight_of(scratch.rows[index]),
-            )
+            line = origin + row_of(scratch.rows[index]) * GRID_WIDTH
+            weight = weight_of(scratch.rows[index])
             for lane in range(GRID_WIDTH):
-                scratch.tallies[(depth + scratch.grid[line + lane]) * GRID_WIDTH + lane] += weight
-        class_weight, near = scratch.class_weights[held_class(scratch, held)], nothing
-        for trial in range(depth):
+                scratch.tallies[(rank_count + scratch.grid[line + lane]) * GRID_WIDTH + lane] += (
+                    weight
+                )
+        class_weight, near = scratch.class_weights[held_class(scratch, held)], zeros
+        for trial in range(rank_count):
             near += load(scratch.tallies, trial * GRID_WIDTH, GRID_WIDTH)
-            store(scratch.tallies, trial * GRID_WIDTH, nothing)
+            store(scratch.tallies, trial * GRID_WIDTH, zeros)
             _store_sums(
                 scratch, trial, _add_class(_load_sums(scratch, trial), near, class_weight - near)
             )
         begin = end
     peaks = repeat(np.float32(0), GRID_WIDTH)
-    for trial in range(depth):
-        cut = repeat(np.int16(trial + 1 - depth), GRID_WIDTH)
-        peaks = greatest(
+    for trial in range(rank_count):
+        cut = repeat(np.int16(trial + 1 - rank_count), GRID_WIDTH)
+        peaks = maximum(
             _note_trial(scratch, trial, node, _load_sums(scratch, trial), cut, min_leaf), peaks
         )
     return peaks
@@ -181,12 +191,12 @@ def _ranks(scratch: Scratch, origin: int, entry: int) -> Any:
 @inlined
 def _count_sides(scratch: Scratch, node: Node, origin: int, pivot: Any) -> tuple[Any, Any]:
     """Return the sums of `_add_class` for the cuts just before and just after a pivot."""
-    nothing = repeat(np.int16(0), GRID_WIDTH)
+    zeros = repeat(np.int16(0), GRID_WIDTH)
     before = after = _no_sums()
     begin = node.begin
     for held in range(node.classes):
         end = scratch.class_ends[held]
-        below = above = nothing
+        below = above = zeros
         for index in range(begin, end):
             ranks = _ranks(scratch, origin, scratch.rows[index])
             weight = repeat(np.int16(scratch.rows[index]), GRID_WIDTH)
@@ -238,34 +248,36 @@ def _note_trial(
     near = convert(sums[0], np.float32)
     far = node.weight - near
     score = purity(near, convert(sums[1], np.float32), far, convert(sums[2], np.float32))
-    score = where(least(near, far) >= min_leaf, score, 0)
+    score = where(minimum(near, far) >= min_leaf, score, 0)
     store(scratch.scores, trial * GRID_WIDTH, score)
     return score
 
 
 @inlined
-def _settle(
+def _rescore(
     scratch: Scratch,
     node: Node,
     spans: Any,
     first: int,
     trials: int,
     drawn: int,
-    bar: float,
-    best: Split,
-) -> Split:
-    """Score exactly those of a block's trials that float32 cannot tell from its best."""
+    min_purity: float,
+    best: NodeSplit,
+) -> NodeSplit:
+    """Score exactly the trials that roughly reach `min_purity`, and return the best so far."""
     for trial in range(trials):
-        close = bits(load(scratch.scores, trial * GRID_WIDTH, GRID_WIDTH) >= bar) & drawn
+        close = (
+            mask_bits(load(scratch.scores, trial * GRID_WIDTH, GRID_WIDTH) >= min_purity) & drawn
+        )
         while close:
             lane = lowest_bit(close)
-            close &= close - 1
+            close &= close - 1  # Clears that bit.
             record = trial * _TRIAL + lane
             near = np.int64(scratch.trials[record])
             near_squares = np.float64(scratch.trials[record + GRID_WIDTH])
             far_squares = np.float64(scratch.trials[record + 2 * GRID_WIDTH])
             cut = np.int64(scratch.trials[record + 3 * GRID_WIDTH])
             score = purity(float(near), near_squares, float(node.weight - near), far_squares)
-            found = Split(score, spans[first + lane].column, first + lane, cut, near)
+            found = NodeSplit(score, spans[first + lane].column, first + lane, cut, near)
             best = better(best, found, node.seed)
     return best

@@ -1,4 +1,4 @@
-"""Growth: from a member's seed to its tree."""
+"""Growing a tree from a member's seed, depth first and smaller child first."""
 
 from typing import Any, NamedTuple
 
@@ -27,33 +27,35 @@ from bagmc.learners.trees.partition import (
     threshold_at,
 )
 from bagmc.learners.trees.sampling import (
-    cut_list,
     draw_another,
     draw_columns,
     draw_rows,
     random_below,
     random_bits,
+    sample_list,
 )
-from bagmc.learners.trees.splits import NO_SPLIT, Split
+from bagmc.learners.trees.splits import NO_SPLIT, NodeSplit
 from bagmc.learners.trees.table import SortedTable
 
 
-class Stack(NamedTuple):
+class NodeStack(NamedTuple):
     """The nodes that wait to be grown."""
 
     tasks: np.ndarray
     spans: np.ndarray
-    """[frame, column that varies]. A task has the frame at its own height, or that of its grid."""
-    stretches: np.ndarray
+    """[frame, column that varies]. A task's frame is its own position in `tasks`, except that all
+    the nodes on a grid share the frame of the node that made it."""
+    peak_ranges: np.ndarray
+    """Work space of the search along lists."""
 
 
-class Job(NamedTuple):
+class GrowthPlan(NamedTuple):
     """What all the trees of one call have in common."""
 
     columns: np.ndarray
     """The table's columns that may be used. Trees number them by their position here."""
     order: np.ndarray
-    """Those numbers, from most distinct values to fewest, so that a grid's blocks are alike."""
+    """Those numbers, from most ranks to fewest, since a block is as slow as its slowest column."""
     names: np.ndarray
     """What a leaf votes for each class."""
     rules: Rules
@@ -63,10 +65,10 @@ class Job(NamedTuple):
 @compiled
 def grow_trees(
     table: SortedTable,
-    job: Job,
+    plan: GrowthPlan,
     seeds: np.ndarray,
     arrays: Scratch,
-    stack: Stack,
+    stack: NodeStack,
     nodes: np.ndarray,
     roots: np.ndarray,
     gains: np.ndarray,
@@ -74,58 +76,60 @@ def grow_trees(
     """Grow a tree for each seed while `nodes` has room for the largest, and return their number.
 
     Tree i ends at `roots[i + 1]`. Its Gini gain in each column is added to row i of `gains`, or to
-    the last row.
+    the last row if there are fewer.
     """
     scratch = pointers_to(arrays)
     for member in range(len(seeds)):
         tree, tree_gains = nodes[roots[member] :], gains[min(member, len(gains) - 1)]
         if len(tree) < 2 * len(table.x):
             return member
-        _plant(table, job, seeds[member], scratch, stack)
-        size = _grow(table, job, seeds[member], scratch, stack, tree, tree_gains)
+        _make_root(table, plan, seeds[member], scratch, stack)
+        size = _grow(table, plan, seeds[member], scratch, stack, tree, tree_gains)
         roots[member + 1] = roots[member] + size
     return len(seeds)
 
 
 @inlined
-def _plant(table: SortedTable, job: Job, seed: np.uint64, scratch: Scratch, stack: Stack) -> None:
-    """Draw the sample, and make of it the root's rows and lists."""
+def _make_root(
+    table: SortedTable, plan: GrowthPlan, seed: np.uint64, scratch: Scratch, stack: NodeStack
+) -> None:
+    """Draw the bootstrap sample, and put the root on the stack with its rows and spans."""
     root = stack.tasks[0]
     root.node = root.depth = root.begin = root.columns = root.frame = root.lines = 0
-    root.end = draw_rows(scratch, table.by_class, seed, job.bootstrap)
+    root.end = draw_rows(scratch, table.by_class, seed, plan.bootstrap)
     end = 0
-    for column in job.order:
-        source, begin = job.columns[column], end
+    for column in plan.order:
+        source, begin = plan.columns[column], end
         entries = table.entries[table.offsets[source] : table.offsets[source + 1]]
-        end = cut_list(scratch, entries, begin)
+        end = sample_list(scratch, entries, begin)
         add_span(scratch, root, stack.spans[0], column, begin, end)
 
 
 @inlined
 def _grow(
     table: SortedTable,
-    job: Job,
+    plan: GrowthPlan,
     seed: np.uint64,
     scratch: Scratch,
-    stack: Stack,
+    stack: NodeStack,
     tree: Any,
     gains: Any,
 ) -> int:
-    """Grow the planted root into `tree`, and return its number of nodes."""
+    """Grow the root on the stack into `tree`, and return its number of nodes."""
     size, top = 1, 0
     while top >= 0:
         task = stack.tasks[top]
         record, spans = tree[task.node], stack.spans[task.frame]
         if _is_pure(scratch, task):
-            _make_leaf(record, job.names[class_of(scratch.rows[task.begin])])
+            _make_leaf(record, plan.names[class_of(scratch.rows[task.begin])])
             top -= 1
             continue
-        # The sample took the first numbers of the member's stream; nodes take the next.
+        # The bootstrap used the first random numbers of the member's stream. Nodes use the next.
         node_seed = random_bits(seed, np.uint64(len(table.x) + task.node))
         node = _count_classes(scratch, task.begin, task.end, node_seed)
-        split = _best_split(job, scratch, node, task, spans, stack.stretches)
+        split = _best_split(plan, scratch, node, task, spans, stack.peak_ranges)
         if split.place < 0:
-            _make_leaf(record, job.names[_vote(scratch, node)])
+            _make_leaf(record, plan.names[_vote(scratch, node)])
             top -= 1
             continue
         near_moves = 2 * split.near_weight < node.weight
@@ -133,10 +137,10 @@ def _grow(
             border = mark_by_grid(scratch, node, split, task.lines, near_moves)
         else:
             border = mark_by_list(scratch, node, spans[split.place], split.cut, near_moves)
-        threshold, near_is_low = threshold_at(table, job.columns[split.column], border)
+        threshold, near_is_low = threshold_at(table, plan.columns[split.column], border)
         record.threshold, record.column, record.child = threshold, split.column, size
         gains[split.column] += max(0.0, split.purity - node.squares / node.weight)
-        _divide(scratch, stack, top, size, near_moves == near_is_low, job.rules)
+        _divide(scratch, stack, top, size, near_moves == near_is_low, plan.rules)
         size, top = size + 2, top + 1
     return size
 
@@ -167,6 +171,7 @@ def _count_classes(scratch: Scratch, begin: int, end: int, seed: np.uint64) -> N
 
 @inlined
 def _is_pure(scratch: Scratch, task: Any) -> bool:
+    """A node's rows are in order of class, so the first and the last tell."""
     return class_of(scratch.rows[task.begin]) == class_of(scratch.rows[task.end - 1])
 
 
@@ -187,24 +192,26 @@ def _vote(scratch: Scratch, node: Node) -> int:
 
 @inlined
 def _best_split(
-    job: Job, scratch: Scratch, node: Node, task: Any, spans: Any, stretches: Any
-) -> Split:
+    plan: GrowthPlan, scratch: Scratch, node: Node, task: Any, spans: Any, peak_ranges: Any
+) -> NodeSplit:
     """Search `max_features` columns and, while none of those can be split, one more at a time."""
-    rules, count, min_leaf = job.rules, task.columns, job.rules.min_leaf
+    rules, count, min_leaf = plan.rules, task.columns, plan.rules.min_leaf
     if task.depth == rules.max_depth or node.weight < rules.min_split:
         return NO_SPLIT
     may_make_grid = not task.lines and task.depth + 1 < rules.max_depth
     if may_make_grid and grid_is_faster(scratch, node, spans, count, min_leaf):
         make_grid(scratch, node, spans, count)
         task.lines = node.end - node.begin
-    seed = ~node.seed
-    untried = count - draw_columns(scratch.drawn, count, len(job.columns), rules.max_features, seed)
+    seed = ~node.seed  # A stream apart from the one that breaks ties.
+    untried = count - draw_columns(
+        scratch.drawn, count, len(plan.columns), rules.max_features, seed
+    )
     while True:
         if task.lines:
             split = search_grid(scratch, node, spans, count, task.lines, min_leaf)
         else:
             split = search_lists(
-                scratch, node, spans, count, stretches, len(job.names) == 2, min_leaf
+                scratch, node, spans, count, peak_ranges, len(plan.names) == 2, min_leaf
             )
         if split.place >= 0 or not untried:
             return split
@@ -215,7 +222,7 @@ def _best_split(
 
 @inlined
 def _divide(
-    scratch: Scratch, stack: Stack, top: int, child: int, low_moves: bool, rules: Rules
+    scratch: Scratch, stack: NodeStack, top: int, child: int, low_moves: bool, rules: Rules
 ) -> None:
     """Replace the task at the top of the stack by its two children, the smaller one above."""
     stays, moves = stack.tasks[top], stack.tasks[top + 1]

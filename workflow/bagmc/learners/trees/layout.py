@@ -1,4 +1,4 @@
-"""The data that the kernels share: packed entries, the work space and a tree's nodes."""
+"""The data that the kernels share: packed entries, the scratch memory and a tree's nodes."""
 
 from typing import Any, NamedTuple
 
@@ -7,11 +7,11 @@ import numpy as np
 from bagmc.compiled import inlined
 from bagmc.learners.trees.simd import pointer
 
-# A row of the bootstrap sample is one 64-bit integer, in either of two forms.
-#   In a column's sorted list:   row (23 bits) | rank (24) | weight if of class 1 (8) | weight (8)
-#   Among a node's rows:         row, or its line of the grid (23) | class (24) | weight (16)
-# The weight, a row's multiplicity, is under 32 but for a chance of 1e-35, so eight entries can be
-# added without one byte spilling into the next.
+# An *entry* is a row of the bootstrap sample, packed into a 64-bit integer in either of two forms.
+#   In a column's list:    row (23 bits) | rank (24) | weight if of class 1, else 0 (8) | weight (8)
+#   Among a node's rows:   row, or its line of the grid (23) | class (24) | weight (16)
+# The weight is how often the row was drawn. It is under 32 but for a chance of 1e-35, so eight
+# entries can be added without one byte spilling into the next.
 ROW_SHIFT = 40
 RANK_SHIFT = CLASS_SHIFT = 16
 BYTE = 8
@@ -37,15 +37,18 @@ NODE = np.dtype([("threshold", np.float64), ("column", np.int32), ("child", np.i
 SPAN = np.dtype([(name, np.int64) for name in ("column", "begin", "end")])
 """The part of a column's list that belongs to one node."""
 
-STRETCH = np.dtype(
+PEAK_RANGE = np.dtype(
     [("peak", np.float64)] + [(name, np.int64) for name in ("begin", "end", "weight", "ones")]
 )
-"""Where in a span its best cut must lie, the rough gain there, and the weights that precede it."""
+"""The part of a span in which its best cut must lie. `peak` is the rough gain of that cut, and
+`weight` and `ones` weigh the entries before `begin`: all of them, and those of class 1."""
 
 TASK = np.dtype(
     [(name, np.int64) for name in ("node", "depth", "begin", "end", "columns", "frame", "lines")]
 )
-"""A node to be grown: its rows, the number and frame of its spans, and its grid's lines (or 0)."""
+"""A node that waits to be grown. `node` is its index in the tree, and `begin` and `end` delimit its
+rows. Its spans are the first `columns` in row `frame` of the stack's. `lines` is the height of its
+grid, or 0 if it has none."""
 
 
 class Rules(NamedTuple):
@@ -62,10 +65,11 @@ class Node(NamedTuple):
 
     begin: int
     end: int
+    """Where its rows lie in `Scratch.rows`."""
     classes: int
     """How many classes it holds."""
     commonest: int
-    """Which of those has the most rows."""
+    """The position among those of the class with the most rows."""
     weight: int
     squares: int
     """The sum of its classes' squared weights."""
@@ -78,12 +82,13 @@ class Scratch(NamedTuple):
     lists: Any
     """Each column's sorted list, cut down to the sample; a node owns one span of each."""
     rows: Any
-    """The sample, class by class; a node owns one stretch."""
+    """The sample, class by class; a node owns one range."""
     spare: Any
-    tags: Any
-    """For each row of the table, the two weight bytes of its entries."""
+    """Holds the smaller child's entries while a range is divided."""
+    weight_bytes: Any
+    """For each row of the table, the two lowest bytes of its entries in the lists."""
     moves: Any
-    """For each row of the table, whether it goes to the smaller child."""
+    """For each row of the table, or line of the grid, whether it goes to the smaller child."""
     labels: Any
     class_ends: Any
     """Where each class that the node holds ends among its rows."""
@@ -92,10 +97,10 @@ class Scratch(NamedTuple):
     near_weights: Any
     """The same for the rows before a cut."""
     drawn: Any
-    """For each of the node's columns, whether it may be searched."""
+    """For each of the node's columns, 1 if it is to be searched, and -1 if it has been."""
     grid: Any
     """Ranks within a small subtree: [block of columns, line, column]."""
-    depths: Any
+    rank_counts: Any
     """For each block of the grid, the most ranks that a column has below its base."""
     line_of: Any
     row_on: Any
@@ -103,8 +108,9 @@ class Scratch(NamedTuple):
     tallies: Any
     """One class's weight at each rank, in each column of a block."""
     scores: Any
+    """The rough purity of each cut that was tried on one block of the grid."""
     trials: Any
-    """The cuts tried on one block of the grid: their rough purities, and their exact sums."""
+    """The whole-number sums of those cuts, from which their exact purities follow."""
 
 
 def new_scratch(labels: np.ndarray, classes: int, columns: int, entries: int) -> Scratch:
@@ -114,7 +120,7 @@ def new_scratch(labels: np.ndarray, classes: int, columns: int, entries: int) ->
         lists=np.empty(entries + PADDING, np.int64),
         rows=np.empty(rows + PADDING, np.int64),
         spare=np.empty(rows + PADDING, np.int64),
-        tags=np.empty(rows, np.uint16),
+        weight_bytes=np.empty(rows, np.uint16),
         moves=np.empty(rows, np.uint8),
         labels=labels,
         class_ends=np.empty(classes + 1, np.int64),
@@ -122,7 +128,7 @@ def new_scratch(labels: np.ndarray, classes: int, columns: int, entries: int) ->
         near_weights=np.empty(classes, np.int64),
         drawn=np.empty(padded_columns, np.int8),
         grid=np.empty(min(rows, GRID_WEIGHT) * padded_columns, np.int16),
-        depths=np.empty(padded_columns // GRID_WIDTH, np.int64),
+        rank_counts=np.empty(padded_columns // GRID_WIDTH, np.int64),
         line_of=np.empty(rows, np.int16),
         row_on=np.empty(min(rows, GRID_WEIGHT), np.int32),
         tallies=np.empty((2 * GRID_PIVOTS + 1, GRID_WIDTH), np.int16),
@@ -137,7 +143,7 @@ def pointers_to(arrays: Scratch) -> Scratch:
         pointer(arrays.lists),
         pointer(arrays.rows),
         pointer(arrays.spare),
-        pointer(arrays.tags),
+        pointer(arrays.weight_bytes),
         pointer(arrays.moves),
         pointer(arrays.labels),
         pointer(arrays.class_ends),
@@ -145,7 +151,7 @@ def pointers_to(arrays: Scratch) -> Scratch:
         pointer(arrays.near_weights),
         pointer(arrays.drawn),
         pointer(arrays.grid),
-        pointer(arrays.depths),
+        pointer(arrays.rank_counts),
         pointer(arrays.line_of),
         pointer(arrays.row_on),
         pointer(arrays.tallies),
@@ -171,7 +177,7 @@ def class_of(entry: int) -> int:
 
 @inlined
 def held_class(scratch: Scratch, held: int) -> int:
-    """Return class number `held` of those in the node that is being split."""
+    """Return the class at position `held` among those that the node being split holds."""
     return class_of(scratch.rows[scratch.class_ends[held] - 1])
 
 

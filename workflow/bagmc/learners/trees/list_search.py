@@ -1,8 +1,12 @@
 """The split search of large nodes, along each column's sorted list.
 
-With two classes, `ones` is a weight of class 1. The `excess` of the rows before a cut is their ones
-less the node's share, times the node's weight: its square over the two sides' weights orders cuts
-as their Gini gains do.
+With two classes, a fast pass in float32 first narrows each span down to the range that must hold
+its best cut. There, `ones` is a weight of class 1, and a cut with `near` weight before it has
+
+    excess = ones before the cut × the node's weight − near × the node's ones
+    rough gain = excess² / (near × far)
+
+The rough gain is the Gini gain times half the node's weight, so it orders the cuts alike.
 """
 
 from typing import Any
@@ -23,20 +27,22 @@ from bagmc.learners.trees.layout import (
 )
 from bagmc.learners.trees.simd import (
     convert,
-    greatest,
-    largest,
-    last,
-    least,
+    last_lane,
     load,
+    max_lane,
+    maximum,
+    minimum,
     repeat,
     running_sum,
-    total,
+    sum_lanes,
     where,
 )
-from bagmc.learners.trees.splits import NO_SPLIT, Split, better, purity
+from bagmc.learners.trees.splits import NO_SPLIT, NodeSplit, better, purity
 
 _CHUNK = 32
+"""Entries that the fast pass skips or scores together."""
 _SLACK = 2e-4
+"""More than the relative rounding error of a rough gain."""
 
 
 @inlined
@@ -45,29 +51,26 @@ def search_lists(
     node: Node,
     spans: Any,
     count: int,
-    stretches: Any,
+    peak_ranges: Any,
     binary: bool,
     min_leaf: int,
-) -> Split:
-    """Return the best split among the drawn columns.
-
-    With two classes a rough, fast pass finds the few stretches that need an exact one.
-    """
-    bar = -_SLACK * node.weight
+) -> NodeSplit:
+    """Return the best split among the drawn columns."""
+    min_gain = -_SLACK * node.weight
     if binary:
         for place in range(count):
             if scratch.drawn[place] > 0:
-                _screen(scratch, node, spans[place], stretches[place], bar, min_leaf)
-                bar = max(bar, _lowered(stretches[place].peak, node))
+                _screen(scratch, node, spans[place], peak_ranges[place], min_gain, min_leaf)
+                min_gain = max(min_gain, _lower_bound(peak_ranges[place].peak, node))
     best = NO_SPLIT
     for place in range(count):
-        span, stretch = spans[place], stretches[place]
-        if scratch.drawn[place] <= 0 or (binary and stretch.peak < bar):
+        span, peak_range = spans[place], peak_ranges[place]
+        if scratch.drawn[place] <= 0 or (binary and peak_range.peak < min_gain):
             continue
         if binary:
-            begin, end = stretch.begin, stretch.end
-            scratch.near_weights[0] = stretch.weight - stretch.ones
-            scratch.near_weights[1] = stretch.ones
+            begin, end = peak_range.begin, peak_range.end
+            scratch.near_weights[0] = peak_range.weight - peak_range.ones
+            scratch.near_weights[1] = peak_range.ones
         else:
             begin, end = span.begin, span.end
             for held in range(node.classes):
@@ -85,9 +88,13 @@ def _scan(
     begin: int,
     end: int,
     min_leaf: int,
-    best: Split,
-) -> Split:
-    """Try exactly the cut after each entry from `begin` to `end`, given the weights before them."""
+    best: NodeSplit,
+) -> NodeSplit:
+    """Score the cut after each entry from `begin` to `end` exactly, and return the best so far.
+
+    `scratch.near_weights` must hold each class's weight before `begin`. `overlap` sums near weight
+    times node weight over the classes, from which the far side's squares follow.
+    """
     near = near_squares = overlap = 0
     for held in range(node.classes):
         label = held_class(scratch, held)
@@ -108,47 +115,49 @@ def _scan(
         far, far_squares = node.weight - near, node.squares - 2 * overlap + near_squares
         score = purity(float(near), float(near_squares), float(far), float(far_squares))
         if score >= best.purity and near >= min_leaf and far >= min_leaf:
-            best = better(best, Split(score, column, place, index + 1, near), node.seed)
+            best = better(best, NodeSplit(score, column, place, index + 1, near), node.seed)
     return best
 
 
 @inlined
 def _screen(
-    scratch: Scratch, node: Node, span: Any, stretch: Any, bar: float, min_leaf: int
+    scratch: Scratch, node: Node, span: Any, peak_range: Any, min_gain: float, min_leaf: int
 ) -> None:
-    """Find the stretch that holds a span's best cut, unless its rough gain is under `bar`."""
+    """Find the range that holds a span's best cut, unless its rough gain is under `min_gain`."""
     lists, end = scratch.lists, span.end
     node_ones = scratch.class_weights[1]
-    # For the while, a rank that no row has follows the span, so that its end counts as a cut.
+    # A cut is found where the rank changes. To have one at the span's end too, overwrite the entry
+    # after it with rank 0, which no row has, and restore that entry afterwards.
     following, lists[end] = lists[end], 0
     weight = ones = 0
     peak = -np.inf
     for begin in range(span.begin, end, _CHUNK):
         stop = min(begin + _CHUNK, end)
         if stop < end:
-            more, more_ones = _chunk_weights(lists, begin)
+            chunk_weight, chunk_ones = _chunk_weights(lists, begin)
             if same_rank(lists[begin], lists[stop]) or _is_hopeless(
-                weight, ones, more, more_ones, node.weight, node_ones, bar
+                weight, ones, chunk_weight, chunk_ones, node.weight, node_ones, min_gain
             ):
-                weight, ones = weight + more, ones + more_ones
+                weight, ones = weight + chunk_weight, ones + chunk_ones
                 continue
-        gain, more, more_ones = _rough_gain(
+        gain, chunk_weight, chunk_ones = _rough_gain(
             lists, begin, stop, weight, ones, node.weight, node_ones, min_leaf
         )
-        if gain >= bar:
-            if _lowered(gain, node) > peak:
-                stretch.begin, stretch.weight, stretch.ones = begin, weight, ones
-            stretch.end = stop
+        if gain >= min_gain:
+            # The range starts afresh only if this chunk surely beats all those before it.
+            if _lower_bound(gain, node) > peak:
+                peak_range.begin, peak_range.weight, peak_range.ones = begin, weight, ones
+            peak_range.end = stop
             peak = max(peak, gain)
-            bar = max(bar, _lowered(gain, node))
-        weight, ones = weight + more, ones + more_ones
+            min_gain = max(min_gain, _lower_bound(gain, node))
+        weight, ones = weight + chunk_weight, ones + chunk_ones
     lists[end] = following
-    stretch.peak = peak
+    peak_range.peak = peak
 
 
 @inlined
-def _lowered(gain: float, node: Node) -> float:
-    """Take off more than a rough gain's rounding error."""
+def _lower_bound(gain: float, node: Node) -> float:
+    """Return a bound that the true gain exceeds, however its rough value was rounded."""
     return gain * (1 - _SLACK) - _SLACK * node.weight
 
 
@@ -158,20 +167,29 @@ def _chunk_weights(lists: Any, begin: int) -> tuple[int, int]:
     sums = load(lists, begin, 4)
     for offset in range(4, _CHUNK, 4):
         sums += load(lists, begin + offset, 4)
-    return total(sums & 0xFF), total(sums >> BYTE & 0xFF)
+    return sum_lanes(sums & 0xFF), sum_lanes(sums >> BYTE & 0xFF)
 
 
 @inlined
 def _is_hopeless(
-    weight: int, ones: int, more: int, more_ones: int, node_weight: int, node_ones: int, bar: float
+    weight: int,
+    ones: int,
+    chunk_weight: int,
+    chunk_ones: int,
+    node_weight: int,
+    node_ones: int,
+    min_gain: float,
 ) -> bool:
-    """Say whether no cut in a chunk can reach the bar, in whatever order its classes come."""
+    """Say whether no cut in a chunk can reach `min_gain`, in whatever order its classes come."""
     excess = ones * node_weight - weight * node_ones
-    highest = excess + more_ones * (node_weight - node_ones)
-    lowest = excess - (more - more_ones) * node_ones
+    highest = excess + chunk_ones * (node_weight - node_ones)
+    lowest = excess - (chunk_weight - chunk_ones) * node_ones
     widest = float(max(highest, -lowest))
-    sizes = min(weight * (node_weight - weight), (weight + more) * (node_weight - weight - more))
-    return widest * widest < bar * sizes
+    sizes = min(
+        weight * (node_weight - weight),
+        (weight + chunk_weight) * (node_weight - weight - chunk_weight),
+    )
+    return widest * widest < min_gain * sizes
 
 
 @inlined
@@ -185,29 +203,32 @@ def _rough_gain(
     node_ones: int,
     min_leaf: int,
 ) -> tuple[float, int, int]:
-    """Return a chunk's best rough gain, and the weights of a whole chunk.
+    """Return a chunk's best rough gain, its weight, and its weight of class 1.
 
-    A rough gain is the Gini gain times half the node's weight, in float32.
+    The weights hold only for a whole chunk. A shorter one ends its span, and they are not used.
     """
     gains = repeat(np.float32(-np.inf), 8)
     positions = convert(running_sum(repeat(np.int32(1), 8)), np.float32)
-    more = more_ones = 0
+    chunk_weight = chunk_ones = 0
     for index in range(begin, stop, 8):
         entries = load(lists, index, 8)
         sums = running_sum(convert(entries, np.int32) & 0xFFFF)
         added, added_ones = convert(sums & 0xFF, np.float32), convert(sums >> BYTE, np.float32)
-        near = added + (weight + more)
+        near = added + (weight + chunk_weight)
         far = node_weight - near
-        excess_before = (ones + more_ones) * node_weight - (weight + more) * node_ones
+        excess_before = (ones + chunk_ones) * node_weight - (weight + chunk_weight) * node_ones
         excess = added_ones * node_weight - added * node_ones + excess_before
         gain = excess * excess / (near * far)
-        # A cut needs a new rank after it, a place in the chunk, and a leaf's weight on each side.
-        # One comparison of the least margin is faster than four.
+        # A cut counts if the rank changes after it, it is inside the chunk, and each side weighs
+        # `min_leaf`. Each test is a margin that must be positive, so one comparison does for all.
         changes = convert((entries ^ load(lists, index + 1, 8)) >> RANK_SHIFT, np.int32)
-        margin = least(
+        margin = minimum(
             convert(changes & (RANK_BITS >> RANK_SHIFT), np.float32), stop + 1 - index - positions
         )
-        margin = least(margin, least(near, far) - (min_leaf - 1))
-        gains = greatest(where(margin > 0, gain, -np.inf), gains)
-        more, more_ones = more + weight_of(last(sums)), more_ones + (last(sums) >> BYTE)
-    return np.float64(largest(gains)), more, more_ones
+        margin = minimum(margin, minimum(near, far) - (min_leaf - 1))
+        gains = maximum(where(margin > 0, gain, -np.inf), gains)
+        chunk_weight, chunk_ones = (
+            chunk_weight + weight_of(last_lane(sums)),
+            chunk_ones + (last_lane(sums) >> BYTE),
+        )
+    return np.float64(max_lane(gains)), chunk_weight, chunk_ones

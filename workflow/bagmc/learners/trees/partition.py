@@ -1,6 +1,6 @@
-"""Partition: dealing a node's rows and lists out to its children.
+"""Dividing a node's rows and spans between its children.
 
-The larger child stays where it is, and the smaller one *moves* to the end of the node's stretch.
+The larger child stays where it is, and the smaller one *moves* to the end of the node's range.
 """
 
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from bagmc.learners.trees.layout import (
     same_rank,
 )
 from bagmc.learners.trees.simd import load, store
-from bagmc.learners.trees.splits import Split
+from bagmc.learners.trees.splits import NodeSplit
 from bagmc.learners.trees.table import SortedTable
 
 AT_BASE = -1
@@ -35,6 +35,7 @@ class Border(NamedTuple):
 
 @inlined
 def mark_by_list(scratch: Scratch, node: Node, span: Any, cut: int, near_moves: bool) -> Border:
+    """Set `scratch.moves` for the node's rows, given a cut in a span."""
     for index in range(node.begin, node.end):
         scratch.moves[row_of(scratch.rows[index])] = not near_moves
     for index in range(span.begin, cut):
@@ -45,15 +46,17 @@ def mark_by_list(scratch: Scratch, node: Node, span: Any, cut: int, near_moves: 
 
 @inlined
 def mark_by_grid(
-    scratch: Scratch, node: Node, split: Split, lines: int, near_moves: bool
+    scratch: Scratch, node: Node, split: NodeSplit, lines: int, near_moves: bool
 ) -> Border:
+    """Set `scratch.moves` for the node's lines, given a cut on the grid."""
     origin = grid_origin(split.place, lines)
     last_near, first_far = np.uint64(0), ~np.uint64(0)
     for index in range(node.begin, node.end):
         line = row_of(scratch.rows[index])
         past_cut = scratch.grid[origin + line * GRID_WIDTH] - split.cut
         scratch.moves[line] = (past_cut < 0) == near_moves
-        # Without a sign, the last rank before the cut is the largest number, the next the least.
+        # Read as unsigned, a negative number is huge. So the largest key is that of the near line
+        # closest to the cut, and the smallest that of the closest far line.
         key = np.uint64(past_cut << ROW_SHIFT | line)
         last_near, first_far = max(last_near, key), min(first_far, key)
     near_line, far_line = np.int64(last_near) & BELOW_ROW, np.int64(first_far) & BELOW_ROW
@@ -68,6 +71,7 @@ def threshold_at(table: SortedTable, column: int, border: Border) -> tuple[float
     rises = table.signs[column] > 0
     low, high = (near, far) if rises else (far, near)
     middle = low / 2 + high / 2
+    # Between neighbouring floats the middle may round to `high`, which must stay above it.
     return (middle if (low <= middle) & (middle < high) else low), rises
 
 
@@ -80,7 +84,7 @@ def separate(scratch: Scratch, entries: Any, begin: int, end: int) -> int:
         moves = np.int64(scratch.moves[row_of(entry)])
         entries[middle] = scratch.spare[moved] = entry
         middle, moved = middle + (moves ^ 1), moved + moves
-    # Copying eight at a time overruns the end, which is then put back.
+    # Copying eight at a time may write past `end`, so save what is there and restore it.
     following = load(entries, end, 8)
     for index in range(0, moved, 8):
         store(entries, middle + index, load(scratch.spare, index, 8))
@@ -90,7 +94,7 @@ def separate(scratch: Scratch, entries: Any, begin: int, end: int) -> int:
 
 @inlined
 def separate_lists(scratch: Scratch, spans: Any, moved_spans: Any, stays: Any, moves: Any) -> None:
-    """Deal out each list. The spans of the child that stays replace its parent's."""
+    """Divide each span. The spans of the child that stays replace its parent's."""
     count = stays.columns
     stays.columns = moves.columns = 0
     for place in range(count):

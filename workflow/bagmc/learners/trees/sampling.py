@@ -17,51 +17,55 @@ register_jitable(forceinline=True)(random_below)
 
 @inlined
 def draw_rows(scratch: Scratch, by_class: np.ndarray, seed: np.uint64, resample: bool) -> int:
-    """Weigh the rows as `bootstrap_rows` draws them, list those drawn, and return their number."""
+    """Draw as `bootstrap_rows` does, fill `scratch.rows`, and return how many rows it holds."""
     rows = len(by_class)
     for row in range(rows):
-        scratch.tags[row] = not resample
+        scratch.weight_bytes[row] = not resample
     if resample:
         for draw in range(rows):
-            scratch.tags[random_below(seed, np.uint64(draw), np.uint64(rows))] += 1
+            scratch.weight_bytes[random_below(seed, np.uint64(draw), np.uint64(rows))] += 1
     sampled = 0
     for row in by_class:
-        label, weight = np.int64(scratch.labels[row]), np.int64(scratch.tags[row])
+        label, weight = np.int64(scratch.labels[row]), np.int64(scratch.weight_bytes[row])
         scratch.rows[sampled] = row << ROW_SHIFT | label << CLASS_SHIFT | weight
-        scratch.tags[row] = weight | (weight * (label & 1)) << BYTE
+        scratch.weight_bytes[row] = weight | (weight * (label & 1)) << BYTE
         sampled += weight > 0
     return sampled
 
 
 @inlined
-def cut_list(scratch: Scratch, entries: np.ndarray, begin: int) -> int:
-    """Copy the entries of drawn rows, with their weights, and return where the copy ends."""
+def sample_list(scratch: Scratch, entries: np.ndarray, begin: int) -> int:
+    """Copy a list's drawn rows to `begin`, with their weights, and return where the copy ends."""
     end = begin
     for entry in entries:
-        tag = np.int64(scratch.tags[row_of(entry)])
-        scratch.lists[end] = entry | tag
-        end += tag > 0
+        weight_bytes = np.int64(scratch.weight_bytes[row_of(entry)])
+        scratch.lists[end] = entry | weight_bytes
+        end += weight_bytes > 0
     return end
 
 
 @inlined
 def draw_columns(drawn: Any, count: int, columns: int, wanted: int, seed: np.uint64) -> int:
-    """Draw `wanted` of all `columns`, and mark and count those among the `count` that vary."""
+    """Draw `wanted` of all `columns`, and return how many of the drawn ones vary in the node.
+
+    Only the `count` columns that vary have a place in `drawn`. Each is taken with the chance that
+    an even draw would give it, given those before it.
+    """
     taken = 0
     if wanted >= columns:
         for place in range(0, count, GRID_WIDTH):
             store(drawn, place, repeat(np.int8(1), GRID_WIDTH))
         return count
     for place in range(count):
-        lot = np.int64(random_below(seed, np.uint64(place), np.uint64(columns - place)))
-        drawn[place] = lot < wanted - taken
+        draw = np.int64(random_below(seed, np.uint64(place), np.uint64(columns - place)))
+        drawn[place] = draw < wanted - taken
         taken += drawn[place]
     return taken
 
 
 @inlined
 def draw_another(drawn: Any, count: int, choice: np.uint64) -> None:
-    """Retire the columns that were drawn (as -1), and draw number `choice` of the others."""
+    """Mark the drawn columns as searched, and draw the one at position `choice` of the others."""
     skip = np.int64(choice)
     for place in range(count):
         if drawn[place]:

@@ -1,7 +1,8 @@
-"""Short vectors and plain pointers for the kernels.
+"""SIMD vectors and plain pointers for the kernels.
 
-LLVM does not find by itself the vector code that a split search needs. `Lanes` are its portable
-vectors, with Python's operators; it turns them into whatever instructions the CPU has.
+LLVM does not find by itself the vector code that a split search needs. A `Vector` is one of LLVM's
+portable vectors, with Python's operators; it becomes whatever instructions the CPU has. Each number
+in it is a *lane*. An `@intrinsic` returns its signature, and a function that writes its LLVM code.
 """
 
 import operator
@@ -16,17 +17,17 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 _INDEX = ir.IntType(32)
 
 
-class Lanes(types.Type):
+class Vector(types.Type):
     """The Numba type of `width` numbers, or truth values, that are worked on at once."""
 
     def __init__(self, dtype: types.Type, width: int) -> None:
         self.dtype, self.width = dtype, width
-        super().__init__(f"Lanes({dtype}, {width})")
+        super().__init__(f"Vector({dtype}, {width})")
 
 
-@register_model(Lanes)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Lanes) -> None:
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vector) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
         super().__init__(manager, kind, ir.VectorType(element, kind.width))
 
@@ -35,9 +36,9 @@ def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(order))(order))
 
 
-def _spread(context: Any, builder: Any, value: Any, given: types.Type, kind: Lanes) -> Any:
-    """Return lanes as they are, and a number repeated in every lane."""
-    if isinstance(given, Lanes):
+def _spread(context: Any, builder: Any, value: Any, given: types.Type, kind: Vector) -> Any:
+    """Return a vector as it is, and a number repeated in every lane."""
+    if isinstance(given, Vector):
         return value
     empty = context.get_value_type(kind)(None)
     first = builder.insert_element(
@@ -47,24 +48,24 @@ def _spread(context: Any, builder: Any, value: Any, given: types.Type, kind: Lan
 
 
 def _define(operation: Callable, integer: str, real: str = "") -> None:
-    """Give lanes an operator, from LLVM's instructions or comparisons for it."""
+    """Give vectors an operator, from LLVM's instructions or comparisons for it."""
     compares = not integer[0].isalpha()
 
     @type_callable(operation)
     def result_type(context: Any) -> Callable:
-        def typer(left: Any, right: Any) -> Lanes | None:
-            kind = left if isinstance(left, Lanes) else right
-            if not isinstance(kind, Lanes):
+        def typer(left: Any, right: Any) -> Vector | None:
+            kind = left if isinstance(left, Vector) else right
+            if not isinstance(kind, Vector):
                 return None
-            return Lanes(types.boolean, kind.width) if compares else kind
+            return Vector(types.boolean, kind.width) if compares else kind
 
         return typer
 
-    @lower_builtin(operation, Lanes, Lanes)
-    @lower_builtin(operation, Lanes, types.Number)
-    @lower_builtin(operation, types.Number, Lanes)
+    @lower_builtin(operation, Vector, Vector)
+    @lower_builtin(operation, Vector, types.Number)
+    @lower_builtin(operation, types.Number, Vector)
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = next(given for given in signature.args if isinstance(given, Lanes))
+        kind = next(given for given in signature.args if isinstance(given, Vector))
         pairs = zip(values, signature.args, strict=True)
         operands = [_spread(context, builder, value, given, kind) for value, given in pairs]
         is_real = isinstance(kind.dtype, types.Float)
@@ -88,7 +89,7 @@ _define(operator.ge, ">=")
 
 @intrinsic
 def pointer(typing: Any, array: Any) -> Any:
-    """Point at a contiguous array's first item. Indexing a pointer makes no test of the sign."""
+    """Point at a contiguous array's first item. A pointer is not checked for negative indices."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return context.make_array(array)(context, builder, values[0]).data
@@ -98,32 +99,32 @@ def pointer(typing: Any, array: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def load(typing: Any, source: Any, index: Any, width: Any) -> Any:
-    """Return `source[index : index + width]` as lanes."""
-    kind = Lanes(source.dtype, width.literal_value)
+    """Return `source[index : index + width]` as a vector."""
+    kind = Vector(source.dtype, width.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = context.get_value_type(kind)
-        place = builder.bitcast(builder.gep(values[0], [values[1]]), vector.as_pointer())
-        return builder.load(place, align=1, typ=vector)
+        llvm_type = context.get_value_type(kind)
+        place = builder.bitcast(builder.gep(values[0], [values[1]]), llvm_type.as_pointer())
+        return builder.load(place, align=1, typ=llvm_type)
 
     return kind(source, types.intp, width), generate
 
 
 @intrinsic
-def store(typing: Any, target: Any, index: Any, lanes: Any) -> Any:
-    """Write lanes to `target`, from `index` on."""
+def store(typing: Any, target: Any, index: Any, vector: Any) -> Any:
+    """Write a vector to `target`, from `index` on."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         place = builder.bitcast(builder.gep(values[0], [values[1]]), values[2].type.as_pointer())
         builder.store(values[2], place, align=1)
 
-    return types.void(target, types.intp, lanes), generate
+    return types.void(target, types.intp, vector), generate
 
 
 @intrinsic(prefer_literal=True)
 def repeat(typing: Any, value: Any, width: Any) -> Any:
-    """Return lanes that all hold `value`."""
-    kind = Lanes(types.unliteral(value), width.literal_value)
+    """Return a vector whose lanes all hold `value`."""
+    kind = Vector(types.unliteral(value), width.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _spread(context, builder, values[0], value, kind)
@@ -132,42 +133,44 @@ def repeat(typing: Any, value: Any, width: Any) -> Any:
 
 
 @intrinsic
-def convert(typing: Any, lanes: Any, dtype: Any) -> Any:
-    """Return integer lanes as floats, or as integers of another size."""
-    kind = Lanes(dtype.instance_type, lanes.width)
+def convert(typing: Any, vector: Any, dtype: Any) -> Any:
+    """Return a vector of integers as floats, or as integers of another size."""
+    kind = Vector(dtype.instance_type, vector.width)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        resize = builder.sext if kind.dtype.bitwidth > lanes.dtype.bitwidth else builder.trunc
+        resize = builder.sext if kind.dtype.bitwidth > vector.dtype.bitwidth else builder.trunc
         cast = builder.sitofp if isinstance(kind.dtype, types.Float) else resize
         return cast(values[0], context.get_value_type(kind))
 
-    return kind(lanes, dtype), generate
+    return kind(vector, dtype), generate
 
 
 @intrinsic
-def where(typing: Any, mask: Any, lanes: Any, otherwise: Any) -> Any:
+def where(typing: Any, mask: Any, vector: Any, otherwise: Any) -> Any:
     """Choose lane by lane, as `numpy.where` does."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.select(*values[:2], _spread(context, builder, values[2], otherwise, lanes))
+        return builder.select(*values[:2], _spread(context, builder, values[2], otherwise, vector))
 
-    return lanes(mask, lanes, otherwise), generate
+    return vector(mask, vector, otherwise), generate
 
 
 @intrinsic
-def running_sum(typing: Any, lanes: Any) -> Any:
-    """Return the cumulative sums of integer lanes."""
+def running_sum(typing: Any, vector: Any) -> Any:
+    """Return the cumulative sums of a vector of integers."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         sums, step = values[0], 1
-        while step < lanes.width:
+        while step < vector.width:
             # Each lane in the upper half of a group adds the last lane of the lower half.
-            order = [i // step * step - 1 if i & step else lanes.width for i in range(lanes.width)]
+            order = [
+                i // step * step - 1 if i & step else vector.width for i in range(vector.width)
+            ]
             sums = builder.add(sums, _shuffle(builder, sums, sums.type(None), order))
             step *= 2
         return sums
 
-    return lanes(lanes), generate
+    return vector(vector), generate
 
 
 def _picker(comparison: str) -> Callable:
@@ -175,48 +178,50 @@ def _picker(comparison: str) -> Callable:
 
 
 def _pairwise(combine: Callable) -> Any:
-    def apply(typing: Any, lanes: Any, others: Any) -> Any:
-        return lanes(lanes, others), lambda _, builder, signature, values: combine(builder, *values)
+    def apply(typing: Any, vector: Any, other: Any) -> Any:
+        return vector(vector, other), lambda _, builder, signature, values: combine(
+            builder, *values
+        )
 
     return intrinsic(apply)
 
 
 def _reduction(combine: Callable) -> Any:
-    def reduce(typing: Any, lanes: Any) -> Any:
+    def reduce(typing: Any, vector: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            rest, half = values[0], lanes.width // 2
+            rest, half = values[0], vector.width // 2
             while half:
                 lower = _shuffle(builder, rest, rest, list(range(half)))
                 upper = _shuffle(builder, rest, rest, list(range(half, 2 * half)))
                 rest, half = combine(builder, lower, upper), half // 2
             return builder.extract_element(rest, _INDEX(0))
 
-        return lanes.dtype(lanes), generate
+        return vector.dtype(vector), generate
 
     return intrinsic(reduce)
 
 
-least = _pairwise(_picker("<"))
-greatest = _pairwise(_picker(">"))
-"""The lesser and the greater of two floats, lane by lane."""
-largest = _reduction(_picker(">"))
-"""The maximum of float lanes."""
-total = _reduction(lambda builder, a, b: builder.add(a, b))
-"""The sum of integer lanes."""
+minimum = _pairwise(_picker("<"))
+"""The lesser of two vectors of floats, lane by lane."""
+maximum = _pairwise(_picker(">"))
+max_lane = _reduction(_picker(">"))
+"""The maximum of a vector of floats."""
+sum_lanes = _reduction(lambda builder, a, b: builder.add(a, b))
+"""The sum of a vector of integers."""
 
 
 @intrinsic
-def last(typing: Any, lanes: Any) -> Any:
+def last_lane(typing: Any, vector: Any) -> Any:
     """Return the number in the last lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.extract_element(values[0], _INDEX(lanes.width - 1))
+        return builder.extract_element(values[0], _INDEX(vector.width - 1))
 
-    return lanes.dtype(lanes), generate
+    return vector.dtype(vector), generate
 
 
 @intrinsic
-def bits(typing: Any, mask: Any) -> Any:
+def mask_bits(typing: Any, mask: Any) -> Any:
     """Return an integer whose bit i is the truth of lane i."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -10,7 +10,7 @@ from bagmc.learners.trees.sampling import random_bits
 _HALF = np.uint64(32)
 
 
-class Split(NamedTuple):
+class NodeSplit(NamedTuple):
     """A cut through a column. Its near side is the one where the column's list begins."""
 
     purity: float
@@ -22,28 +22,29 @@ class Split(NamedTuple):
     near_weight: int
 
 
-NO_SPLIT = Split(0.0, -1, -1, 0, 0)
+NO_SPLIT = NodeSplit(0.0, -1, -1, 0, 0)
 
 
 @inlined
 def purity(near: float, near_squares: float, far: float, far_squares: float) -> float:
     """Return a node's weight less its children's weighted Gini impurity: the more the better.
 
+    Each side is given by its weight, and by the sum of its classes' squared weights.
     Up to a weight of 300,000 only the division rounds, so equally good splits come out equal.
     """
     return (near_squares * far + far_squares * near) / (near * far)
 
 
 @inlined
-def better(best: Split, other: Split, seed: np.uint64) -> Split:
-    """Return the purer split. Ties are drawn by lot, whatever the order in which they are met."""
+def better(best: NodeSplit, other: NodeSplit, seed: np.uint64) -> NodeSplit:
+    """Return the purer split. A tie is a fair draw, whichever of them was found first."""
     if other.purity == best.purity:
-        return other if _lot(other, seed) > _lot(best, seed) else best
+        return other if _tie_key(other, seed) > _tie_key(best, seed) else best
     return other if other.purity > best.purity else best
 
 
 @inlined
-def _lot(split: Split, seed: np.uint64) -> np.uint64:
-    """Order the columns at random, and the cuts within each column."""
-    column_lot = random_bits(seed, np.uint64(split.column))
-    return column_lot << _HALF | random_bits(column_lot, np.uint64(split.near_weight)) >> _HALF
+def _tie_key(split: NodeSplit, seed: np.uint64) -> np.uint64:
+    """Return a key that orders the columns at random, and then the cuts within each column."""
+    column_key = random_bits(seed, np.uint64(split.column))
+    return column_key << _HALF | random_bits(column_key, np.uint64(split.near_weight)) >> _HALF

@@ -1,4 +1,4 @@
-"""Preparation: each column is sorted once, for all the trees of a pool.
+"""Each column is sorted once, for all the trees of a pool.
 
 A column's list runs from one extreme of its values towards the other, its *base*, and leaves out
 the rows at the base. The base is the commoner extreme, so the zeros of a one-hot or mostly zero
@@ -17,7 +17,7 @@ from bagmc.threads import in_pieces
 class SortedTable(NamedTuple):
     x: np.ndarray
     entries: np.ndarray
-    """All columns' lists, end to end, as yet without weights."""
+    """All columns' lists, end to end, without weights, which each member adds."""
     offsets: np.ndarray
     """Where each column's list begins, and where the last one ends."""
     bases: np.ndarray
@@ -26,17 +26,17 @@ class SortedTable(NamedTuple):
     by_class: np.ndarray
     """The rows in order of class."""
 
-    def depths(self) -> np.ndarray:
+    def rank_counts(self) -> np.ndarray:
         """Return how many distinct values each column's list holds."""
-        depths = np.zeros(len(self.bases), np.int64)
+        rank_counts = np.zeros(len(self.bases), np.int64)
         listed = np.diff(self.offsets) > 0
-        depths[listed] = (self.entries[self.offsets[1:][listed] - 1] & RANK_BITS) >> RANK_SHIFT
-        return depths
+        rank_counts[listed] = (self.entries[self.offsets[1:][listed] - 1] & RANK_BITS) >> RANK_SHIFT
+        return rank_counts
 
 
 def sort_table(x: np.ndarray, labels: np.ndarray, threads: int) -> SortedTable:
     rows, columns = x.shape
-    x = frozen(x, np.float64)
+    x = read_only(x, np.float64)
     bases, signs, lengths = np.empty(columns), np.empty(columns), np.empty(columns, np.int64)
     _find_bases(x, bases, signs, lengths, np.empty((4, columns)))
     offsets = np.concatenate([[0], np.cumsum(lengths)])
@@ -52,8 +52,8 @@ def sort_table(x: np.ndarray, labels: np.ndarray, threads: int) -> SortedTable:
     return SortedTable(x, entries, offsets, bases, signs, np.argsort(labels, kind="stable"))
 
 
-def frozen(array: np.ndarray, dtype: type | np.dtype) -> np.ndarray:
-    """Return an array as the one type that kernels take, so that each is compiled only once."""
+def read_only(array: np.ndarray, dtype: type | np.dtype) -> np.ndarray:
+    """Return a read-only, contiguous view. Numba would compile a kernel anew for any other kind."""
     view = np.asarray(array, dtype, order="C").view()
     view.setflags(write=False)
     return view
@@ -63,6 +63,7 @@ def frozen(array: np.ndarray, dtype: type | np.dtype) -> np.ndarray:
 def _find_bases(
     x: np.ndarray, bases: np.ndarray, signs: np.ndarray, lengths: np.ndarray, extremes: np.ndarray
 ) -> None:
+    """Fill in each column's base, its sign and the length of its list. `extremes` is work space."""
     rows, columns = x.shape
     low, high, at_low, at_high = extremes[0], extremes[1], extremes[2], extremes[3]
     for column in range(columns):
@@ -99,6 +100,7 @@ def _gather(
 
 @compiled
 def _pack(keys: np.ndarray, listed: np.ndarray, order: np.ndarray, entries: np.ndarray) -> None:
+    """Write the listed rows as entries, in `order`, with ranks that count up from 1."""
     rank, previous = 0, np.nan
     for place in range(len(order)):
         rank += keys[order[place]] != previous

@@ -1,4 +1,4 @@
-"""The pool backend for trees and stumps."""
+"""The backend for trees and stumps. The package's docstring explains the builder by an example."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,19 +10,19 @@ import numpy as np
 from bagmc.errors import InputError, suggestion
 from bagmc.learners.pool import vote_type
 from bagmc.learners.trees.forest import Forest, joined, transposed
-from bagmc.learners.trees.growth import Job, Stack, grow_trees
+from bagmc.learners.trees.growth import GrowthPlan, NodeStack, grow_trees
 from bagmc.learners.trees.layout import (
     MAX_ROWS,
     NODE,
+    PEAK_RANGE,
     SPAN,
     STACK_DEPTH,
-    STRETCH,
     TASK,
     Rules,
     Scratch,
     new_scratch,
 )
-from bagmc.learners.trees.table import frozen, sort_table
+from bagmc.learners.trees.table import read_only, sort_table
 from bagmc.threads import in_pieces
 
 DEFAULTS = {"max_depth": None, "min_samples_split": 2, "min_samples_leaf": 1, "max_features": None}
@@ -48,9 +48,10 @@ class Trainer:
         self._names, self._labels = number_by_first_row(y)
         self._rules = {x.shape[1]: _rules(self._settings, *x.shape)}
         self._table = sort_table(x, self._labels, threads)
-        self._depths = self._table.depths()
+        self._rank_counts = self._table.rank_counts()
         self._cells = len(y) + len(self._table.entries)
-        self._idle: list[tuple[Scratch, Stack, np.ndarray]] = []
+        # Memory that a thread has finished with, for the next call to take up.
+        self._idle: list[tuple[Scratch, NodeStack, np.ndarray]] = []
 
     def votes(
         self,
@@ -67,12 +68,12 @@ class Trainer:
                 f"The test rows have shape {test_x.shape}: give them the "
                 f"{self._table.x.shape[1]} columns of the training rows."
             )
-        job = self._job(columns, bootstrap)
-        by_column = transposed(test_x if columns is None else test_x[:, job.columns])
+        plan = self._plan(columns, bootstrap)
+        by_column = transposed(test_x if columns is None else test_x[:, plan.columns])
         votes = np.empty((len(seeds), len(test_x)), vote_type(self._classes))
 
         def vote(members: slice) -> None:
-            for batch, forest in self._batches(job, seeds, members, None):
+            for batch, forest in self._batches(plan, seeds, members, None):
                 forest.vote(by_column, votes[batch])
 
         in_pieces(vote, len(seeds), self._cells, threads)
@@ -82,52 +83,53 @@ class Trainer:
         self, seeds: np.ndarray, *, threads: int = 1, bootstrap: bool = True
     ) -> tuple[Forest, np.ndarray]:
         """Return one tree for each seed, and their Gini gains [member, column]."""
-        job = self._job(None, bootstrap)
-        gains = np.zeros((len(seeds), len(job.columns)))
+        plan = self._plan(None, bootstrap)
+        gains = np.zeros((len(seeds), len(plan.columns)))
 
         def keep(members: slice) -> list[Forest]:
-            batches = self._batches(job, seeds, members, gains)
+            batches = self._batches(plan, seeds, members, gains)
             return [Forest(forest.nodes.copy(), forest.roots) for _, forest in batches]
 
         pieces = in_pieces(keep, len(seeds), self._cells, threads)
         return joined([forest for piece in pieces for forest in piece]), gains
 
-    def _job(self, columns: Sequence[int] | np.ndarray | None, bootstrap: bool) -> Job:
+    def _plan(self, columns: Sequence[int] | np.ndarray | None, bootstrap: bool) -> GrowthPlan:
         rows, width = self._table.x.shape
         chosen = np.arange(width)
         if columns is not None:
             chosen = chosen[columns]
             if len(set(chosen.tolist())) < len(chosen):
                 raise InputError("A column is chosen twice: name each once.")
-        if len(chosen) not in self._rules:
+        if len(chosen) not in self._rules:  # max_features depends on the number of columns.
             self._rules[len(chosen)] = _rules(self._settings, rows, len(chosen))
-        order = (-self._depths[chosen]).argsort(kind="stable")
-        return Job(chosen, order, self._names, self._rules[len(chosen)], bool(bootstrap))
+        order = (-self._rank_counts[chosen]).argsort(kind="stable")
+        return GrowthPlan(chosen, order, self._names, self._rules[len(chosen)], bool(bootstrap))
 
     def _batches(
-        self, job: Job, seeds: np.ndarray, members: slice, gains: np.ndarray | None
+        self, plan: GrowthPlan, seeds: np.ndarray, members: slice, gains: np.ndarray | None
     ) -> Iterator[tuple[slice, Forest]]:
         """Grow some members. Each batch of trees is overwritten by the next."""
         try:
             memory = self._idle.pop()
         except IndexError:
             memory = self._new_memory()
-        seeds = frozen(seeds, np.uint64)
+        seeds = read_only(seeds, np.uint64)
         first, nodes = members.start, memory[-1]
         while first < members.stop:
             batch = seeds[first : members.stop]
             roots = np.zeros(len(batch) + 1, np.int64)
-            batch_gains = np.zeros((1, len(job.columns))) if gains is None else gains[first:]
-            grown = grow_trees(self._table, job, batch, *memory, roots, batch_gains)
+            # Where no gains are wanted, all trees add theirs to one row that is thrown away.
+            batch_gains = np.zeros((1, len(plan.columns))) if gains is None else gains[first:]
+            grown = grow_trees(self._table, plan, batch, *memory, roots, batch_gains)
             yield slice(first, first + grown), Forest(nodes[: roots[grown]], roots[:grown])
             first += grown
         self._idle.append(memory)
 
-    def _new_memory(self) -> tuple[Scratch, Stack, np.ndarray]:
+    def _new_memory(self) -> tuple[Scratch, NodeStack, np.ndarray]:
         rows, columns = self._table.x.shape
         scratch = new_scratch(self._labels, len(self._names), columns, len(self._table.entries))
         spans = np.empty((STACK_DEPTH, columns + 1), SPAN)
-        stack = Stack(np.empty(STACK_DEPTH, TASK), spans, np.empty(columns, STRETCH))
+        stack = NodeStack(np.empty(STACK_DEPTH, TASK), spans, np.empty(columns, PEAK_RANGE))
         return scratch, stack, np.empty(2 * rows + _BATCH_NODES, NODE)
 
 
@@ -150,7 +152,10 @@ def _check_table(x: np.ndarray, y: np.ndarray, classes: int) -> None:
 
 
 def number_by_first_row(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Renumber the classes in order of appearance, so that their names can decide nothing."""
+    """Renumber the classes in order of appearance, so that their names can decide nothing.
+
+    Return the old number of each new one, and each row's new number.
+    """
     names, first_rows, labels = np.unique(y, return_index=True, return_inverse=True)
     order = first_rows.argsort()
     return names[order].astype(np.int32), order.argsort().astype(np.int32)[labels]
