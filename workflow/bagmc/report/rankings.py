@@ -1,71 +1,77 @@
 """Which recipes the evidence sets apart, in words."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from bagmc.phrases import counted, listed
+from bagmc.report.report_data import ReportData
 from bagmc.report.wording import Finding, named, percent
-from bagmc.results.loading import Results
-from bagmc.stats.comparisons import loser, matched_errors
 from bagmc.stats.intervals import LEVEL
+from bagmc.stats.ranks import matched_errors
+from bagmc.stats.records import PairedDifference, RankTest, worse_recipe
 
 
-def standings(results: Results) -> Finding:
-    errors, size = matched_errors(results.comparisons), results.comparisons["size"].max()
+def recipe_ranking(data: ReportData) -> Finding:
+    errors = matched_errors(data.results.comparisons)
+    size = max(pair.size for pair in data.comparisons)
     several = len(errors) > 1
-    tests = results.records("rank_tests" if several else "comparisons")
-    beaten = _beaten(tests)
+    pairs = data.rank_tests if several else data.comparisons
+    beaten = _beaten(pairs)
     where = f"across the {len(errors)} datasets" if several else f"on {errors.index[0]}"
-    if size < results.gains["size"].max():
+    if any(gain.score.size > size for gain in data.gains):
         where += f", with {counted(size, 'member')} each"
     lead = f"No recipe is shown to beat {'every other' if beaten else 'another'} {where}."
     for winner, losers in beaten.items():
         if len(losers) == len(errors.columns) - 1:
             others = "every other recipe" if len(losers) > 1 else losers[0]
             lead = f"Recipe {winner} beats {others} {where}."
-    sentences = [_ranks(results) if several else _errors(results, errors.iloc[0], size)]
-    if len(tests) > 1 and beaten:
+    sentences = [_mean_ranks(data) if several else _errors(data, errors.iloc[0], size)]
+    if len(pairs) > 1 and beaten:
         wins = [f"{winner} beats {listed(losers)}" for winner, losers in beaten.items()]
-        more = ", among more," * (len(wins) > 4)
+        more = ", among more," if len(wins) > 4 else ""
         sentences.append(f"The evidence shows{more} that {'; '.join(wins[:4])}.")
     if several:
-        sentences.append(_within_datasets(results))
+        sentences.append(_within_datasets(data.comparisons))
     return Finding(lead, " ".join(sentences))
 
 
-def _ranks(results: Results) -> str:
-    ranks = results.ranks.set_index("recipe").mean_rank.sort_values(kind="stable")
-    standing = [f"{rank:.1f} for {named(recipe)}" for recipe, rank in ranks.items()]
-    smallest_p = len(results.rank_tests) * 2.0 ** (1 - results.ranks.datasets[0])
-    too_few = " There are too few datasets for ranks to show anything." * bool(smallest_p >= LEVEL)
-    return f"The mean rank by bagged error is {listed(standing, 7)}.{too_few}"
+def _mean_ranks(data: ReportData) -> str:
+    ranks = data.results.ranks.sort_values("mean_rank", kind="stable")
+    each = [f"{row.mean_rank:.1f} for {named(row.recipe)}" for row in ranks.itertuples()]
+    text = f"The mean rank by bagged error is {listed(each, 7)}."
+    smallest_adjusted_p = len(data.rank_tests) * 2.0 ** (1 - ranks.datasets.iloc[0])
+    if smallest_adjusted_p >= LEVEL:
+        text += " There are too few datasets for ranks to show anything."
+    return text
 
 
-def _errors(results: Results, errors: pd.Series, size: int) -> str:
+def _errors(data: ReportData, errors: pd.Series, size: int) -> str:
     order = errors.sort_values(kind="stable")
-    standing = [f"{percent(error)} for {named(recipe)}" for recipe, error in order.items()]
-    further = [
-        f"{named(row['recipe'])} has {percent(row['bagged_error'])} at T = {row['size']}"
-        for row in results.records("gains")
-        if row["size"] > size
+    each = [f"{percent(error)} for {named(recipe)}" for recipe, error in order.items()]
+    text = f"At T = {size} the error is {listed(each, 7)}."
+    larger = [
+        f"{named(gain.recipe)} has {percent(gain.score.bagged_error)} at T = {gain.score.size}"
+        for gain in data.gains
+        if gain.score.size > size
     ]
-    text = f"At T = {size} the error is {listed(standing, 7)}."
-    return text + f" With more members, {listed(further)}." * bool(further)
+    return f"{text} With more members, {listed(larger)}." if larger else text
 
 
-def _beaten(tests: list[dict]) -> dict[str, list[str]]:
+def _beaten(pairs: Sequence[PairedDifference | RankTest]) -> dict[str, list[str]]:
     """Return the recipes that each is shown to beat, the one with most wins first."""
     beaten: dict[str, list[str]] = {}
-    for test in (test for test in tests if test["better"]):
-        beaten.setdefault(named(test["better"]), []).append(named(loser(test)))
+    for pair in pairs:
+        if pair.better:
+            beaten.setdefault(named(pair.better), []).append(named(worse_recipe(pair)))
     return dict(sorted(beaten.items(), key=lambda item: -len(item[1])))
 
 
-def _within_datasets(results: Results) -> str:
-    pairs = results.records("comparisons")
+def _within_datasets(pairs: list[PairedDifference]) -> str:
     clear = [
-        f"{named(pair['better'])} beats {named(loser(pair))} on {pair['dataset']}"
+        f"{named(pair.better)} beats {named(worse_recipe(pair))} on {pair.dataset}"
         for pair in pairs
-        if pair["better"]
+        if pair.better
     ]
     text = (
         f"Within datasets, {len(clear) or 'none'} of the {len(pairs)} paired differences "

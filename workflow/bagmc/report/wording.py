@@ -1,13 +1,24 @@
-"""Numbers and lists as the report and the terminal write them."""
+"""Numbers and names as the report and the terminal write them."""
 
 import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from bagmc.stats.intervals import Estimate
+from bagmc.stats.records import Control
+
 UNDEFINED = "–"
+_CONTROL_NAMES = {
+    Control.MAJORITY: "commonest class",
+    Control.SHUFFLED: "{}, labels shuffled",
+    Control.UNTRAINED: "{}, encoder untrained",
+    Control.PROBE: "{}",
+}
 
 
 class Finding(NamedTuple):
+    """One of a study's findings. The terminal prints only its `lead`."""
+
     lead: str
     detail: str
 
@@ -28,29 +39,50 @@ def percent(share: float, digits: int = 1) -> str:
     return f"{100 * abs(share):.{digits}f}%"
 
 
-def points(difference: float, signed: bool = False) -> str:
+def is_visible(difference: float) -> bool:
+    """Tell whether `points` writes a difference as anything but zero."""
+    return abs(100 * difference) >= 0.0005
+
+
+def points(difference: float, plus: str = "") -> str:
     """Write a difference of fractions in percentage points, finely enough to show its sign."""
     if not defined(difference):
         return UNDEFINED
-    size = abs(100 * difference)
-    if size < 0.0005:
+    if not is_visible(difference):
         return "0.0"
-    text = f"{size:.{1 if size >= 0.95 else 2 if size >= 0.0095 else 3}f}"
-    return ("−" if difference < 0 else "+" if signed else "") + text
+    size = abs(100 * difference)
+    sign = "−" if difference < 0 else plus
+    if size < 0.0095:
+        return f"{sign}{size:.3f}"
+    return f"{sign}{size:.2f}" if size < 0.95 else f"{sign}{size:.1f}"
 
 
 def signed(difference: float) -> str:
-    return points(difference, signed=True)
+    return points(difference, plus="+")
 
 
-def interval(row: dict, name: str) -> str:
-    return f"{signed(row[f'{name}_low'])} to {signed(row[f'{name}_high'])}"
+def interval(estimate: Estimate) -> str:
+    return f"{signed(estimate.low)} to {signed(estimate.high)}"
+
+
+def with_interval(gain: Estimate) -> str:
+    return f"{signed(gain.value)} points (95% interval {interval(gain)})"
 
 
 def ratio(value: float) -> str:
     if not defined(value):
         return UNDEFINED
-    return f"{value:.2f}" if 0.1 <= value < 10 else f"{value:.2g}" if value < 10 else f"{value:.0f}"
+    if value < 0.1:
+        return f"{value:.2g}"
+    return f"{value:.2f}" if value < 10 else f"{value:.0f}"
+
+
+def decimal(value: float) -> str:
+    if not defined(value):
+        return UNDEFINED
+    if 0 < value < 0.0005:
+        return "<0.001"
+    return f"{value:z.3f}".replace("-", "−")
 
 
 def whole(number: float) -> str:
@@ -62,6 +94,10 @@ def named(recipe: str) -> str:
     return f"“{recipe}”"
 
 
+def control_name(control: Control, recipe: str) -> str:
+    return _CONTROL_NAMES[control].format(recipe)
+
+
 def span(values: Iterable[float], write: Callable[[float], str]) -> str:
     """Write the range of the defined values, or one value where both ends read the same."""
     known = [value for value in values if defined(value)]
@@ -71,8 +107,13 @@ def span(values: Iterable[float], write: Callable[[float], str]) -> str:
     return low if low == high else f"{low} to {high}"
 
 
+def on_one_line(text: str) -> str:
+    """Replace each run of spaces and unprintable characters by one space."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+
+
 def shortened(text: str, length: int) -> str:
     """Return `text` on one line, with its middle cut out if it is longer than `length`."""
-    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    text = on_one_line(text)
     tail = length // 3
     return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"

@@ -1,7 +1,9 @@
-"""From the jobs' outputs to the folder that a report is made from and `bagmc.load` reads."""
+"""From the jobs' outputs to the folder that a report is made from and `bagmc.load` reads.
+
+The keys of the dicts of tables here are the tables' public names.
+"""
 
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,108 +12,108 @@ import pandas as pd
 
 from bagmc.config.study import Study
 from bagmc.datasets.table import Table
-from bagmc.results import artificial_series as series
-from bagmc.results import dataset_tables as description
-from bagmc.results import selection_tables as selection
-from bagmc.results import text_tables as text
-from bagmc.results.experiment_tables import experiment_tables
-from bagmc.results.loading import PoolWriter
+from bagmc.results import dataset_tables, selection_tables, text_tables
+from bagmc.results.artificial_series import artificial_table
+from bagmc.results.record_tables import to_table
+from bagmc.results.stored_pools import PoolWriter
 from bagmc.results.table_files import write_tables
-from bagmc.stats import comparisons as recipes
-from bagmc.stats import ensemble_size as answers
-from bagmc.stats import gains
+from bagmc.stats import comparisons, gains, ranks
+from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.inputs import DatasetOutputs
-from bagmc.stats.row_errors import Case
+from bagmc.stats.records import DatasetKind
+from bagmc.stats.scopes import measure_scopes
 
-Rows: TypeAlias = list[dict] | pd.DataFrame
-
-ANALYSES: list[Callable[[Case], Rows]] = [
-    description.datasets,
-    description.classes,
-    description.readings,
-    description.notices,
-    description.sources,
-    description.models,
-    gains.gains,
-    gains.histograms,
-    gains.hard_rows,
-    recipes.comparisons,
-    recipes.published,
-    selection.features,
-    selection.selection_steps,
-    selection.correlations,
-    text.text_controls,
-    text.disputed,
-]
-"""Each gives one natural dataset's rows of the table that it is named after."""
+Tables: TypeAlias = dict[str, pd.DataFrame]
 
 
-def aggregate(folder: Path, study: Study, datasets: list[DatasetOutputs], threads: int) -> None:
-    tables = experiment_tables(datasets)
-    parts, pools = defaultdict(list), PoolWriter(folder / "pools")
-    for spec in datasets:
-        if spec.table:
-            found = _natural(spec, study, tables["curves"], pools, threads)
+def aggregate(
+    folder: Path, study: Study, datasets: list[DatasetOutputs], experiments: Tables, threads: int
+) -> None:
+    """Write the pools, the tables of the `experiments`, and every other table that has rows."""
+    curves, pools = experiments["curves"], PoolWriter(folder / "pools")
+    parts = defaultdict(list)
+    for outputs in datasets:
+        dataset = outputs.dataset.name
+        if outputs.table:
+            table = Table.load(outputs.table)
+            pools.add(outputs, table.classes, table.lines)
+            evaluation = Evaluation(outputs, study, table, curves[curves.dataset == dataset])
+            found = _natural_tables(evaluation, threads)
         else:
-            found = _artificial(spec, pools)
-        for name, rows in found.items():
-            if len(rows):
-                part = pd.DataFrame(rows)
-                part.insert(0, "dataset", spec.dataset.name)
+            content = outputs.recipes["matrix"].pool.split(0)
+            pools.add(outputs, ["0", "1"], np.arange(1, len(content.labels) + 1))
+            found = _artificial_tables((content.votes == content.labels).mean(axis=0))
+        for name, part in found.items():
+            if "dataset" not in part:
+                part.insert(0, "dataset", dataset)
+            if len(part):
                 parts[name].append(part)
     pools.finish()
-    tables |= {name: _stacked(frames) for name, frames in parts.items()}
-    write_tables(folder / "tables", tables | _across_datasets(tables, datasets))
+    tables = experiments | {name: _stacked(frames) for name, frames in parts.items()}
+    write_tables(folder / "tables", tables | _study_tables(tables, datasets))
 
 
-def _natural(
-    spec: DatasetOutputs, study: Study, curves: pd.DataFrame, pools: PoolWriter, threads: int
-) -> dict[str, Rows]:
-    case = Case(
-        spec, study, Table.load(str(spec.table)), curves[curves.dataset == spec.dataset.name]
-    )
-    pools.add(spec, case.table.classes, case.table.lines)
-    found = {analysis.__name__: analysis(case) for analysis in ANALYSES}
-    return found | answers.answer_tables(case, threads) if study.focus == "answers" else found
+def _natural_tables(evaluation: Evaluation, threads: int) -> Tables:
+    tables = {
+        "datasets": to_table([dataset_tables.dataset_facts(evaluation)]),
+        "classes": dataset_tables.classes(evaluation),
+        "readings": to_table(evaluation.table.readings),
+        "notices": to_table(evaluation.table.notices),
+        "sources": pd.DataFrame(evaluation.outputs.sources, columns=["file", "sha256"]),
+        "models": dataset_tables.models(evaluation),
+        "gains": to_table(gains.gains(evaluation)),
+        "histograms": gains.histograms(evaluation),
+        "hard_rows": gains.hard_rows(evaluation),
+        "comparisons": to_table(comparisons.paired_differences(evaluation)),
+        "published": to_table(comparisons.replications(evaluation)),
+        "features": pd.DataFrame(selection_tables.features(evaluation)),
+        "selection_steps": pd.DataFrame(selection_tables.selection_steps(evaluation)),
+        "correlations": pd.DataFrame(selection_tables.correlations(evaluation)),
+        "text_controls": to_table(text_tables.text_scores(evaluation)),
+        "disputed": text_tables.disputed(evaluation),
+    }
+    if evaluation.study.focus == "answers":
+        measures, curves = measure_scopes(evaluation, threads)
+        tables |= {"answers": to_table(measures), "growth": curves}
+    return tables
 
 
-def _artificial(spec: DatasetOutputs, pools: PoolWriter) -> dict[str, Rows]:
-    content = spec.recipes["matrix"].pool.split(0)
-    p = (content.votes == content.labels).mean(axis=0)
-    pools.add(spec, ["0", "1"], np.arange(1, len(p) + 1))
+def _artificial_tables(p: np.ndarray) -> Tables:
+    """`p` is each row's share of right votes."""
     counts = {"rows": len(p), "columns": None, "classes": 2, "splits": 1, "tested_rows": len(p)}
-    bins = gains.histogram(p, p > 0.5, np.full(len(p), 1 / len(p)))
     return {
-        "datasets": [{"kind": "artificial", **counts}],
-        "histograms": [{"recipe": "matrix", **row} for row in bins],
+        "datasets": pd.DataFrame([{"kind": DatasetKind.ARTIFICIAL.value, **counts}]),
+        "histograms": gains.histogram("matrix", p, p > 0.5, np.full(len(p), 1 / len(p))),
     }
 
 
-def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    """Join frames whose whole numbers stay whole where other frames leave them undefined."""
-    columns = list(
-        dict.fromkeys(c for frame in sorted(frames, key=lambda f: -f.shape[1]) for c in frame)
-    )
-    whole = {c for frame in frames for c, kind in frame.dtypes.items() if kind.kind == "i"}
-    whole -= {c for frame in frames for c, kind in frame.dtypes.items() if kind.kind == "f"}
-    table = pd.concat(frames, ignore_index=True)[columns]
-    return table.astype(dict.fromkeys(whole, "Int64"))
-
-
-def _across_datasets(
-    tables: dict[str, pd.DataFrame], datasets: list[DatasetOutputs]
-) -> dict[str, pd.DataFrame]:
-    found = {"summary": summary(tables["splits"], tables["curves"])}
+def _study_tables(tables: Tables, datasets: list[DatasetOutputs]) -> Tables:
+    """Return the tables that are made from those of all datasets."""
+    found = {"summary": _summary(tables["splits"], tables["curves"])}
     if "features" not in tables:
-        found["features"] = pd.DataFrame(columns=selection.FEATURE_COLUMNS, dtype=str)
+        found["features"] = pd.DataFrame(columns=selection_tables.FEATURE_COLUMNS, dtype=str)
     if "comparisons" in tables:
-        found |= recipes.rank_tables(tables["comparisons"])
-    if matrices := [spec.dataset for spec in datasets if not spec.table]:
-        found["artificial"] = series.artificial_table(matrices, tables["curves"], tables["splits"])
+        errors = ranks.matched_errors(tables["comparisons"]).dropna()
+        if len(errors) > 1:
+            found["ranks"] = ranks.mean_ranks(errors)
+            found["rank_tests"] = to_table(ranks.rank_tests(errors))
+    if matrices := [outputs.dataset for outputs in datasets if not outputs.table]:
+        found["artificial"] = artificial_table(matrices, tables["curves"], tables["splits"])
     return found
 
 
-def summary(splits: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
+def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """Join frames in the column order of the widest, keeping whole numbers whole despite gaps."""
+    widest_first = sorted(frames, key=lambda frame: -len(frame.columns))
+    kinds = defaultdict(set)
+    for frame in widest_first:
+        for column, dtype in frame.dtypes.items():
+            kinds[column].add(dtype.kind)
+    whole = [column for column, found in kinds.items() if "i" in found and "f" not in found]
+    return pd.concat(frames, ignore_index=True)[list(kinds)].astype(dict.fromkeys(whole, "Int64"))
+
+
+def _summary(splits: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
     """Average each measure over the splits on which it is defined."""
     measures = splits.columns.drop(["dataset", "recipe", "split", "test_rows", "members"])
     pools = splits.astype(dict.fromkeys(measures, float)).groupby(["dataset", "recipe"], sort=False)

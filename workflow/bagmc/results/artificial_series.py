@@ -4,11 +4,14 @@ import numpy as np
 import pandas as pd
 
 from bagmc.datasets.settings import Dataset
+from bagmc.stats.intervals import Effect
 
 SETTING_PREFIX = "set_"
 NO_CHANGE = 5e-4
 """Voting neither helps nor harms where it moves the error by less than this."""
 SAME_VARIANCE = 5e-3
+SMALL_SERIES = 7
+"""The datasets of a longer series appear in its maps, and only the extreme ones get panels."""
 
 
 def artificial_table(
@@ -24,8 +27,15 @@ def artificial_table(
     measures = ["phi1", "amplifiable_share", "mean_correlation", "variance_ratio", "member_error"]
     table = table.merge(splits[["dataset", *measures]]).merge(exact)
     gain = table.member_error - table.bagged_error
-    effect = np.select([gain >= NO_CHANGE, gain <= -NO_CHANGE], ["helps", "harms"], "no change")
+    effect = np.select(
+        [gain >= NO_CHANGE, gain <= -NO_CHANGE], [Effect.HELPS, Effect.HARMS], Effect.NO_CHANGE
+    )
     return table.assign(gain=gain, effect=effect)
+
+
+def in_long_series(matrices: pd.DataFrame) -> pd.Series:
+    lengths = matrices.groupby("series").dataset.transform("size")
+    return (matrices.series != "") & (lengths > SMALL_SERIES)
 
 
 def varying(matrices: pd.DataFrame) -> list[str]:
@@ -52,8 +62,9 @@ def families(matrices: pd.DataFrame) -> list[pd.DataFrame]:
             break
         found.append(largest)
         matrices = matrices.drop(largest.index)
-    return found + [matrices] * (len(matrices) > 0)
+    return found if matrices.empty else [*found, matrices]
 
 
 def smaller_variance(ratios: pd.Series) -> int:
+    """Count the ratios by which bagging's variance is visibly smaller than AmpMC's."""
     return int((ratios < 1 - SAME_VARIANCE).sum())

@@ -1,86 +1,70 @@
-"""What each dataset is, how it was read, and what is wrong with it."""
+"""What each dataset is, and where it and its encoders come from."""
 
 import json
 
 import numpy as np
 import pandas as pd
 
-from bagmc.stats.row_errors import Case
+from bagmc.stats.evaluation import Evaluation
+from bagmc.stats.records import DatasetFacts, DatasetKind
 
 
-def datasets(case: Case) -> list[dict]:
-    table = case.table
-    return [
-        {
-            "kind": "natural",
-            "rows": len(table.labels),
-            "columns": len(table.columns),
-            "classes": len(table.classes),
-            "target": table.target,
-            "splits": case.prepared.splits,
-            "protocol": _protocol(case),
-            "tested_rows": case.whole.rows,
-            "own_test_rows": table.is_test is not None,
-            "generated": table.replicates is not None,
-            **_duplicates(case),
-            **{key: getattr(case.outputs, key) for key in ("title", "credit", "differences")},
-        }
-    ]
+def dataset_facts(evaluation: Evaluation) -> DatasetFacts:
+    table, tests, ids = evaluation.table, evaluation.tests, evaluation.predictor_ids
+    labels_per_id = np.bincount(pd.DataFrame({"id": ids, "label": table.labels}).drop_duplicates().id)
+    return DatasetFacts(
+        dataset=evaluation.dataset,
+        kind=DatasetKind.NATURAL,
+        rows=len(table.labels),
+        columns=len(table.columns),
+        classes=len(table.classes),
+        target=table.target,
+        splits=evaluation.prepared.splits,
+        protocol=_protocol(evaluation),
+        tested_rows=evaluation.full_sample.row_count,
+        own_test_rows=table.is_test is not None,
+        generated=table.replicates is not None,
+        duplicate_rows=len(ids) - len(labels_per_id),
+        conflicting_rows=int((labels_per_id[ids] > 1).sum()),
+        seen_rows=tests.row[tests.seen].nunique(),
+        title=evaluation.outputs.title,
+        credit=evaluation.outputs.credit,
+        differences=evaluation.outputs.differences,
+    )
 
 
-def _protocol(case: Case) -> str:
-    table, split, count = case.table, case.outputs.dataset.split, case.prepared.splits
+def _protocol(evaluation: Evaluation) -> str:
+    table, split = evaluation.table, evaluation.outputs.dataset.split
     if table.replicates is not None:
         return "fresh rows generated for every split"
     if table.is_test is not None:
         return "the dataset's own test rows"
+    repeats = evaluation.prepared.splits // (split.folds or 1)
     if split.folds:
-        repeats = count // split.folds
-        how = f"{split.folds} folds" + f", repeated {repeats} times" * (repeats > 1)
+        parts = [f"{split.folds} folds"]
     else:
-        how = f"{100 * (split.test_fraction or 0):.3g}% of the rows held out"
-        how += f", {count} times" * (count > 1)
+        parts = [f"{100 * (split.test_fraction or 0):.3g}% of the rows held out"]
+    if repeats > 1:
+        parts.append(f"repeated {repeats} times" if split.folds else f"{repeats} times")
     if table.times is not None:
-        return f"{how}, training on the past only"
-    if table.groups is not None:
-        return f"{how}, with groups kept together"
-    return f"{how}, stratified" if split.stratify else how
+        parts.append("training on the past only")
+    elif table.groups is not None:
+        parts.append("with groups kept together")
+    elif split.stratify:
+        parts.append("stratified")
+    return ", ".join(parts)
 
 
-def _duplicates(case: Case) -> dict[str, float]:
-    labelled = pd.DataFrame({"identity": case.identities, "label": case.table.labels})
-    labels_each = np.bincount(labelled.drop_duplicates().identity)
-    return {
-        "duplicate_rows": len(case.identities) - len(labels_each),
-        "conflicting_rows": int((labels_each[case.identities] > 1).sum()),
-        "seen_rows": case.tests.row[case.tests.seen].nunique(),
-    }
+def classes(evaluation: Evaluation) -> pd.DataFrame:
+    table = evaluation.table
+    counts = np.bincount(table.labels, minlength=len(table.classes))
+    return pd.DataFrame({"label": table.classes, "rows": counts, "share": counts / counts.sum()})
 
 
-def classes(case: Case) -> list[dict]:
-    counts = np.bincount(case.table.labels, minlength=len(case.table.classes))
-    return [
-        {"label": label, "rows": int(count), "share": count / counts.sum()}
-        for label, count in zip(case.table.classes, counts, strict=True)
-    ]
-
-
-def readings(case: Case) -> list[dict]:
-    return case.table.readings
-
-
-def notices(case: Case) -> list[dict]:
-    return case.table.notices
-
-
-def sources(case: Case) -> list[dict]:
-    return [{"file": name, "sha256": sha256} for name, sha256 in case.outputs.sources]
-
-
-def models(case: Case) -> list[dict]:
+def models(evaluation: Evaluation) -> pd.DataFrame:
     rows = []
-    for recipe, files in case.outputs.recipes.items():
+    for recipe, files in evaluation.outputs.recipes.items():
         if files.model:
             model = json.loads(files.model.read_bytes())
             rows.append({"recipe": recipe, "model": model["model"], "revision": model["revision"]})
-    return rows
+    return pd.DataFrame(rows)

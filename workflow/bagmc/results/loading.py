@@ -1,9 +1,8 @@
 """A finished study in Python: its tables as DataFrames and its pools as Monte Carlo matrices."""
 
 import os
-import shutil
 from collections.abc import Collection
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from bagmc.errors import InputError, suggestion
-from bagmc.learners.pool import Pool
-from bagmc.results.table_files import INDEX, read_index, read_table, write_index
-from bagmc.stats.inputs import DatasetOutputs
+from bagmc.results.stored_pools import read_pool_index
+from bagmc.results.table_files import INDEX, existing, read_table, read_table_index
 
 if TYPE_CHECKING:
     from bagmc.results.stored_matrix import StoredMatrix
@@ -42,7 +40,7 @@ class Results:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._entries = read_index(folder / "tables")["tables"]
+        self._entries = read_table_index(folder / "tables")
         self._loaded: dict[str, pd.DataFrame] = {}
 
     @property
@@ -72,14 +70,16 @@ class Results:
     def __repr__(self) -> str:
         return f"<Results of {self.folder}: {', '.join(self.tables)}>"
 
-    def records(self, table: str, **equal: object) -> list[dict]:
-        """Return the rows that have the given values, as dicts; none if there is no such table."""
-        if table not in self:
-            return []
+    def select(self, table: str, **equal: object) -> pd.DataFrame:
+        """Return the rows of a table that have the given values."""
         rows = self[table]
         for column, value in equal.items():
             rows = rows[rows[column] == value]
-        return rows.to_dict("records")
+        return rows
+
+    def records(self, table: str, **equal: object) -> list[dict]:
+        """Return the rows that have the given values, as dicts; none if there is no such table."""
+        return self.select(table, **equal).to_dict("records") if table in self else []
 
     def matrix(self, dataset: str, recipe: str | None = None, split: int = 0) -> "StoredMatrix":
         """Return a pool on the test rows of one split, as a MonteCarloMatrix.
@@ -87,56 +87,27 @@ class Results:
         It also has `votes` and `labels`, as the real class labels, and the rows' `lines`.
         `recipe` may be left out where the dataset has only one, as artificial datasets do.
         """
-        from bagmc.results.stored_matrix import StoredMatrix
+        from bagmc.results.stored_matrix import StoredMatrix  # It loads Numba.
 
-        datasets = read_index(self.folder / "pools")["datasets"]
+        folder = self.folder / "pools"
+        datasets = read_pool_index(folder)
         self._require("dataset", dataset, datasets)
-        entry = datasets[dataset]
-        reference = self._reference(dataset, entry["pools"], recipe)
-        if split not in range(reference["splits"]):
-            last = reference["splits"] - 1
+        stored = datasets[dataset]
+        if recipe is None:
+            if len(stored.pools) > 1:
+                choices = ", ".join(map(repr, stored.pools))
+                raise InputError(f"Name a recipe of {dataset!r}: {choices}.")
+            (recipe,) = stored.pools
+        self._require(f"recipe for {dataset!r} named", recipe, stored.pools)
+        pool = stored.pools[recipe]
+        if split not in range(pool.splits):
+            last = pool.splits - 1
             raise InputError(f"{dataset!r} has no split {split!r}: choose from 0 to {last}.")
-        lines, *blocks = map(self._pool_file, [entry["lines"], *reference["files"]])
-        content = replace(Pool(**reference), files=blocks).split(int(split))
-        return StoredMatrix(content, entry["classes"], np.load(lines))
-
-    def _reference(self, dataset: str, pools: dict[str, dict], recipe: str | None) -> dict:
-        if recipe is None and len(pools) > 1:
-            raise InputError(f"Name a recipe of {dataset!r}: {', '.join(map(repr, pools))}.")
-        recipe = next(iter(pools)) if recipe is None else recipe
-        self._require(f"recipe for {dataset!r} named", recipe, pools)
-        return pools[recipe]
-
-    def _pool_file(self, name: str) -> str:
-        if not (path := self.folder / "pools" / name).is_file():
-            raise InputError(f"{path} is missing. Run the study again to restore it.")
-        return str(path)
+        lines = np.load(existing(folder / stored.lines))
+        pool = replace(pool, files=[str(existing(folder / name)) for name in pool.files])
+        return StoredMatrix(pool.split(int(split)), stored.classes, lines)
 
     def _require(self, kind: str, name: str, choices: Collection[str]) -> None:
         if name not in choices:
             cure = suggestion(str(name), choices)
             raise InputError(f"{self.folder} has no {kind} {name!r}. {cure}")
-
-
-class PoolWriter:
-    """Copies pools under numbers, because users' names need not be valid file names."""
-
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True)
-        self._folder = folder
-        self._datasets: dict[str, dict] = {}
-
-    def add(self, outputs: DatasetOutputs, classes: list[str], lines: np.ndarray) -> None:
-        number, pools = len(self._datasets), {}
-        for place, (recipe, files) in enumerate(outputs.recipes.items()):
-            reference = asdict(files.pool)
-            names = [f"{number}-{place}-{block}.npz" for block in range(len(reference["files"]))]
-            for source, name in zip(reference["files"], names, strict=True):
-                shutil.copyfile(source, self._folder / name)
-            pools[recipe] = reference | {"files": names}
-        entry = {"classes": classes, "lines": f"{number}-lines.npy", "pools": pools}
-        np.save(self._folder / f"{number}-lines.npy", lines)
-        self._datasets[outputs.dataset.name] = entry
-
-    def finish(self) -> None:
-        write_index(self._folder, {"datasets": self._datasets})

@@ -2,9 +2,11 @@
 
 import json
 import re
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import pandas as pd
 
 from bagmc.errors import InputError
@@ -19,6 +21,15 @@ _AT_RISK = re.compile(r"\s*[=+\-@]|['\t\r]|\.?\d[\d\s.,:/eE%+-]*\Z")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,10}")
 
 
+@dataclass
+class TableEntry:
+    """What the index says of a table."""
+
+    file: str
+    columns: dict[str, str]
+    """Each column's pandas type."""
+
+
 def write_tables(folder: Path, tables: dict[str, pd.DataFrame]) -> None:
     """Write each table, and an index of the columns' types."""
     folder.mkdir(parents=True)
@@ -27,38 +38,47 @@ def write_tables(folder: Path, tables: dict[str, pd.DataFrame]) -> None:
         table = table.infer_objects()
         types = {column: _type_of(values) for column, values in table.items()}
         file = f"{name}.parquet" if name in _PARQUET else f"{name}.csv"
-        index[name] = {"file": file, "columns": types}
+        index[name] = TableEntry(file, types)
         if name in _PARQUET:
             table.to_parquet(folder / file, index=False)
             continue
-        for column in (column for column, kind in types.items() if kind == "str"):
+        for column in _text_columns(types):
             table[column] = _guarded(table[column])
         # With CRLF as the terminator, a cell that holds either character is quoted.
         table.to_csv(folder / file, index=False, lineterminator="\r\n")
     write_index(folder, {"tables": index})
 
 
-def read_table(folder: Path, entry: dict) -> pd.DataFrame:
-    """Read the table that `entry` of the index describes. Empty text is '', other gaps are NaN."""
-    path = folder / entry["file"]
-    if not path.is_file():
-        raise InputError(f"{path} is missing. Run the study again to restore it.")
+def read_table_index(folder: Path) -> dict[str, TableEntry]:
+    return msgspec.convert(read_index(folder)["tables"], dict[str, TableEntry])
+
+
+def read_table(folder: Path, entry: TableEntry) -> pd.DataFrame:
+    """Read a table back. Empty text is '', and other gaps are NaN."""
+    path = existing(folder / entry.file)
     if path.suffix == ".parquet":
         return pd.read_parquet(path)
-    types = entry["columns"]
+    types = entry.columns
     table = pd.read_csv(
         path,
         dtype=types,
         keep_default_na=False,
         na_values={column: [""] for column, kind in types.items() if kind != "str"},
     )
-    for column in (column for column, kind in types.items() if kind == "str"):
+    for column in _text_columns(types):
         table[column] = table[column].str.removeprefix("'")
     return table
 
 
+def existing(path: Path) -> Path:
+    """Return the path of a file that a finished report must have."""
+    if not path.is_file():
+        raise InputError(f"{path} is missing. Run the study again to restore it.")
+    return path
+
+
 def write_index(folder: Path, content: dict[str, Any]) -> None:
-    text = json.dumps({"format_version": FORMAT_VERSION} | content, indent=1)
+    text = json.dumps({"format_version": FORMAT_VERSION} | content, indent=1, default=asdict)
     (folder / INDEX).write_text(text + "\n", encoding="utf-8")
 
 
@@ -84,6 +104,10 @@ def _type_of(values: pd.Series) -> str:
     if kind == "integer":
         return "int64" if complete else "Int64"
     return "str" if kind in ("string", "categorical") else "float64"
+
+
+def _text_columns(types: dict[str, str]) -> list[str]:
+    return [column for column, kind in types.items() if kind == "str"]
 
 
 def _guarded(values: pd.Series) -> pd.Series:

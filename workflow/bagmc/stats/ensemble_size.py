@@ -1,84 +1,141 @@
-"""The numbers behind `bagmc analyze`: for all rows, for balanced error and for each class."""
+"""What more members would do. That follows from each row's own votes, so splits can be pooled."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from bagmc.learners.pool import Pool
-from bagmc.seeds import derive_seed
-from bagmc.stats.gains import errors_and_gains
-from bagmc.stats.growth import CURVE, Growth
-from bagmc.stats.row_errors import Case
-from bagmc.theory.votes import VoteMatrix
-from bagmc.theory.voting import bagging_errors, with_replacement
+from bagmc.stats.evaluation import Evaluation
+from bagmc.stats.intervals import Estimate
+from bagmc.stats.records import RANGE_PARTS, SizeMeasures
+from bagmc.theory.votes import MAX_SIZE, VoteMatrix
+from bagmc.threads import in_order
 
-_REDRAWN_ROWS = 1_000_000
-
-
-class _Scope(NamedTuple):
-    name: str
-    label: int | None = None
+CURVE_SIZES = np.array([1, 3, 5, 7, 11, 15, 25, 51, 101, 501])
+_SEARCHED_SIZES = np.array([*CURVE_SIZES[:-1], 201, 501, 1_501, 5_001, 20_001, MAX_SIZE])
+_TOLERANCE = 0.02
+"""Members are enough when two ensembles disagree on a smaller share of the rows than this."""
+_MOST_TESTS_PER_CLASS = 20_000
 
 
-def answer_tables(case: Case, threads: int) -> dict[str, list[dict]]:
-    tables: dict[str, list[dict]] = {"answers": [], "growth": []}
-    labels = case.tests.label.to_numpy()
-    scopes = [_Scope("overall"), _Scope("balanced")]
-    scopes += [_Scope("class", int(label)) for label in np.unique(labels)]
-    for recipe, outcomes in case.outcomes.items():
-        pool = case.pools[recipe]
-        luck = case.luck(recipe, case.size(pool))
-        growth, swings = Growth(case, pool, threads), _swings(case, recipe)
-        for scope in scopes:
-            chosen = np.full(len(labels), True) if scope.label is None else labels == scope.label
-            balanced = scope.name == "balanced"
-            sample = case.sample(chosen, balanced)
-            label = "" if scope.label is None else case.table.classes[scope.label]
-            key = {"recipe": recipe, "scope": scope.name, "label": label}
-            curve, measures = growth.measures(scope.label, balanced)
-            family = 1 if scope.label is None else len(scopes) - 2
-            gains = errors_and_gains(
-                sample, outcomes[chosen], case.tests.majority[chosen], luck, family
-            )
-            sizes = {"members": pool.members, "size": case.size(pool)}
-            tables["answers"].append(key | sizes | gains | measures | swings[scope])
-            tables["growth"] += [
-                key | {"size": size, "error": error, "extrapolated": size > pool.members}
-                for size, error in zip(CURVE, curve, strict=True)
-            ]
-    return tables
+class _Stratum(NamedTuple):
+    """The tests of one class in one part of the data."""
+
+    label: int
+    part: int
+    tests: np.ndarray
+    weight: float
+    errors: np.ndarray
+    """At `CURVE_SIZES`, and then in the limit."""
+    disagreements: np.ndarray
 
 
-def _swings(case: Case, recipe: str) -> dict[_Scope, dict]:
-    """Return the standard deviation, over seeds, of each scope's error on all splits together."""
-    pool = case.pools[recipe]
-    size, shares = case.size(pool), np.bincount(case.tests.label, case.whole.weights)
-    present = np.flatnonzero(shares)
-    variances = np.zeros(1 + len(present))
-    for split, share in enumerate(case.split_shares):
-        seed = derive_seed(case.study.seed, case.name, split, "swing")
-        errors = _redrawn_class_errors(pool, split, present, size, seed) * share / shares[present]
-        variances += np.column_stack([errors.mean(axis=1), errors]).var(axis=0, ddof=1)
-    scopes = [_Scope("balanced"), *(_Scope("class", int(label)) for label in present)]
-    found = {
-        scope: (float(variance), True) for scope, variance in zip(scopes, variances, strict=True)
-    }
-    is_estimate = bool(case.theory(recipe, "bagging", size).estimated.any())
-    found[_Scope("overall")] = case.seed_variance(recipe, "bagging", size), is_estimate
-    return {
-        scope: {"seed_sd": np.sqrt(variance), "seed_sd_estimated": estimated}
-        for scope, (variance, estimated) in found.items()
-    }
+class SizeCurves:
+    """Error and disagreement by size, worked out once for each stratum and then averaged."""
+
+    def __init__(self, evaluation: Evaluation, pool: Pool, threads: int) -> None:
+        # Of a large class, every stride-th test stands for the others.
+        by_class = evaluation.tests.groupby("label").row
+        stride = np.ceil(by_class.transform("size").to_numpy() / _MOST_TESTS_PER_CLASS).astype(int)
+        kept = by_class.cumcount().to_numpy() % stride == 0
+        splits = evaluation.tests.split.to_numpy()
+        self._classes = pool.classes
+        self._votes = np.hstack(
+            [pool.split(split).votes[:, kept[splits == split]] for split in range(pool.splits)]
+        )
+        tests = evaluation.tests.assign(weight=evaluation.full_sample.weights * stride)[kept]
+        self._labels, self._weights = tests.label.to_numpy(), tests.weight.to_numpy()
+
+        # Splits are dealt out into the parts, or single tests where splits are too few for a range.
+        dealt = splits[kept] if pool.splits >= 3 else np.arange(len(tests))
+        groups = tests.assign(part=dealt % RANGE_PARTS).groupby(["label", "part"]).indices
+        self._strata = list(
+            in_order(lambda key: self._stratum(key[0], key[1], groups[key]), sorted(groups), threads)
+        )
+
+    def _matrix(self, tests: np.ndarray, weights: np.ndarray) -> VoteMatrix:
+        return VoteMatrix(self._votes[:, tests], self._labels[tests], weights / weights.sum())
+
+    def _stratum(self, label: int, part: int, tests: np.ndarray) -> _Stratum:
+        weights = self._weights[tests]
+        matrix = self._matrix(tests, weights)
+        errors = [*map(matrix.over_rows, matrix.row_errors(CURVE_SIZES).T), matrix.limit_error]
+        return _Stratum(label, part, tests, weights.sum(), np.array(errors), disagreements(matrix))
+
+    def measure(self, label: int | None, balanced: bool) -> tuple[np.ndarray, SizeMeasures]:
+        """Return the error at `CURVE_SIZES` and what follows from it, for one class or for all."""
+        strata = [each for each in self._strata if label is None or each.label == label]
+        parts = [[each for each in strata if each.part == part] for part in range(RANGE_PARTS)]
+        subsets = [strata, *(part for part in parts if part)]
+        errors = np.array([self._errors(subset, balanced) for subset in subsets])
+        needed = np.array([self._members_needed(subset, balanced) for subset in subsets])
+        left = dict(zip(CURVE_SIZES, errors[:, :-1].T - errors[:, -1], strict=True))
+        curve, limit = errors[0, :-1], errors[0, -1]
+        lowest = int(curve.round(12).argmin())
+        return curve, SizeMeasures(
+            members_needed=_with_range(needed),
+            left_25=_with_range(left[25]),
+            left_101=_with_range(left[101]),
+            left_501=_with_range(left[501]),
+            limit_error=limit,
+            lowest_size=int(CURVE_SIZES[lowest]),
+            upturn=curve[lowest:].max() - curve[lowest],
+        )
+
+    def _errors(self, strata: list[_Stratum], balanced: bool) -> np.ndarray:
+        shares = _scales(strata, balanced) * [each.weight for each in strata]
+        return np.average([each.errors for each in strata], axis=0, weights=shares)
+
+    def _members_needed(self, strata: list[_Stratum], balanced: bool) -> float:
+        scales = _scales(strata, balanced)
+        if self._classes > 2:
+            shares = scales * [each.weight for each in strata]
+            curve = np.average([each.disagreements for each in strata], axis=0, weights=shares)
+            return interpolated_members_needed(curve)
+        tests = np.concatenate([each.tests for each in strata])
+        weights = self._weights[tests] * np.repeat(scales, [len(each.tests) for each in strata])
+        return self._matrix(tests, weights).members_needed(_TOLERANCE) or np.inf
 
 
-def _redrawn_class_errors(
-    pool: Pool, split: int, classes: np.ndarray, size: int, seed: int
-) -> np.ndarray:
-    """Return [redrawn ensemble, class]: the share of test rows that are of it and voted wrong."""
-    content = pool.split(split)
-    matrix = VoteMatrix(content.votes, content.labels)
-    runs = min(max(_REDRAWN_ROWS // matrix.rows, 100), 500)
-    draws, sizes = with_replacement(matrix, runs, seed), np.array([size])
-    return np.hstack(
-        [bagging_errors(matrix, sizes, runs, draws, seed, content.labels == c) for c in classes]
-    )
+def _scales(strata: list[_Stratum], balanced: bool) -> np.ndarray:
+    """Return a factor for each stratum's weight, which makes classes count alike if `balanced`."""
+    if not balanced:
+        return np.ones(len(strata))
+    labels = [each.label for each in strata]
+    return 1 / np.bincount(labels, [each.weight for each in strata])[labels]
+
+
+def _with_range(values: np.ndarray) -> Estimate:
+    """Return the first value, which is that of all the tests, with the range of it and the parts'.
+
+    The first need not lie between the others, because the parts weigh the classes differently.
+    """
+    ends = (values[0], values.min(), values.max())
+    return Estimate(*(np.nan if np.isinf(value) else float(value) for value in ends))
+
+
+def disagreements(matrix: VoteMatrix) -> np.ndarray:
+    """Return how often two ensembles disagree at each searched size: exact where that is cheap."""
+    curve = [
+        matrix.disagreement(size) if size in CURVE_SIZES else matrix.rough_disagreement(size)
+        for size in _SEARCHED_SIZES.tolist()
+    ]
+    return np.array(curve)
+
+
+def interpolated_members_needed(curve: np.ndarray, tolerance: float = _TOLERANCE) -> float:
+    """Read the members needed off a curve of `disagreements`, as a power law between its points.
+
+    With more than two classes an exact search is slow.
+    """
+    if curve[0] < tolerance:
+        return 1
+    if curve[-1] >= tolerance:
+        return np.inf
+    end = np.argmax(curve < tolerance)
+    high, low = np.log(np.maximum(curve[end - 1 : end + 1], 1e-300))
+    start, stop = np.log(_SEARCHED_SIZES[end - 1 : end + 1])
+    log_size = start + (stop - start) * (high - np.log(tolerance)) / (high - low)
+    size = math.floor(np.exp(log_size)) + 1
+    return size if size % 2 else size + 1

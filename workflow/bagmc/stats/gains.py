@@ -1,103 +1,123 @@
-"""Whether bagging beats one model, and where the difference comes from."""
+"""Whether bagging beats one model, where the difference comes from, and where it cannot help."""
 
 import numpy as np
 import pandas as pd
 
-from bagmc.stats.intervals import Sample
-from bagmc.stats.row_errors import Case
+from bagmc.stats.evaluation import Evaluation
+from bagmc.stats.records import BaggingScore, Gain
 
-BINS = 20
-
-
-def gains(case: Case) -> list[dict]:
-    rows, unseen = [], ~case.tests.seen.to_numpy()
-    for recipe, outcomes in case.outcomes.items():
-        pool, sample = case.pools[recipe], case.whole
-        luck = case.luck(recipe, case.size(pool))
-        voting = outcomes.member - outcomes.bagged
-        unseen_error = case.sample(unseen).mean(outcomes.bagged[unseen]) if unseen.any() else np.nan
-        rows.append(
-            {
-                "recipe": recipe,
-                "members": pool.members,
-                "size": case.size(pool),
-                **errors_and_gains(sample, outcomes, case.tests.majority, luck),
-                "unseen_error": unseen_error,
-                "amplifiable_share": sample.mean(outcomes.amplifiable),
-                "bootstrap_cost": sample.mean(outcomes.member - outcomes.single),
-                "voting_gain": sample.mean(voting * outcomes.amplifiable),
-                "voting_loss": sample.mean(-voting * ~outcomes.amplifiable) + 0.0,
-            }
-        )
-    return rows
+_BINS = 20
 
 
-def errors_and_gains(
-    sample: Sample, outcomes: pd.DataFrame, majority: pd.Series, luck: float, family: int = 1
-) -> dict:
-    gain = sample.estimate(outcomes.single - outcomes.bagged, family, luck)
-    over_majority = sample.estimate(majority - outcomes.bagged, family, luck)
-    return {
-        "tested_rows": sample.rows,
-        "majority_error": sample.mean(majority),
-        "single_error": sample.mean(outcomes.single),
-        "member_error": sample.mean(outcomes.member),
-        "bagged_error": sample.mean(outcomes.bagged),
-        "sampling_se": sample.standard_error(outcomes.bagged),
-        **gain.columns("gain"),
-        "verdict": gain.verdict(),
-        **over_majority.columns("majority_gain"),
-        "majority_verdict": over_majority.verdict(),
-    }
+def gains(evaluation: Evaluation) -> list[Gain]:
+    return [_gain(evaluation, recipe) for recipe in evaluation.pools]
 
 
-def histogram(p: np.ndarray, amplifiable: np.ndarray, weights: np.ndarray) -> list[dict]:
+def _gain(evaluation: Evaluation, recipe: str) -> Gain:
+    errors, sample = evaluation.errors[recipe], evaluation.full_sample
+    unseen = ~evaluation.tests.seen.to_numpy()
+    unseen_error = evaluation.sample(unseen).mean(errors.bagged[unseen]) if unseen.any() else np.nan
+    won_by_voting = errors.member - errors.bagged
+    return Gain(
+        dataset=evaluation.dataset,
+        recipe=recipe,
+        score=bagging_score(evaluation, recipe),
+        unseen_error=unseen_error,
+        amplifiable_share=sample.mean(errors.amplifiable),
+        bootstrap_cost=sample.mean(errors.member - errors.single),
+        voting_gain=sample.mean(won_by_voting * errors.amplifiable),
+        voting_loss=sample.mean(-won_by_voting * ~errors.amplifiable) + 0.0,  # never -0.0
+    )
+
+
+def bagging_score(
+    evaluation: Evaluation, recipe: str, label: int | None = None, balanced: bool = False
+) -> BaggingScore:
+    """Score a recipe on all tests, or on those of one class. Classes' intervals hold together."""
+    tests, errors, pool = evaluation.tests, evaluation.errors[recipe], evaluation.pools[recipe]
+    chosen, comparisons = None, 1
+    if label is not None:
+        chosen, comparisons = tests.label.to_numpy() == label, tests.label.nunique()
+        tests, errors = tests[chosen], errors[chosen]
+    sample = evaluation.sample(chosen, balanced)
+    size = evaluation.ensemble_size(pool)
+    seed_variance = evaluation.seed_variance(recipe, size)
+    gain = sample.estimate(errors.single - errors.bagged, comparisons, seed_variance)
+    majority_gain = sample.estimate(tests.majority - errors.bagged, comparisons, seed_variance)
+    return BaggingScore(
+        members=pool.members,
+        size=size,
+        tested_rows=sample.row_count,
+        majority_error=sample.mean(tests.majority),
+        single_error=sample.mean(errors.single),
+        member_error=sample.mean(errors.member),
+        bagged_error=sample.mean(errors.bagged),
+        sampling_se=sample.standard_error(errors.bagged),
+        gain=gain,
+        verdict=gain.effect,
+        majority_gain=majority_gain,
+        majority_verdict=majority_gain.effect,
+    )
+
+
+def histograms(evaluation: Evaluation) -> pd.DataFrame:
+    weights = evaluation.full_sample.weights
+    return pd.concat(
+        histogram(recipe, 1 - errors.member.to_numpy(), errors.amplifiable.to_numpy(), weights)
+        for recipe, errors in evaluation.errors.items()
+    )
+
+
+def histogram(
+    recipe: str, p: np.ndarray, amplifiable: np.ndarray, weights: np.ndarray
+) -> pd.DataFrame:
     """Return the weight of rows in each bin of p. Bins include their top, so ½ counts as low."""
-    bins = np.clip(np.ceil(p * BINS - 1e-9).astype(int) - 1, 0, BINS - 1)
-    good = np.bincount(bins, weights * amplifiable, BINS)
-    other = np.bincount(bins, weights * ~amplifiable, BINS)
-    return [
-        {"p_low": i / BINS, "p_high": (i + 1) / BINS, "amplifiable": good[i], "other": other[i]}
-        for i in range(BINS)
-    ]
-
-
-def histograms(case: Case) -> list[dict]:
-    return [
-        {"recipe": recipe, **row}
-        for recipe, outcomes in case.outcomes.items()
-        for row in histogram(
-            1 - outcomes.member.to_numpy(), outcomes.amplifiable.to_numpy(), case.whole.weights
-        )
-    ]
-
-
-def hard_rows(case: Case) -> pd.DataFrame:
-    """List the rows that are not amplifiable in most of their tests, worst first in each class."""
-    if case.table.replicates is not None:
-        return pd.DataFrame()
-    return pd.concat([_hard_rows(case, recipe) for recipe in case.outcomes], ignore_index=True)
-
-
-def _hard_rows(case: Case, recipe: str) -> pd.DataFrame:
-    table, outcomes, rows = case.table, case.outcomes[recipe], case.tests.row.to_numpy()
-    tests = np.bincount(rows)
-    hard = 2 * np.bincount(rows, ~outcomes.amplifiable) > tests
-    failures = outcomes.assign(row=rows)[hard[rows] & ~outcomes.amplifiable]
-    rivals = failures.groupby(["row", "rival"], as_index=False).rival_share.sum()
-    rivals = rivals.sort_values("rival_share", kind="stable").drop_duplicates("row", keep="last")
-    row = rivals.row.to_numpy()
-    right = (1 - np.bincount(rows, outcomes.member)[row] / tests[row]).round(12)
-    order = np.lexsort((row, -rivals.rival_share / tests[row], right, table.labels[row]))
-    row, classes = row[order], pd.Index(table.classes)
+    bins = np.clip(np.ceil(p * _BINS - 1e-9).astype(int) - 1, 0, _BINS - 1)
+    edges = np.arange(_BINS + 1) / _BINS
     return pd.DataFrame(
         {
             "recipe": recipe,
-            "label": classes[table.labels[row]],
-            "rank": pd.Series(row).groupby(table.labels[row]).cumcount() + 1,
-            "line": table.lines[row],
-            "right_share": right[order],
-            "voted": classes[rivals.rival.to_numpy()[order]],
-            "tests": tests[row],
+            "p_low": edges[:-1],
+            "p_high": edges[1:],
+            "amplifiable": np.bincount(bins, weights * amplifiable, _BINS),
+            "other": np.bincount(bins, weights * ~amplifiable, _BINS),
+        }
+    )
+
+
+def hard_rows(evaluation: Evaluation) -> pd.DataFrame:
+    """List the rows that are not amplifiable in most of their tests, worst first in each class."""
+    if evaluation.table.replicates is not None:
+        return pd.DataFrame()
+    return pd.concat(_hard_rows(evaluation, recipe) for recipe in evaluation.pools)
+
+
+def _hard_rows(evaluation: Evaluation, recipe: str) -> pd.DataFrame:
+    table, errors, tested = evaluation.table, evaluation.errors[recipe], evaluation.tests.row
+    test_counts = np.bincount(tested)
+    is_hard = 2 * np.bincount(tested, ~errors.amplifiable) > test_counts
+    failures = errors.assign(row=tested)[is_hard[tested] & ~errors.amplifiable]
+
+    # Keep one line a row: that of the wrong class with most votes over all its failures.
+    rivals = failures.groupby(["row", "rival"], as_index=False).rival_share.sum()
+    rivals = rivals.sort_values("rival_share", kind="stable").drop_duplicates("row", keep="last")
+    rows = rivals.row.to_numpy()
+    hard = rivals.assign(
+        label=table.labels[rows],
+        right_share=(1 - np.bincount(tested, errors.member)[rows] / test_counts[rows]).round(12),
+        rival_share=rivals.rival_share / test_counts[rows],
+    ).sort_values(
+        ["label", "right_share", "rival_share", "row"], ascending=[True, True, False, True]
+    )
+    classes = pd.Index(table.classes)
+    return pd.DataFrame(
+        {
+            "recipe": recipe,
+            "label": classes[hard.label],
+            "rank": hard.groupby("label").cumcount() + 1,
+            "line": table.lines[hard.row],
+            "right_share": hard.right_share,
+            "voted": classes[hard.rival],
+            "tests": test_counts[hard.row],
         }
     )

@@ -1,51 +1,64 @@
-"""Intervals over test rows, and tests across datasets."""
+"""Means over test rows with their 95% intervals, and what an interval shows."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 LEVEL = 0.05
-HELPS, HARMS, UNCLEAR = "helps", "harms", "cannot tell"
+
+
+class Effect(StrEnum):
+    """What voting does to the error. The values are those written in the tables."""
+
+    HELPS = "helps"
+    HARMS = "harms"
+    UNCLEAR = "cannot tell"
+    NO_CHANGE = "no change"
+    """Only for an artificial matrix, whose gain is known exactly."""
 
 
 class Estimate(NamedTuple):
+    """A value with the ends of its interval or range."""
+
     value: float
     low: float
     high: float
 
-    def columns(self, name: str) -> dict[str, float]:
-        return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}
+    @property
+    def effect(self) -> Effect:
+        """Read the estimate as a gain, which counts only if its interval excludes zero."""
+        if self.low > 0:
+            return Effect.HELPS
+        if self.high < 0:
+            return Effect.HARMS
+        return Effect.UNCLEAR
 
-    def sign(self) -> int:
-        """Return 1 or -1 where the interval excludes zero, and otherwise 0."""
-        return int(self.low > 0) - int(self.high < 0)
 
-    def verdict(self) -> str:
-        return {1: HELPS, -1: HARMS, 0: UNCLEAR}[self.sign()]
+class RowSample:
+    """Weighted tests of rows. The arguments have one entry for each test.
 
-
-class Sample:
-    """Weighted tests of rows, of which those in one unit are not independent.
-
-    A unit is a row, however many splits test it, or a group of rows. `strata` are sets of tests
-    whose total weight is fixed by design, such as the classes of a balanced error.
+    Tests in one cluster are not independent. A cluster is a row, however many splits test it, or
+    a group of rows. `strata` are sets of tests whose total weight is fixed by design, such as the
+    classes of a balanced error.
     """
 
     def __init__(
         self,
         weights: np.ndarray,
         rows: np.ndarray,
-        units: np.ndarray,
+        clusters: np.ndarray,
         strata: np.ndarray | None = None,
     ) -> None:
         self.weights = weights / weights.sum()
-        self._units, distinct = pd.factorize(units)
-        self.units = len(distinct)
+        self._clusters, distinct = pd.factorize(clusters)
+        self._cluster_count = len(distinct)
         self._strata = np.zeros(len(rows), np.intp) if strata is None else pd.factorize(strata)[0]
         row_weights = np.bincount(pd.factorize(rows)[0], self.weights)
-        self.rows = len(row_weights)
-        self._typical_square = float(np.sum(row_weights**3))
+        self.row_count = len(row_weights)
+        # The squared weight of a row that is drawn at random by weight.
+        self._one_row_variance = float(np.sum(row_weights**3))
 
     def mean(self, values: np.ndarray | pd.Series) -> float:
         return float(np.sum(self.weights * np.asarray(values)))
@@ -56,52 +69,31 @@ class Sample:
         One imagined row that differs from the rest is added, as in Agresti and Min's interval, so
         that a handful of rows that happen to agree prove nothing.
         """
-        if self.units < 2:
+        if self._cluster_count < 2:
             return np.nan
         weighted = self.weights * np.asarray(values)
         means = np.bincount(self._strata, weighted) / np.bincount(self._strata, self.weights)
-        totals = np.bincount(self._units, weighted - self.weights * means[self._strata])
-        variance = np.sum(totals**2) * self.units / (self.units - 1)
-        return float(np.sqrt(variance + self._typical_square))
+        totals = np.bincount(self._clusters, weighted - self.weights * means[self._strata])
+        variance = np.sum(totals**2) * self._cluster_count / (self._cluster_count - 1)
+        return float(np.sqrt(variance + self._one_row_variance))
 
     def estimate(
-        self, values: np.ndarray | pd.Series, comparisons: int = 1, luck: float = 0
+        self, values: np.ndarray | pd.Series, comparisons: int = 1, seed_variance: float = 0
     ) -> Estimate:
         """Return the mean of errors, or of paired differences between them, with a 95% interval.
 
-        The interval is one of `comparisons` that hold together (Bonferroni). `luck` is any
-        variance that does not come from the rows.
+        The interval is one of `comparisons` that hold together (Bonferroni). `seed_variance` is
+        added to the variance that comes from the rows.
         """
-        from scipy.special import stdtrit  # The figures and the report need only the words above.
+        from scipy.special import stdtrit  # Jobs that only read the tables need no SciPy.
 
         mean = self.mean(values)
-        if self.units < 2:
+        if self._cluster_count < 2:
             return Estimate(mean, -1.0, 1.0)
-        spread = np.sqrt(self.standard_error(values) ** 2 + luck)
-        margin = float(spread * stdtrit(self.units - 1, 1 - LEVEL / 2 / comparisons))
+        spread = np.sqrt(self.standard_error(values) ** 2 + seed_variance)
+        margin = float(spread * stdtrit(self._cluster_count - 1, 1 - LEVEL / 2 / comparisons))
         return Estimate(mean, max(mean - margin, -1.0), min(mean + margin, 1.0))
 
     def error_rate(self, errors: np.ndarray | pd.Series) -> Estimate:
         estimate = self.estimate(errors)
         return estimate._replace(low=max(estimate.low, 0.0))
-
-
-def signed_rank_test(differences: np.ndarray) -> float:
-    """Return the exact two-sided p of Wilcoxon's test, with mean ranks for ties and no zeros."""
-    differences = differences.round(12)
-    differences = differences[differences != 0]
-    doubled = (2 * pd.Series(np.abs(differences)).rank()).to_numpy(int)
-    chances = np.zeros(doubled.sum() + 1)
-    chances[0] = 1
-    for rank in doubled:
-        chances = (chances + np.roll(chances, rank)) / 2
-    smaller = min(doubled[differences > 0].sum(), doubled[differences < 0].sum())
-    return min(1.0, 2 * float(chances[: smaller + 1].sum()))
-
-
-def holm(p_values: np.ndarray) -> np.ndarray:
-    """Return p-values adjusted so that the chance of any false finding keeps to the level."""
-    order = np.argsort(p_values, kind="stable")
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)

@@ -1,134 +1,21 @@
 """What happened to every test row, from the real votes of a pool's members."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
-from bagmc.config.study import Study
-from bagmc.datasets.table import Table
-from bagmc.learners.pool import Pool, SplitVotes
-from bagmc.preprocessing.prepared import Prepared
-from bagmc.stats.inputs import DatasetOutputs
-from bagmc.stats.intervals import Sample
+from bagmc.learners.pool import SplitVotes
 
 _CELLS_PER_BLOCK = 1 << 22
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-@dataclass
-class Case:
-    """A natural dataset of the study. Its frames all have one line per test of a row, in order."""
+def split_errors(content: SplitVotes, classes: int, size: int, matched_size: int) -> pd.DataFrame:
+    """Return a line for each test row of one split.
 
-    outputs: DatasetOutputs
-    study: Study
-    table: Table
-    curves: pd.DataFrame
-    """Its rows of the table of curves."""
-
-    @property
-    def name(self) -> str:
-        return self.outputs.dataset.name
-
-    @cached_property
-    def pools(self) -> dict[str, Pool]:
-        return {recipe: files.pool for recipe, files in self.outputs.recipes.items()}
-
-    @cached_property
-    def prepared(self) -> Prepared:
-        """Any one recipe's splits, which all recipes share."""
-        return Prepared(str(next(iter(self.outputs.recipes.values())).prepared))
-
-    @cached_property
-    def identities(self) -> np.ndarray:
-        """A number for each row of the table, shared by rows with the same predictors."""
-        digests = np.zeros(len(self.table.labels), np.uint64)
-        for column in self.table.columns:
-            # Zero and NaN each have several bit patterns.
-            values = np.where(np.isnan(column.values), np.nan, column.values + 0.0)
-            digests = pd.util.hash_array(digests * _MIXER + pd.util.hash_array(values))
-        return pd.factorize(digests)[0]
-
-    @cached_property
-    def tests(self) -> pd.DataFrame:
-        """`split`, `row` and `label`, and two things that depend on the training rows.
-
-        `majority` is the error of guessing their commonest class, and `seen` tells whether one of
-        them has the same predictors.
-        """
-        parts = []
-        for split in range(self.prepared.splits):
-            train, test = self.prepared.rows(split)
-            labels = self.table.labels[test]
-            counts = np.bincount(self.table.labels[train], minlength=len(self.table.classes))
-            commonest = counts == counts.max()
-            majority = 1 - commonest[labels] / commonest.sum()
-            seen = np.isin(self.identities[test], self.identities[train])
-            parts.append(
-                {"split": split, "row": test, "label": labels, "majority": majority, "seen": seen}
-            )
-        return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
-
-    def size(self, pool: Pool) -> int:
-        """Return the largest of the study's sizes that the pool can fill with distinct members."""
-        return min(self.study.max_size, pool.members - 1 + pool.members % 2)
-
-    @cached_property
-    def matched_size(self) -> int:
-        return min(map(self.size, self.pools.values()))
-
-    def theory(self, recipe: str, method: str, size: int) -> pd.DataFrame:
-        """Return one point of a curve, with a line for each split."""
-        curves = self.curves[self.curves["size"] == size]
-        return curves[(curves.recipe == recipe) & (curves.method == method)]
-
-    @cached_property
-    def split_shares(self) -> np.ndarray:
-        """Each split's share of the tests. Groups and times can make them very uneven."""
-        return np.bincount(self.tests.split) / len(self.tests)
-
-    def seed_variance(self, recipe: str, method: str, size: int) -> float:
-        """Return the variance over seeds of the error on all splits together."""
-        return float(self.split_shares**2 @ self.theory(recipe, method, size).theory_variance)
-
-    def luck(self, recipe: str, size: int) -> float:
-        """Return the variance over seeds of the bagged error that no interval over rows can see.
-
-        It comes from members that err on many rows at once, and is large for a few unstable ones.
-        """
-        pool = self.pools[recipe]
-        bagging, ampmc = (self.seed_variance(recipe, m, size) for m in ("bagging", "ampmc"))
-        return max(bagging - ampmc, 0) / (pool.members // size)
-
-    @cached_property
-    def outcomes(self) -> dict[str, pd.DataFrame]:
-        return {recipe: self.outcomes_of(pool) for recipe, pool in self.pools.items()}
-
-    def outcomes_of(self, pool: Pool) -> pd.DataFrame:
-        """Return the errors of one model, a member, and ensembles of full and of matched size."""
-        size = self.size(pool)
-        parts = (
-            _outcomes(pool.split(split), pool.classes, size, min(size, self.matched_size))
-            for split in range(pool.splits)
-        )
-        return pd.concat(parts, ignore_index=True)
-
-    def sample(self, chosen: np.ndarray | None = None, balanced: bool = False) -> Sample:
-        """Weigh the `chosen` tests alike, or so that classes count alike if `balanced`."""
-        rows, labels = self.tests.row.to_numpy(), self.tests.label.to_numpy()
-        weights = 1 / np.bincount(labels)[labels] if balanced else np.ones(len(rows))
-        if chosen is not None:
-            weights, rows, labels = weights[chosen], rows[chosen], labels[chosen]
-        units = rows if self.table.groups is None else self.table.groups[rows]
-        return Sample(weights, rows, units, labels if balanced else None)
-
-    @cached_property
-    def whole(self) -> Sample:
-        return self.sample()
-
-
-def _outcomes(content: SplitVotes, classes: int, size: int, matched_size: int) -> pd.DataFrame:
+    `single`, `member`, `bagged` and `matched` are the errors of one model on all training rows, of
+    the average member, and of ensembles of `size` and of `matched_size`. A row is `amplifiable` if
+    its label leads the whole pool's vote. If not, `rival` is the wrong class with most votes, and
+    `rival_share` its share of them.
+    """
     votes, labels = content.votes, content.labels.astype(content.votes.dtype)
     errors = {
         count: voting_errors(votes, labels, classes, count)

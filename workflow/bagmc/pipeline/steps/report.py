@@ -1,17 +1,18 @@
-"""Write the report, and the lines that the terminal prints at the end."""
+"""Write the report, and the text that the terminal prints at the end."""
 
 from pathlib import Path
 
 from bagmc.config.study import Study
-from bagmc.report.page import render
-from bagmc.report.terminal import headlines
+from bagmc.report.page import Provenance, render
+from bagmc.report.report_data import ReportData
+from bagmc.report.terminal import terminal_text
 from bagmc.results.loading import Results
 
 
 def run(
-    output: Path, threads: int, results: str, figures: str, study: Study, provenance: dict
+    output: Path, threads: int, results: Path, figures: Path, study: Study, provenance: Provenance
 ) -> None:
-    tables = Results(Path(results))
+    data = ReportData(Results(results), study)
     output.mkdir()
-    (output / "report.html").write_text(render(tables, Path(figures), study, provenance), "utf-8")
-    (output / "findings.txt").write_text("\n".join(headlines(tables, study)) + "\n", "utf-8")
+    (output / "report.html").write_text(render(data, figures, provenance), "utf-8")
+    (output / "findings.txt").write_text(terminal_text(data), "utf-8")
