@@ -183,7 +183,9 @@ class RecipeAnswers:
         if not classes:
             return Answer(question, f"None of the {counted(tested, 'row')} tested.", "")
         count = sum(len(rows) for _, rows in classes)
-        short = f"{whole(count)} of the {counted(tested, 'row')} tested ({percent(count / tested)})."
+        short = (
+            f"{whole(count)} of the {counted(tested, 'row')} tested ({percent(count / tested)})."
+        )
         worst = [
             f"{'lines' if len(rows) > 1 else 'line'} {', '.join(map(str, rows.line.head(3)))} "
             f"(labelled {quoted(label)})"

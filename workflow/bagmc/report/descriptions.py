@@ -30,7 +30,9 @@ def extent(data: ReportData) -> str:
         parts.append(counted(len(natural), "dataset"))
     if natural:
         recipes = study.recipes
-        parts.append(f"{len(recipes):,} recipes" if len(recipes) > 1 else f"recipe {recipes[0].name}")
+        parts.append(
+            f"{len(recipes):,} recipes" if len(recipes) > 1 else f"recipe {recipes[0].name}"
+        )
         each = " a split" if any(facts.splits > 1 for facts in natural) else ""
         parts.append(f"pools of {span(data.results.gains.members, whole)} members{each}")
     if matrices := len(study.datasets) - len(natural):
@@ -71,7 +73,9 @@ def preparation(recipe: Recipe) -> str:
         steps.append(f"{with_options(recipe.encoder.name, recipe.encoder.options)} encoder")
     steps.append(f"{recipe.encoding} encoding")
     steps.append("no scaling" if recipe.scaling == "none" else f"{recipe.scaling} scaling")
-    steps += [f"selection by {with_options(step.method, step.options)}" for step in recipe.selection]
+    steps += [
+        f"selection by {with_options(step.method, step.options)}" for step in recipe.selection
+    ]
     return ", ".join(steps)
 
 

@@ -112,7 +112,9 @@ def _variance(data: ReportData) -> Iterator[Finding]:
     if small := (natural & (table.members < size)).sum():
         sentences.append(f"For {counted(small, 'pool')} of fewer members it is extrapolated.")
     if undefined := len(data.results.summary) - len(table):
-        sentences.append(f"In {counted(undefined, 'pool')} there is next to no variance to compare.")
+        sentences.append(
+            f"In {counted(undefined, 'pool')} there is next to no variance to compare."
+        )
     yield Finding(lead, " ".join(sentences))
 
 
@@ -158,13 +160,18 @@ def _artificial(data: ReportData) -> Iterator[Finding]:
     table = data.results.artificial
     effects = Counter(map(Effect, table.effect))
     if len(table) == 1:
-        verbs = {Effect.HELPS: "lowered", Effect.HARMS: "raised", Effect.NO_CHANGE: "did not change"}
+        verbs = {
+            Effect.HELPS: "lowered",
+            Effect.HARMS: "raised",
+            Effect.NO_CHANGE: "did not change",
+        }
         (effect,) = effects
         lead = f"On the artificial matrix, voting {verbs[effect]} the error."
     else:
         lead = (
-            f"On artificial matrices, voting lowered the error in {effects[Effect.HELPS] or 'none'} "
-            f"of {len(table)} and raised it in {effects[Effect.HARMS] or 'none'}."
+            "On artificial matrices, voting lowered the error in "
+            f"{effects[Effect.HELPS] or 'none'} of {len(table)} and raised it in "
+            f"{effects[Effect.HARMS] or 'none'}."
         )
     extremes = [
         (Effect.HELPS, "fall", table.loc[table.gain.idxmax()]),

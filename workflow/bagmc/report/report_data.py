@@ -1,6 +1,7 @@
 """What the report and the terminal's text are written from."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 from bagmc.config.study import Study
 from bagmc.report.claims import verdict_of
@@ -12,7 +13,7 @@ from bagmc.stats.records import (
     DatasetKind,
     Gain,
     PairedDifference,
-    Quantity,
+    PublishedQuantity,
     RankTest,
     Replication,
     ScopeMeasures,
@@ -50,8 +51,10 @@ class ReportData:
         self.scopes = self._read(ScopeMeasures, "answers")
         self.comparisons = self._read(PairedDifference, "comparisons")
         self.rank_tests = self._read(RankTest, "rank_tests")
-        self.published_errors = self._read(Replication, "published", quantity=Quantity.ERROR)
-        self.published_gains = self._read(Replication, "published", quantity=Quantity.GAIN)
+        self.published_errors = self._read(
+            Replication, "published", quantity=PublishedQuantity.ERROR
+        )
+        self.published_gains = self._read(Replication, "published", quantity=PublishedQuantity.GAIN)
         self.text_scores: dict[str, list[TextScore]] = {}
         for score in self._read(TextScore, "text_controls"):
             self.text_scores.setdefault(score.dataset, []).append(score)
@@ -62,7 +65,4 @@ class ReportData:
     @property
     def overall_claims(self) -> list[ClaimRow]:
         """Each claim's first row, which is about all datasets and recipes."""
-        first: dict[int, ClaimRow] = {}
-        for row in self.claims:
-            first.setdefault(row.claim, row)
-        return list(first.values())
+        return [next(rows) for _, rows in groupby(self.claims, key=lambda row: row.claim)]

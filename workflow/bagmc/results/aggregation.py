@@ -12,7 +12,7 @@ import pandas as pd
 
 from bagmc.config.study import Study
 from bagmc.datasets.table import Table
-from bagmc.results import dataset_tables, selection_tables, text_tables
+from bagmc.results import dataset_tables, experiment_tables, selection_tables, text_tables
 from bagmc.results.artificial_series import artificial_table
 from bagmc.results.record_tables import to_table
 from bagmc.results.stored_pools import PoolWriter
@@ -20,6 +20,7 @@ from bagmc.results.table_files import write_tables
 from bagmc.stats import comparisons, gains, ranks
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.inputs import DatasetOutputs
+from bagmc.stats.pool_results import PoolResults
 from bagmc.stats.records import DatasetKind
 from bagmc.stats.scopes import measure_scopes
 
@@ -27,11 +28,31 @@ Tables: TypeAlias = dict[str, pd.DataFrame]
 
 
 def aggregate(
-    folder: Path, study: Study, datasets: list[DatasetOutputs], experiments: Tables, threads: int
+    folder: Path,
+    study: Study,
+    datasets: list[DatasetOutputs],
+    experiments: list[PoolResults],
+    claims: pd.DataFrame,
+    threads: int,
 ) -> None:
-    """Write the pools, the tables of the `experiments`, and every other table that has rows."""
-    curves, pools = experiments["curves"], PoolWriter(folder / "pools")
-    parts = defaultdict(list)
+    """Write a study's tables and pools. The table of `claims` comes ready, since it is prose."""
+    tables = {
+        "curves": experiment_tables.curves_table(experiments),
+        "runs": experiment_tables.runs_table(experiments),
+        "splits": experiment_tables.splits_table(experiments),
+        "distributions": experiment_tables.distributions_table(experiments),
+        "claims": claims,
+    }
+    tables |= _dataset_tables(study, datasets, tables["curves"], folder / "pools", threads)
+    tables |= _study_tables(tables, datasets)
+    write_tables(folder / "tables", tables)
+
+
+def _dataset_tables(
+    study: Study, datasets: list[DatasetOutputs], curves: pd.DataFrame, folder: Path, threads: int
+) -> Tables:
+    """Return those tables that have rows. While a dataset is loaded, copy its pools to `folder`."""
+    pools, parts = PoolWriter(folder), defaultdict(list)
     for outputs in datasets:
         dataset = outputs.dataset.name
         if outputs.table:
@@ -49,8 +70,7 @@ def aggregate(
             if len(part):
                 parts[name].append(part)
     pools.finish()
-    tables = experiments | {name: _stacked(frames) for name, frames in parts.items()}
-    write_tables(folder / "tables", tables | _study_tables(tables, datasets))
+    return {name: _stacked(frames) for name, frames in parts.items()}
 
 
 def _natural_tables(evaluation: Evaluation, threads: int) -> Tables:

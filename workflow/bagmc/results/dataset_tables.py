@@ -11,7 +11,9 @@ from bagmc.stats.records import DatasetFacts, DatasetKind
 
 def dataset_facts(evaluation: Evaluation) -> DatasetFacts:
     table, tests, ids = evaluation.table, evaluation.tests, evaluation.predictor_ids
-    labels_per_id = np.bincount(pd.DataFrame({"id": ids, "label": table.labels}).drop_duplicates().id)
+    labels_per_id = np.bincount(
+        pd.DataFrame({"id": ids, "label": table.labels}).drop_duplicates().id
+    )
     return DatasetFacts(
         dataset=evaluation.dataset,
         kind=DatasetKind.NATURAL,

@@ -7,7 +7,7 @@ import numpy as np
 from bagmc.config.study import PublishedFigure
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.intervals import Effect, Estimate
-from bagmc.stats.records import PairedDifference, Quantity, Replication
+from bagmc.stats.records import PairedDifference, PublishedQuantity, Replication
 
 _PUBLISHED_TOLERANCE = 0.015
 
@@ -53,12 +53,12 @@ def replications(evaluation: Evaluation) -> list[Replication]:
 def _replication(evaluation: Evaluation, figure: PublishedFigure) -> Replication:
     sample, errors = evaluation.full_sample, evaluation.errors[figure.recipe]
     if figure.baseline is None:
-        quantity, published = Quantity.ERROR, figure.error
+        quantity, published = PublishedQuantity.ERROR, figure.error
         size = evaluation.ensemble_size(evaluation.pools[figure.recipe])
         ours = sample.error_rate(errors.bagged)
         single, member = errors.single, errors.member
     else:
-        quantity, published = Quantity.GAIN, figure.gain
+        quantity, published = PublishedQuantity.GAIN, figure.gain
         size, baseline = evaluation.matched_size, evaluation.errors[figure.baseline]
         ours = _lead(evaluation, figure.recipe, figure.baseline)
         single, member = baseline.single - errors.single, baseline.member - errors.member

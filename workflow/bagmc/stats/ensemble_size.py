@@ -51,7 +51,9 @@ class SizeCurves:
         dealt = splits[kept] if pool.splits >= 3 else np.arange(len(tests))
         groups = tests.assign(part=dealt % RANGE_PARTS).groupby(["label", "part"]).indices
         self._strata = list(
-            in_order(lambda key: self._stratum(key[0], key[1], groups[key]), sorted(groups), threads)
+            in_order(
+                lambda key: self._stratum(key[0], key[1], groups[key]), sorted(groups), threads
+            )
         )
 
     def _matrix(self, tests: np.ndarray, weights: np.ndarray) -> VoteMatrix:

@@ -9,6 +9,7 @@ import pandas as pd
 from bagmc.config.study import Study
 from bagmc.datasets.table import Table
 from bagmc.learners.pool import Pool
+from bagmc.learners.vote_counts import win_chances
 from bagmc.preprocessing.prepared import Prepared
 from bagmc.stats.inputs import DatasetOutputs
 from bagmc.stats.intervals import RowSample
@@ -62,8 +63,7 @@ class Evaluation:
             train, test = self.prepared.rows(split)
             labels = self.table.labels[test]
             counts = np.bincount(self.table.labels[train], minlength=len(self.table.classes))
-            commonest = counts == counts.max()
-            majority = 1 - commonest[labels] / commonest.sum()
+            majority = 1 - win_chances(counts)[labels]
             seen = np.isin(self.predictor_ids[test], self.predictor_ids[train])
             parts.append(
                 {"split": split, "row": test, "label": labels, "majority": majority, "seen": seen}

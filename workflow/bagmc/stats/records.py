@@ -139,7 +139,7 @@ def worse_recipe(pair: PairedDifference | RankTest) -> str:
     return pair.second if pair.better == pair.first else pair.first
 
 
-class Quantity(StrEnum):
+class PublishedQuantity(StrEnum):
     ERROR = "error"
     GAIN = "gain"
 
@@ -151,7 +151,7 @@ class Replication:
     dataset: str
     recipe: str
     baseline: str
-    quantity: Quantity
+    quantity: PublishedQuantity
     published: float
     published_se: float
     size: int

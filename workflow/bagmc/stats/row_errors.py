@@ -1,9 +1,13 @@
 """What happened to every test row, from the real votes of a pool's members."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
 from bagmc.learners.pool import SplitVotes
+from bagmc.learners.vote_counts import count_votes, win_chances
+from bagmc.threads import spans
 
 _CELLS_PER_BLOCK = 1 << 22
 
@@ -23,10 +27,12 @@ def split_errors(content: SplitVotes, classes: int, size: int, matched_size: int
     }
     amplifiable = errors[len(votes)] == 0
     rival, rival_share = np.full(len(labels), -1, np.int32), np.zeros(len(labels))
-    for block in _blocks(np.flatnonzero(~amplifiable), len(votes) + classes):
-        counts = _tally(votes[:, block].T, classes)
-        counts[np.arange(len(block)), labels[block]] = -1
-        rival[block], rival_share[block] = counts.argmax(axis=1), counts.max(axis=1) / len(votes)
+    others = np.flatnonzero(~amplifiable)
+    for part in _blocks(len(others), len(votes) + classes):
+        rows = others[part]
+        counts = count_votes(votes[:, rows], classes)
+        counts[np.arange(len(rows)), labels[rows]] = -1
+        rival[rows], rival_share[rows] = counts.argmax(axis=1), counts.max(axis=1) / len(votes)
     return pd.DataFrame(
         {
             "single": np.asarray(content.single != labels, float),
@@ -48,34 +54,26 @@ def voting_errors(votes: np.ndarray, labels: np.ndarray, classes: int, size: int
     count = len(votes) // size
     ensembles = votes[: count * size].reshape(count, size, len(labels))
     errors = np.empty(len(labels))
-    step = max(1, _CELLS_PER_BLOCK // len(votes))
-    for start in range(0, len(labels), step):
-        part = slice(start, start + step)
+    for part in _blocks(len(labels), len(votes)):
         errors[part] = 1 - _wins(ensembles[:, :, part], labels[part], classes) / count
     return errors
 
 
 def _wins(ensembles: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
+    """Count for each row the ensembles [ensemble, member, row] that its label wins."""
     size = ensembles.shape[1]
     right = (ensembles == labels).sum(axis=1, dtype=np.min_scalar_type(size))
     majority = right > size // 2
     wins = majority.sum(axis=0).astype(float)
-    contested = np.flatnonzero(~majority & (right >= -(-size // classes)))
-    for block in _blocks(contested, size + classes):
-        ensemble, row = np.divmod(block, len(labels))
-        counts = _tally(ensembles[ensemble, :, row], classes)
-        leading = counts == counts.max(axis=1, keepdims=True)
-        chance = leading[np.arange(len(row)), labels[row]] / leading.sum(axis=1)
-        wins += np.bincount(row, chance, len(labels))
+    # The other classes need counting only if the label has no majority, but at least an even share.
+    contested = np.flatnonzero(~majority & (right >= math.ceil(size / classes)))
+    for part in _blocks(len(contested), size + classes):
+        ensemble, row = np.divmod(contested[part], len(labels))
+        chances = win_chances(count_votes(ensembles[ensemble, :, row].T, classes))
+        wins += np.bincount(row, chances[np.arange(len(row)), labels[row]], len(labels))
     return wins
 
 
-def _tally(ballots: np.ndarray, classes: int) -> np.ndarray:
-    """Count the votes in each row of `ballots`."""
-    cells = ballots + classes * np.arange(len(ballots))[:, None]
-    return np.bincount(cells.ravel("K"), minlength=classes * len(ballots)).reshape(-1, classes)
-
-
-def _blocks(items: np.ndarray, cells_each: int) -> list[np.ndarray]:
-    step = max(1, _CELLS_PER_BLOCK // cells_each)
-    return [items[start : start + step] for start in range(0, len(items), step)]
+def _blocks(items: int, cells_each: int) -> list[slice]:
+    """Cut the items into blocks that take little memory."""
+    return spans(items, max(1, _CELLS_PER_BLOCK // cells_each))
