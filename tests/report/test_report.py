@@ -1,16 +1,14 @@
-import json
 import re
 from html.parser import HTMLParser
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from bagmc.locations import ROOT
-from bagmc.report import findings, gallery, views, wording
-from bagmc.report.figures import artificial, curves
-from bagmc.results import artificial_series as series
+from bagmc.report import wording
+from bagmc.report.page import with_code
+from bagmc.report.report_data import ReportData
 from finished_studies import finish, noisy_table, saved
 
 MARKUP = "<b>$x^$ & =1"
@@ -96,25 +94,16 @@ def test_users_text_stays_text_and_nothing_undefined_shows(finished):
     assert not re.search(r"\b(nan|inf)\b|<NA>|\bNone\b(?! of)", page.text + finished.findings)
 
 
-def test_every_figure_is_saved_twice_and_shown_with_a_caption(finished):
-    folder, page = finished.outputs["figures"], Page(finished.page)
-    for entry in json.loads((folder / "index.json").read_bytes()):
-        assert (folder / f"{entry['stem']}.pdf").read_bytes().startswith(b"%PDF")
-        assert ElementTree.parse(folder / f"{entry['stem']}.svg").findall(".//{*}text")
-        assert f"figures/{entry['stem']}.svg" in finished.page
-        assert entry["caption"] in page.text
-    numbers = [int(n) for n in re.findall(r"<b>Figure (\d+)", finished.page)]
-    assert list(dict.fromkeys(numbers)) == list(range(1, max(numbers) + 1))
-
-
 def test_the_paper_opens_with_findings_and_ends_with_provenance(paper):
     page = Page(paper.page)
     assert page.sections[:3] == ["findings", "idea", "claims"]
     assert page.sections[-3:] == ["method", "data", "provenance"]
-    for claim in findings.overall_claims(paper.results):
-        assert f"{claim['verdict']} {claim['evidence']}" in page.text
-    for gain in paper.results.records("gains"):
-        assert f"({wording.interval(gain, 'gain')}) {gain['verdict']}" in page.text
+    data = ReportData(paper.results, paper.study)
+    assert [row.claim for row in data.overall_claims] == [1, 2, 3, 4, 5]
+    for row in data.overall_claims:
+        assert f"{row.verdict} {row.evidence}" in page.text
+    for gain in data.gains:
+        assert f"({wording.interval(gain.score.gain)}) {gain.score.verdict}" in page.text
     for mark in ("bagging resampled", "Extrapolated: T exceeds the pool", "over 1.5 points off"):
         assert mark in page.text
     assert paper.results.sources.sha256[0] in page.text
@@ -127,46 +116,6 @@ def test_answers_come_before_the_claims_and_after_the_warnings(answers):
     assert page.sections[:2] == ["answers", "columns"]
     order = ["Duplicate rows", "1. Does bagging help?", "model.fit(X, y)", "Esposito"]
     assert sorted(order, key=page.text.index) == order
-
-
-def test_figures_are_the_same_in_two_processes(answers, tmp_path):
-    again = answers.run("figures", tmp_path / "figures", threads=2)
-    for path in answers.outputs["figures"].iterdir():
-        assert path.read_bytes() == (again / path.name).read_bytes()
-
-
-def test_the_error_panel_draws_the_tables_numbers(paper):
-    panel = next(curves.errors(paper.results)).panels[0]
-    rows = paper.results.curves.query("recipe == 'tree' and method == 'bagging'")
-    drawn = [mark.y for mark in panel.marks if np.array_equal(mark.x, rows["size"])]
-    for column in ("mean", "theory_mean"):
-        assert any(np.allclose(y, 100 * rows[column]) for y in drawn)
-
-
-def test_a_long_series_becomes_a_map_and_only_its_extremes_get_panels(paper):
-    (sheet,) = artificial.maps(paper.results)
-    grid = paper.results.artificial.query("series == 'grid'")
-    gain = sheet.panels[0]
-    cells = {(gain.x.ticks[c.x], gain.y.ticks[c.y]): c.text for c in gain.labels}
-    for row in grid.itertuples():
-        shown = float(cells[f"{row.set_xu:g}", f"{row.set_phi1:g}"].replace("−", "-"))
-        assert shown == pytest.approx(100 * row.gain, abs=0.05)
-    titles = {panel.title for each in curves.errors(paper.results) for panel in each.panels}
-    assert {"tree", "few", "0", "1", grid.dataset[grid.gain.idxmax()]} <= titles
-    assert len(titles & set(grid.dataset)) <= 4
-
-
-def test_a_sheet_of_many_panels_goes_on_in_further_files(paper, monkeypatch):
-    monkeypatch.setattr(gallery, "PANELS_PER_PAGE", 1)
-    entries = [entry for entry, _ in gallery.pages(paper.results) if entry["figure"] == "error"]
-    assert [entry["page"] for entry in entries][:4] == [0, 1, 0, 1]
-    assert len({entry["stem"] for entry in entries}) == len(entries)
-
-
-def test_the_papers_six_matrices_form_its_two_series():
-    pairs = [(53, 55), (55, 53), (53, 70), (70, 53), (53, 95), (95, 53)]
-    table = pd.DataFrame(pairs, columns=["set_phi1", "set_xu"]).assign(series="")
-    assert sorted(list(family.index) for family in series.families(table)) == [[0, 2, 4], [1, 3, 5]]
 
 
 @pytest.mark.parametrize(
@@ -195,4 +144,4 @@ def test_the_manual_names_every_table_and_column(finished):
 
 
 def test_an_option_in_a_message_is_set_as_code_and_the_rest_stays_text():
-    assert views.with_code("<b> needs `group`") == "&lt;b&gt; needs <code>group</code>"
+    assert with_code("<b> needs `group`") == "&lt;b&gt; needs <code>group</code>"

@@ -39,7 +39,7 @@ def from_cells(kind: type[Record], cells: dict[str, Any]) -> Record:
             values[name] = Estimate(*(cells[name + end] for end in _ESTIMATE_SUFFIXES))
         elif issubclass(field_type, StrEnum):
             values[name] = field_type(cells[name])
-        elif is_dataclass(field_type):
+        elif isinstance(field_type, type) and is_dataclass(field_type):
             values[name] = from_cells(field_type, cells)
         else:
             values[name] = cells[name]

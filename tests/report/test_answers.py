@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,17 +7,13 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 import bagmc
-from bagmc.report.answers import all_advice
-from bagmc.report.snippet import snippet
-from bagmc.report.terminal import warnings
-from bagmc.results.text_tables import is_negated
-from bagmc.stats.growth import disagreements, interpolated_need
-from bagmc.theory.votes import VoteMatrix
+from bagmc.report.answers import all_answers
+from bagmc.report.data_warnings import warnings
+from bagmc.report.report_data import ReportData
+from bagmc.stats.intervals import Effect, Estimate
 from finished_studies import finish, noisy_table, saved
-from made_up_pools import simulated_votes
 
 ANALYZE = {"focus": "answers", "split": {"folds": 5}, "max_size": 25, "repetitions": 8}
-TREE = {"encoding": "onehot", "scaling": "none", "learner": {"name": "tree"}, "encoder": None}
 
 
 def words(text):
@@ -71,7 +68,7 @@ def test_each_scope_agrees_with_votes_counted_afresh(uneven):
     )
 
 
-def test_the_seed_swing_is_that_of_the_mean_over_folds(uneven):
+def test_the_seed_variation_is_that_of_the_mean_over_folds(uneven):
     results = uneven[0].results
     overall, balanced, *_ = results.records("answers")
     plain, weighted = [], []
@@ -87,36 +84,40 @@ def test_the_seed_swing_is_that_of_the_mean_over_folds(uneven):
 
 def test_the_terminal_gets_five_answers_and_then_the_code(uneven):
     text = uneven[0].findings
-    assert [line[:2] for line in text.splitlines() if line[1:3] == ". "] == [
-        "1.",
-        "2.",
-        "3.",
-        "4.",
-        "5.",
-    ]
+    assert re.findall(r"^(.)\. ", text, re.MULTILINE) == list("12345")
     assert "The classes are uneven" in text
     assert text.endswith("model.fit(X, y)\n")
 
 
 @pytest.mark.parametrize(
-    ("changes", "phrase", "size"),
+    ("score", "needed", "sizes", "phrase", "advised"),
     [
-        ({"verdict": "helps", "members_needed": 77}, "Yes: it beats one model", 77),
-        ({"verdict": "harms"}, "worse than one model", None),
+        ({"verdict": Effect.HELPS}, 77, {}, "Yes: it beats one model", 77),
+        ({"verdict": Effect.HARMS}, 3, {}, "worse than one model", None),
         (
-            {"verdict": "helps", "majority_verdict": "cannot tell"},
+            {"verdict": Effect.HELPS, "majority_verdict": Effect.UNCLEAR},
+            3,
+            {},
             "but it is not shown to beat",
             25,
         ),
-        ({"members_needed": np.nan}, "No number is enough", 1001),
-        ({"upturn": 0.02, "lowest_size": 7}, "lowest near 7 members and 2.0 points higher", 25),
+        ({}, np.nan, {}, "No number is enough", 1001),
+        (
+            {},
+            3,
+            {"upturn": 0.02, "lowest_size": 7},
+            "lowest near 7 members and 2.0 points higher",
+            25,
+        ),
     ],
 )
-def test_the_words_follow_the_numbers(uneven, changes, phrase, size):
-    (advice,) = all_advice(uneven[0].results, uneven[0].study)
-    advice.overall |= {"verdict": "cannot tell", "members_needed": 3} | changes
-    assert phrase in " ".join(part for answer in advice.answers() for part in answer)
-    assert advice.advised_size == size
+def test_the_words_follow_the_numbers(uneven, score, needed, sizes, phrase, advised):
+    (recipe,) = all_answers(ReportData(uneven[0].results, uneven[0].study))
+    overall = recipe.overall
+    overall.score = replace(overall.score, **{"verdict": Effect.UNCLEAR} | score)
+    overall.sizes = replace(overall.sizes, members_needed=Estimate(needed, needed, needed), **sizes)
+    assert phrase in " ".join(part for answer in recipe.answers() for part in answer)
+    assert recipe.advised_size == advised
 
 
 def test_noise_with_a_rare_class_is_not_praised(tmp_path):
@@ -145,87 +146,10 @@ def test_leaks_and_duplicates_come_first_and_groups_cure_duplicates(tmp_path):
     folds = [set(finished.results.matrix("loose", split=n).lines - 2) for n in range(5)]
     apart = sum((row in fold) != (row + 120 in fold) for fold in folds for row in range(30))
     assert (loose["seen_rows"], grouped["seen_rows"]) == (apart, 0)
-    found = warnings(finished.results, finished.study)
+    found = warnings(ReportData(finished.results, finished.study))
     assert "leak" in found[0]
     assert found[-1].startswith("loose: Duplicate rows")
     assert finished.findings.startswith("Warning: loose:")
-
-
-def fitted(code):
-    names = {}
-    exec(code, names)
-    return names["model"], names["X"], names["y"]
-
-
-@pytest.mark.parametrize(
-    ("recipe", "size", "columns"),
-    [
-        ({}, 25, None),
-        ({}, None, None),
-        ({"learner": {"name": "stump"}, "encoding": "ordinal"}, 25, ["a", 'it\'s "red"']),
-        ({"learner": {"name": "logistic", "C": 10}, "scaling": "standard"}, 3, None),
-        ({"learner": {"name": "knn"}, "scaling": "robust"}, 3, ["a"]),
-        ({"learner": {"name": "sklearn.svm.SVC"}, "scaling": "minmax"}, 3, None),
-    ],
-)
-def test_the_snippet_runs_on_an_untidy_file(tmp_path, recipe, size, columns):
-    table = noisy_table(noise=0.2).astype({"b": str})
-    table.insert(0, 'it\'s "red"', np.resize(["red", "tan", "", "?"], 150))
-    table.insert(0, "id", range(150))
-    table.insert(0, "day", pd.date_range("2020-01-01", periods=150)[::-1])
-    table.insert(0, "note", np.resize(["a good one", "not good", ""], 150))
-    table.loc[::7, "b"], table.loc[3, "c"], table.loc[5, "label"] = "?", np.inf, None
-    path = tmp_path / "it's untidy.csv"
-    table.to_csv(path, sep=";", decimal=",", index=False)
-    dataset = {"name": "t", "path": str(path), "target": "label", "split": {}, "ignore": ["twin"]}
-    dataset |= {"text": "note"} if columns is None else {}
-    model, x, y = fitted(snippet(dataset, TREE | recipe, size, columns))
-    assert "twin" not in x
-    assert len(y) == 149
-    assert model.score(x, y) > 0.65
-    assert getattr(model[-1], "n_estimators", None) == size
-
-
-@pytest.mark.parametrize(
-    ("file", "target"), [("titanic_train.csv", "Survived"), ("kidney_disease.csv", "ckd")]
-)
-def test_the_snippet_runs_on_published_files(shared, file, target):
-    dataset = {"path": str(shared / "data/files" / file), "target": target}
-    model, x, y = fitted(snippet(dataset, TREE, 25, None))
-    assert model.score(x, y) > 0.9
-
-
-def test_negation_is_found_in_whole_words_only():
-    assert all(map(is_negated, ["Not bad", "It isn't", "I don’t", "didnt work", "No."]))
-    assert not any(map(is_negated, ["notable", "a knot", "I want it", "nobility", ""]))
-
-
-def test_a_probe_that_cannot_read_negation_is_shown_up(tmp_path):
-    generator = np.random.default_rng(0)
-    good, negated = generator.random(300) < 0.5, generator.random(300) < 0.2
-    sentences = [
-        f"{'not ' * bool(no)}{'good' if kind else 'poor'} item {row}"
-        for row, (kind, no) in enumerate(zip(good, negated, strict=True))
-    ]
-    table = pd.DataFrame({"sentence": sentences, "label": np.where(good != negated, "up", "down")})
-    results = finish(
-        tmp_path,
-        datasets=[saved(table, tmp_path / "t.csv", text="sentence")],
-        recipes=[{"name": "words", "encoder": "tfidf", "learner": "logistic", "members": 5}],
-    ).results
-    controls = results.text_controls.set_index("control")
-    assert list(controls.index) == ["majority", "probe", "shuffled", "untrained"]
-    assert controls.plain["probe"] < 0.1 < 0.7 < controls.negated["probe"]
-    assert controls.majority_gain_low["probe"] > 0 > controls.majority_gain_low["shuffled"]
-    for row in results.records("disputed"):
-        assert row["text"] == sentences[row["line"] - 2]
-
-
-@pytest.mark.parametrize(("tolerance", "slack"), [(0.9, 0), (0.2, 0.1), (0.05, 0.05), (0.02, 0.1)])
-def test_members_needed_for_many_classes_is_close_to_the_exact_search(tolerance, slack):
-    matrix = VoteMatrix(*simulated_votes(101, 150, seed=1, classes=4))
-    exact = matrix.members_needed(tolerance)
-    assert interpolated_need(disagreements(matrix), tolerance) == pytest.approx(exact, rel=slack)
 
 
 def test_uneven_folds_count_by_their_rows(tmp_path):

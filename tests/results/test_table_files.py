@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from bagmc.errors import InputError
-from bagmc.results.table_files import INDEX, read_index, read_table, write_tables
+from bagmc.results.record_tables import from_cells, to_table
+from bagmc.results.table_files import INDEX, read_index, read_table, read_table_index, write_tables
+from bagmc.stats.intervals import Effect, Estimate
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=6)
 AWKWARD = ["NA", "007", "nan", "None", "True", "'", "''a", "=1+1", " x ", "", "a\rb", "1e5", "-1"]
@@ -16,7 +19,7 @@ AWKWARD = ["NA", "007", "nan", "None", "True", "'", "''a", "=1+1", " x ", "", "a
 
 def read_back(folder, table):
     write_tables(folder / "tables", {"t": table})
-    return read_table(folder / "tables", read_index(folder / "tables")["tables"]["t"])
+    return read_table(folder / "tables", read_table_index(folder / "tables")["t"])
 
 
 @settings(max_examples=40)
@@ -48,3 +51,23 @@ def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / INDEX).write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match=r"version 99.*Upgrade"):
         read_index(tmp_path)
+
+
+def test_a_record_is_laid_flat_and_comes_back_typed(tmp_path):
+    @dataclass
+    class Inner:
+        gain: Estimate
+        verdict: Effect
+
+    @dataclass
+    class Outer:
+        name: str
+        inner: Inner
+        size: int
+
+    record = Outer("007", Inner(Estimate(0.25, -0.5, 0.5), Effect.UNCLEAR), 3)
+    (cells,) = read_back(tmp_path, to_table([record])).to_dict("records")
+    assert list(cells) == ["name", "gain", "gain_low", "gain_high", "verdict", "size"]
+    assert cells["verdict"] == "cannot tell"
+    assert from_cells(Outer, cells) == record
+    assert from_cells(Outer, cells).inner.verdict is Effect.UNCLEAR
