@@ -86,9 +86,9 @@ def _natural_tables(evaluation: Evaluation, threads: int) -> Tables:
         "hard_rows": gains.hard_rows(evaluation),
         "comparisons": to_table(comparisons.paired_differences(evaluation)),
         "published": to_table(comparisons.replications(evaluation)),
-        "features": pd.DataFrame(selection_tables.features(evaluation)),
-        "selection_steps": pd.DataFrame(selection_tables.selection_steps(evaluation)),
-        "correlations": pd.DataFrame(selection_tables.correlations(evaluation)),
+        "features": selection_tables.features(evaluation),
+        "selection_steps": selection_tables.selection_steps(evaluation),
+        "correlations": selection_tables.correlations(evaluation),
         "text_controls": to_table(text_tables.text_scores(evaluation)),
         "disputed": text_tables.disputed(evaluation),
     }

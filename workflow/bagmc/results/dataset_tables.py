@@ -64,6 +64,7 @@ def classes(evaluation: Evaluation) -> pd.DataFrame:
 
 
 def models(evaluation: Evaluation) -> pd.DataFrame:
+    """Read the notes as plain JSON: `hub.PinnedModel` would tie every study to Hugging Face."""
     rows = []
     for recipe, files in evaluation.outputs.recipes.items():
         if files.model:
