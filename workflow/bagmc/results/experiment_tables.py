@@ -43,18 +43,11 @@ def runs_table(pools: list[PoolResults]) -> pd.DataFrame:
     """Return a line for each pool, method, split, size and repetition."""
     parts = []
     for pool in pools:
-        for method, by_repetition in [
-            ("bagging", pool.bagging.errors),
-            ("ampmc", pool.ampmc.errors),
-        ]:
-            errors = by_repetition.transpose(0, 2, 1)
+        for method, runs in [("bagging", pool.bagging), ("ampmc", pool.ampmc)]:
+            errors = runs.errors.transpose(0, 2, 1)
             split, place, repetition = np.indices(errors.shape, sparse=True)
-            size = pool.design.sizes[place]
-            parts.append(
-                _lines(
-                    pool, split=split, method=method, size=size, repetition=repetition, error=errors
-                )
-            )
+            keys = {"split": split, "method": method, "size": pool.design.sizes[place]}
+            parts.append(_lines(pool, **keys, repetition=repetition, error=errors))
     return pd.concat(parts, ignore_index=True)
 
 
