@@ -11,8 +11,8 @@ from markupsafe import Markup, escape
 from bagmc import phrases
 from bagmc.io.notices import Level
 from bagmc.report import answers, data_warnings, descriptions, findings, page_tables, wording
+from bagmc.report.figures.gallery import Gallery
 from bagmc.report.report_data import ReportData
-from bagmc.report.saved_figures import Gallery
 from bagmc.results.artificial_series import in_long_series
 from bagmc.stats.claim_tests import ClaimVerdict
 from bagmc.stats.intervals import Effect
