@@ -1,13 +1,12 @@
 """Cells as dates, counted in days since 1970, or as times of day, counted in hours."""
 
-import math
 import re
 import warnings
 from collections import Counter
 
 import numpy as np
 
-from bagmc.io.categories import look_up, tidy
+from bagmc.io.categories import tidy
 from bagmc.io.numerals import AmbiguousCellError, Numbers, is_blank
 from bagmc.io.string_columns import PackedStrings, sample_cells, unpack
 
@@ -42,10 +41,7 @@ def read_dates(column: PackedStrings, order: str | None) -> Numbers | None:
         value_of, unit = {cell: _hours(tidy(cell)) for cell in dict.fromkeys(cells)}, "hours"
     else:
         value_of, unit = _days_by_cell(cells, order), "days since 1970"
-    is_unparsed = {
-        cell: math.isnan(value) and not is_blank(cell) for cell, value in value_of.items()
-    }
-    return Numbers(look_up(cells, value_of, np.float64), look_up(cells, is_unparsed, bool), unit)
+    return Numbers.from_cells(cells, value_of, unit)
 
 
 def _with_day(cell: str) -> str:
@@ -121,12 +117,12 @@ def _days(texts: list[str]) -> np.ndarray:
     days = np.full(len(texts), np.nan)
     with warnings.catch_warnings(action="ignore"):
         # Each parser takes what the faster ones left. None stands for the first date's format.
-        for layout in ("ISO8601", None, "mixed"):
+        for date_format in ("ISO8601", None, "mixed"):
             if not len(left := np.flatnonzero(np.isnan(days))):
                 break
             moments = pd.to_datetime(
                 spellings[left],
-                format=layout or guess_datetime_format(spellings[left[0]]) or "mixed",
+                format=date_format or guess_datetime_format(spellings[left[0]]) or "mixed",
                 utc=True,
                 errors="coerce",
             )

@@ -160,5 +160,5 @@ def _leave_one_out_errors(bins: np.ndarray, labels: np.ndarray) -> float:
     runner_up, most = np.sort(counts.reshape(-1, classes))[:, -2:].T
     # Only rows of a bin's commonest class can be right, and each leaves `most - 1` like itself.
     chance_in_a_tie = np.where(most > 1, 1 / 2, 1 / classes)
-    chance_right = np.select([most - 1 > runner_up, most - 1 == runner_up], [1, chance_in_a_tie])
-    return len(labels) - float(most @ chance_right)
+    wins, ties = most - 1 > runner_up, most - 1 == runner_up
+    return len(labels) - float(most[wins].sum() + most[ties] @ chance_in_a_tie[ties])

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -47,6 +47,11 @@ class Numbers(NamedTuple):
     unparsed: np.ndarray
     """Marks the cells that hold something other than a number or a sign for a missing value."""
     unit: str = ""
+
+    @classmethod
+    def from_cells(cls, cells: list[str], value_of: dict[str, float], unit: str) -> Self:
+        failed = {cell: math.isnan(v) and not is_blank(cell) for cell, v in value_of.items()}
+        return cls(look_up(cells, value_of, np.float64), look_up(cells, failed, bool), unit)
 
 
 class AmbiguousCellError(Exception):
@@ -104,8 +109,10 @@ def read_numbers(column: PackedStrings, decimal: str | None) -> Numbers | None:
 
 def _may_hold_numbers(column: PackedStrings) -> bool:
     sample = sample_cells(column)
-    is_too_blank_to_tell = sum(not is_blank(cell) for cell in sample) < 20
-    return is_too_blank_to_tell or any(map(read_numeral, set(sample)))
+    if any(map(read_numeral, set(sample))):
+        return True
+    # A sample that is nearly all blank proves nothing.
+    return sum(not is_blank(cell) for cell in sample) < 20
 
 
 def _plain_numbers(column: PackedStrings, decimal: str | None) -> Numbers | None:
@@ -166,8 +173,7 @@ def _written_numbers(cells: list[str], decimal: str | None) -> Numbers:
     numerals = {cell: n for cell, n in numerals.items() if _fits_unit(n, unit)}
     mark = _choose_mark(cells, numerals, decimal)
     value_of = {cell: _value(cell, numerals.get(cell), mark) for cell in counts}
-    is_unparsed = {cell: math.isnan(value_of[cell]) and not is_blank(cell) for cell in counts}
-    return Numbers(look_up(cells, value_of, np.float64), look_up(cells, is_unparsed, bool), unit)
+    return Numbers.from_cells(cells, value_of, unit)
 
 
 def _commonest_unit(numerals: dict[str, Numeral], counts: Counter[str]) -> str:

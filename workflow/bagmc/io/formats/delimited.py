@@ -44,23 +44,23 @@ def read_delimited(
     separator = _separator(source, opening, options.separator)
     head = [row for _, row in read_head(enumerate(_lenient_rows(opening, separator)))]
     check_shape(source, line_count - 1, min(map(len, head[-3:]), default=0))
-    faults = []
+    unpaired_lines = []
     for style in _quoting_styles(separator, options):
         text.seek(0)
         try:
             rows = _rows(text, separator, style, options.skip.get(source, 0))
             table = find_table(source, rows, options)
-        except _QuotingError as fault:
-            faults.append(fault.args[0])
+        except _QuotingError as error:
+            unpaired_lines.append(error.args[0])
         except InputError:
-            # After a fault of quoting, that is the likelier cause.
-            if not faults:
+            # If a stricter style found unpaired quotes, those are the likelier cause.
+            if not unpaired_lines:
                 raise
         else:
             table.decimal = options.decimal or decimal_mark(chain(*head), separator)
             return table
     raise InputError(
-        f"{source}, line {faults[0]}: a quotation mark opens a value and none closes it. "
+        f"{source}, line {unpaired_lines[0]}: a quotation mark opens a value and none closes it. "
         'Close it, and write any quotation mark inside the value twice ("").'
     )
 
@@ -76,6 +76,7 @@ def _separator(source: str, lines: list[str], given: str | None) -> str:
             raise InputError(f"{source}: `separator` must be one character, such as ';', or `tab`.")
         return given
     fits = {separator: _regularity(lines, separator) for separator in _SEPARATORS}
+    # Text is full of spaces, so they separate only where nothing else does.
     best = max(_SEPARATORS[:-1], key=fits.__getitem__)
     return " " if fits[best] < 0.5 and fits[" "] > max(fits[best], 0.5) else best
 

@@ -58,11 +58,12 @@ def _choose_sheet(
         names = [str(options.sheet)]
     sheets = [_load_sheet(book, name) for name in names]
     filled = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1] or sheets[:1]
-    choices = [sheet for sheet in filled if _has_column(sheet, options.target)] or filled
+    with_target = [sheet for sheet in filled if _has_column(sheet, options.target)]
+    choices = with_target or filled
     if len(choices) == 1:
         return choices[0]
     target = quoted(str(options.target))
-    fact = f"the column {target} in several sheets" if choices is not filled else "several sheets"
+    fact = f"the column {target} in several sheets" if with_target else "several sheets"
     raise InputError(
         f"{source} has {fact}: {listed([repr(sheet.name) for sheet in choices], 12)}. "
         f"Name one as `{option}`."

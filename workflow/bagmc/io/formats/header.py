@@ -106,18 +106,18 @@ def _compare(row: Row, below: list[Row]) -> _CellCounts:
     counts, indices = _CellCounts(), range(len(row))
     ends = {*indices[:_COMPARED_COLUMNS_AT_EACH_END], *indices[-_COMPARED_COLUMNS_AT_EACH_END:]}
     for index in ends:
-        under = (other[index] for other in below[:_COMPARED_ROWS] if index < len(other))
-        column = [tidy(cell) for cell in under if not is_blank(cell)]
+        nearest = (other[index] for other in below[:_COMPARED_ROWS] if index < len(other))
+        column = [tidy(cell) for cell in nearest if not is_blank(cell)]
         if is_blank(row[index]) or not column:
             continue
         distinct = set(column)
-        all_under = {other[index] for other in below if index < len(other)}
+        all_under = (other[index] for other in below if index < len(other))
         if sum(read_numeral(cell) is not None for cell in distinct) >= 0.7 * len(distinct):
             if read_numeral(row[index]):
                 counts.numbers_over_numbers += 1
             else:
                 counts.words_over_numbers += 1
-        elif canonical(row[index]) in map(canonical, all_under):
+        elif canonical(row[index]) in map(canonical, set(all_under)):
             counts.recurring_words += 1
         elif 2 * len(distinct) <= len(column):
             counts.new_words_over_categories += 1
