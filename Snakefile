@@ -1,34 +1,36 @@
 # Bagging against Monte Carlo ensemble classification.
 #
-#   snakemake --cores all [--configfile STUDY.yaml]      (the default study is config/config.yaml)
+#   snakemake --cores all [STAGE] [--configfile STUDY.yaml] [--config only=DATASET]
 #
 #   download → read → scale → select → pool ─┬─ bagging ─┐
 #                                artificial ─┼─ ampmc ───┼→ aggregate → figures → report → publish
 #                                            └─ theory ──┘
+#
+# The default study is config/config.yaml.
 
 from snakemake.utils import min_version
 
-from bagmc.cli.rules import target
+from bagmc.pipeline.snakefile import open_study
 
 min_version("9.27")
 
-STUDY = target(workflow, config)
+STUDY = open_study(workflow, config)
 
 
-include: "workflow/rules/task.smk"
+include: "workflow/rules/common.smk"
+include: "workflow/rules/targets.smk"
 include: "workflow/rules/data.smk"
-include: "workflow/rules/preparation.smk"
+include: "workflow/rules/preprocessing.smk"
 include: "workflow/rules/pools.smk"
 include: "workflow/rules/experiments.smk"
 include: "workflow/rules/reporting.smk"
 
 
 onstart:
-    STUDY.begin(workflow)
+    STUDY.begin()
 
 
 rule all:
     default_target: True
     input:
-        STUDY.report,
-        STUDY.receipt,
+        everything,

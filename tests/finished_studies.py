@@ -1,12 +1,11 @@
 """Runs a small study's jobs in this process, for tests of its tables and its report."""
 
 import contextlib
-import json
 from dataclasses import dataclass
 from importlib import import_module
+from inspect import signature
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pandas as pd
 
@@ -14,17 +13,19 @@ import bagmc
 from bagmc.config.loading import load_study
 from bagmc.config.study import Study
 from bagmc.pipeline.arguments import typed_arguments
-from bagmc.report.terminal import headlines
-from bagmc.study.folders import ORDER
-from bagmc.study.planner import plan_study
+from bagmc.pipeline.jobs import OUTPUTS
+from bagmc.pipeline.study_jobs import StudyJobs
+from bagmc.report.report_data import ReportData
+from bagmc.report.terminal import terminal_text
 from studies import write_study
 
 
 @dataclass
 class Finished:
     folder: Path
+    study: Study
     arguments: dict[str, dict]
-    """What the last job of each rule was given."""
+    """What the last job of each step was given."""
     outputs: dict[str, Path]
 
     @property
@@ -32,35 +33,48 @@ class Finished:
         return bagmc.load(self.outputs["aggregate"])
 
     @property
-    def study(self):
-        return msgspec.convert(self.arguments["aggregate"]["study"], Study)
-
-    @property
     def findings(self):
-        return "\n".join(headlines(self.results, self.study)) + "\n"
+        return terminal_text(ReportData(self.results, self.study))
 
     @property
     def page(self):
         return (self.outputs["report"] / "report.html").read_text("utf-8")
 
-    def run(self, rule, output, threads=1):
+    def run(self, step, output, threads=1):
+        run = import_module(f"bagmc.pipeline.steps.{step}").run
+        names = signature(run).parameters
+        arguments = {name: value for name, value in self.arguments[step].items() if name in names}
         with contextlib.chdir(self.folder):
-            run = import_module(f"bagmc.pipeline.steps.{rule}").run
-            run(output, threads, **typed_arguments(run, self.arguments[rule]))
+            output.parent.mkdir(parents=True, exist_ok=True)
+            run(output, threads, **typed_arguments(run, arguments))
         return output
+
+
+def inputs_of(job, jobs):
+    """Stand in for the rules: find a job's inputs among the folders above it or named by it."""
+    named = [job.settings.get(key) for key in ("reading", "encoder", "pretrained")]
+    roles = {"read": "table", "embed": "vectors", "aggregate": "results"}
+    roles |= {"scale": "prepared", "select": "prepared", "model": "model", "figures": "figures"}
+    found = {
+        roles[other.step]: str(other.output)
+        for other in jobs
+        if other.step in roles
+        and (other.folder in job.folder.parents or other.folder.name in named)
+    }
+    return ({"vectors": None, "model": None} | found) if job.step != "model" else {}
 
 
 def finish(folder, report=False, **settings):
     """Run a study as far as its tables, or as far as its report."""
-    finished = Finished(folder, {}, {})
     skipped = {"compile", "publish"} | (set() if report else {"figures", "report"})
     with contextlib.chdir(folder):
-        for task in plan_study(load_study(write_study(folder / "study.yaml", **settings))).tasks():
-            if task.rule not in skipped:
-                task.write_order()
-                order = json.loads((task.folder / ORDER).read_bytes())
-                finished.arguments[task.rule] = order["arguments"]
-                finished.outputs[task.rule] = finished.run(task.rule, folder / task.output)
+        jobs = StudyJobs(load_study(write_study(folder / "study.yaml", **settings)))
+        finished = Finished(folder, jobs.study, {}, {})
+        for step in (step for step in OUTPUTS if step not in skipped):
+            jobs.refresh()
+            for job in (job for job in jobs.all() if job.step == step):
+                finished.arguments[step] = job.settings | inputs_of(job, jobs.all())
+                finished.outputs[step] = finished.run(step, folder / job.output)
     return finished
 
 

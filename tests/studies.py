@@ -5,9 +5,12 @@ import sys
 from collections import Counter
 
 import numpy as np
-import yaml
+from ruamel.yaml import YAML
+
+from bagmc.pipeline.jobs import Job
 
 BAGMC = [sys.executable, "-m", "bagmc"]
+MADE_UP = {"name": "made-up", "artificial": {"phi1": 53, "xu": 70}}
 
 OWN_LEARNER = """
 import time
@@ -47,7 +50,7 @@ def write_table(path, seed=0, rows=90):
 
 def write_study(path, **settings):
     small = {"name": "small", "max_size": 5, "repetitions": 4}
-    path.write_text(yaml.safe_dump(small | settings))
+    YAML(typ="safe", pure=True).dump(small | settings, path)
     return path
 
 
@@ -66,16 +69,22 @@ def tables(report):
     return files
 
 
+def snakemake(*arguments, cwd, status=0, **options):
+    command = [sys.executable, "-m", "snakemake", *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, **options)
+    assert done.returncode == status, done.stderr
+    return done
+
+
 def finished_jobs(folder):
     """Map each finished job's folder to the time at which it last ran."""
-    return {
-        path.parent.name: path.stat().st_mtime_ns for path in folder.glob("data/work/*/usage.json")
-    }
+    return {path.parent: path.stat().st_mtime_ns for path in folder.glob("data/work/**/usage.json")}
 
 
 def jobs_since(before, folder):
-    return sorted(job for job, when in finished_jobs(folder).items() if before.get(job) != when)
+    now = finished_jobs(folder)
+    return [Job.load(job) for job in sorted(now) if before.get(job) != now[job]]
 
 
-def rules_of(jobs):
-    return Counter(job.partition(".")[0] for job in jobs)
+def steps_of(jobs):
+    return Counter(job.step for job in jobs)

@@ -3,8 +3,8 @@
 import pytest
 
 from bagmc.locations import PACKAGE
-from bagmc.study.digests import FileMemo
-from bagmc.study.fingerprints import Fingerprints, read_syntax
+from bagmc.pipeline.digests import FileMemo
+from bagmc.pipeline.fingerprints import Fingerprints, read_syntax
 
 ORDER = [
     "data",

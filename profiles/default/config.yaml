@@ -10,3 +10,6 @@ keep-incomplete: true
 keep-going: true
 show-failed-logs: true
 scheduler: greedy
+
+# A rule of the user's skips an input that was rewritten with the same content, up to this size.
+max-checksum-file-size: 20000000

@@ -11,13 +11,11 @@ retries: 2
 
 # Short steps share a submission.
 groups:
-  read: preparation
-  scale: preparation
-  bagging: experiments
-  ampmc: experiments
-  theory: experiments
-  aggregate: reporting
-  figures: reporting
-  report: reporting
+  run_bagging: experiments
+  run_ampmc: experiments
+  compute_theory: experiments
+  aggregate_results: reporting
+  draw_figures: reporting
+  write_report: reporting
 group-components:
   experiments: 3

@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 
 from bagmc.locations import ROOT
-from bagmc.study.blocks import Block
+from bagmc.pipeline.blocks import Block
 from studies import (
     OWN_LEARNER,
     finished_jobs,

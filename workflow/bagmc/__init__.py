@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from bagmc.datasets.frame import read
     from bagmc.errors import InputError
     from bagmc.learners.estimators import AmpMCClassifier, BaggedTreesClassifier
+    from bagmc.preprocessing.transformer import TableEncoder
     from bagmc.results.loading import load
     from bagmc.theory.matrix import MonteCarloMatrix
 
@@ -15,6 +16,7 @@ __all__ = [
     "BaggedTreesClassifier",
     "InputError",
     "MonteCarloMatrix",
+    "TableEncoder",
     "load",
     "read",
 ]
@@ -25,6 +27,7 @@ _HOMES = {
     "BaggedTreesClassifier": "bagmc.learners.estimators",
     "InputError": "bagmc.errors",
     "MonteCarloMatrix": "bagmc.theory.matrix",
+    "TableEncoder": "bagmc.preprocessing.transformer",
     "load": "bagmc.results.loading",
     "read": "bagmc.datasets.frame",
 }

@@ -1,5 +1,5 @@
 import sys
 
-from bagmc.cli.cli import main
+from bagmc.cli.main import main
 
 sys.exit(main())

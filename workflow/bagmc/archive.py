@@ -45,7 +45,7 @@ class Archive(_ZipOwner):
         self.meta: dict[str, Any] = json.loads(self._zip.read(_META))
 
     def __contains__(self, name: str) -> bool:
-        return f"{name}.npy" in self._zip.NameToInfo
+        return f"{name}.npy" in self._zip.namelist()
 
     def __getitem__(self, name: str) -> np.ndarray:
         with self._zip.open(f"{name}.npy") as entry:

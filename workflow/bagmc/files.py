@@ -19,15 +19,25 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def partial_path(path: Path) -> Path:
+    """Return a new name beside `path`, by which `bagmc clean` knows what a crash left behind."""
+    return path.with_name(PARTIAL + os.urandom(8).hex())
+
+
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
     """Yield a private path for a file or folder, which becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(PARTIAL + os.urandom(8).hex())
+    partial = partial_path(path)
     try:
         yield partial
-        # A folder cannot be replaced in one step. If it is there, a twin of this job has made it.
-        if not (partial.is_dir() and path.is_dir()):
+        if partial.is_dir() and path.is_dir():
+            # A folder cannot be replaced in one step, and the user may have put files in it.
+            for file in filter(Path.is_file, sorted(partial.rglob("*"))):
+                target = path / file.relative_to(partial)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                file.replace(target)
+        else:
             partial.replace(path)
     finally:
         remove(partial)

@@ -1,11 +1,35 @@
 # Fetch one file and check its sha256. Local, since compute nodes often have no network.
-use rule task as download with:
+rule download_file:
     output:
-        "data/work/{task}/download.bin",
+        "data/work/{dataset}/{download}/download.bin",
+    log:
+        "data/work/{dataset}/{download}/log.txt",
     localrule: True
+    conda:
+        own_environment
+    params:
+        settings=settings("file", "cache"),
+    shell:
+        command("download --settings {params.settings:q} --output {output}")
 
 
-# Read a dataset's files into typed columns and labels.
-use rule task as read with:
+# Read a dataset's files into typed columns and labels. It is a checkpoint because the work that
+# follows lies in {table}, which is named by the content of what was read.
+checkpoint read_table:
+    input:
+        # A user's own files count by their checksums, which are among the settings.
+        downloads=ancient(named_by("downloads", "data/work/{dataset}/{}/download.bin")),
     output:
-        "data/work/{task}/table.npz",
+        "data/work/{dataset}/{reading}/table.npz",
+    log:
+        "data/work/{dataset}/{reading}/log.txt",
+    conda:
+        own_environment
+    threads: estimated_threads
+    resources:
+        mem_mb=estimated_memory,
+        runtime=estimated_minutes,
+    params:
+        settings=settings("files", "reading", "splits", "seed", "dataset"),
+    shell:
+        command("read --settings {params.settings:q} --output {output}")

@@ -1,16 +1,58 @@
 # Let one draw of members vote on every row.
-use rule task as bagging with:
+rule run_bagging:
+    input:
+        blocks=ancient(blocks_of_pool),
     output:
-        "data/work/{task}/bagging.npz",
+        "data/work/{dataset}/{pool}/{protocol}/bagging.npz",
+    log:
+        "data/work/{dataset}/{pool}/{protocol}/log.txt",
+    conda:
+        own_environment
+    threads: estimated_threads
+    resources:
+        mem_mb=estimated_memory,
+        runtime=estimated_minutes,
+    params:
+        settings=settings("pool", "max_size", "repetitions", "seed", "dataset"),
+    shell:
+        command("bagging --settings {params.settings:q} --output {output}")
 
 
 # Let a fresh draw of members vote on each row.
-use rule task as ampmc with:
+rule run_ampmc:
+    input:
+        blocks=ancient(blocks_of_pool),
     output:
-        "data/work/{task}/ampmc.npz",
+        "data/work/{dataset}/{pool}/{protocol}/ampmc.npz",
+    log:
+        "data/work/{dataset}/{pool}/{protocol}/log.txt",
+    conda:
+        own_environment
+    threads: estimated_threads
+    resources:
+        mem_mb=estimated_memory,
+        runtime=estimated_minutes,
+    params:
+        settings=settings("pool", "max_size", "repetitions", "seed", "dataset"),
+    shell:
+        command("ampmc --settings {params.settings:q} --output {output}")
 
 
 # Compute both methods' errors and variances exactly.
-use rule task as theory with:
+rule compute_theory:
+    input:
+        blocks=ancient(blocks_of_pool),
     output:
-        "data/work/{task}/theory.npz",
+        "data/work/{dataset}/{pool}/{protocol}/theory.npz",
+    log:
+        "data/work/{dataset}/{pool}/{protocol}/log.txt",
+    conda:
+        own_environment
+    threads: estimated_threads
+    resources:
+        mem_mb=estimated_memory,
+        runtime=estimated_minutes,
+    params:
+        settings=settings("pool", "max_size", "repetitions", "seed", "dataset"),
+    shell:
+        command("theory --settings {params.settings:q} --output {output}")

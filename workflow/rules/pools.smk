@@ -1,19 +1,54 @@
 # Compile the tree builder once, rather than in every job that starts at the same time.
-use rule task as compile with:
+rule compile_builder:
     output:
-        "data/work/{task}/compiled.txt",
+        "data/work/{builder}/compiled.txt",
+    log:
+        "data/work/{builder}/log.txt",
     priority: 2
+    conda:
+        own_environment
+    threads: estimated_threads
+    resources:
+        mem_mb=estimated_memory,
+        runtime=estimated_minutes,
+    shell:
+        command("compile --output {output}")
 
 
 # Train one block of a pool's members, and keep their votes on the test rows.
-use rule task as pool with:
+rule train_pool:
+    input:
+        prepared=ancient(prepared_columns),
+        builder=ancient(named_by("builder", "data/work/{}/compiled.txt")),
     output:
-        "data/work/{task}/block.npz",
+        "data/work/{dataset}/{table}/{preparation}/{learner}/{block}/votes.npz",
+    log:
+        "data/work/{dataset}/{table}/{preparation}/{learner}/{block}/log.txt",
     priority: 1
+    conda:
+        own_environment
+    threads: estimated_threads
+    resources:
+        mem_mb=estimated_memory,
+        runtime=estimated_minutes,
+    params:
+        settings=settings(
+            "learner", "shuffle_labels", "splits", "repetitions", "positions", "seed", "dataset"
+        ),
+    shell:
+        command("pool --prepared {input.prepared} --settings {params.settings:q} --output {output}")
 
 
-# Construct a Monte Carlo matrix with the Φ₁ and X_u asked for.
-use rule task as artificial with:
+# Construct a Monte Carlo matrix with the Φ₁ and X_u asked for. It stands in for a pool.
+rule build_artificial:
     output:
-        "data/work/{task}/matrix.npz",
+        "data/work/{dataset}/{matrix}/matrix.npz",
+    log:
+        "data/work/{dataset}/{matrix}/log.txt",
     localrule: True
+    conda:
+        own_environment
+    params:
+        settings=settings("settings", "seed", "dataset"),
+    shell:
+        command("artificial --settings {params.settings:q} --output {output}")

@@ -1,25 +1,26 @@
 """Writing the study that answers questions about one table."""
 
 import io
+import json
 import os
 import re
 import sys
+from contextlib import redirect_stdout
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from bagmc.config.loading import Study, study_from
-from bagmc.datasets import catalogue
-from bagmc.datasets.reading import read_table
+from bagmc.config.loading import StudyFile, study_from
 from bagmc.errors import InputError
-from bagmc.files import atomically, write_text
+from bagmc.files import write_text
 from bagmc.learners import registry
 from bagmc.learners.settings import Learner
-from bagmc.study import estimates
-from bagmc.study.digests import digest
-from bagmc.study.estimates import Shape
-from bagmc.study.planner import plan_study
+from bagmc.pipeline import estimates
+from bagmc.pipeline.estimates import Shape
+from bagmc.pipeline.runner import Command
+from bagmc.pipeline.study_jobs import StudyJobs
 
 _FOLDS = 5
 _POOL_SIZES = (505, 303, 101, 51, 25)
@@ -43,39 +44,33 @@ def prepare_analysis(name: str, dataset: dict[str, Any], learner: str) -> Path:
     if registry.resolve(Learner(learner)).backend != registry.TREES:
         # Standardising would fill in the zeros that make word counts quick to train on.
         recipe["scaling"] = "minmax" if "text" in dataset else "standard"
+    entry = {"name": name, **dataset}
     document = {
         "name": name,
         "focus": "answers",
         "split": {"folds": _FOLDS},
-        "datasets": [{"name": name, **dataset}],
+        "datasets": [entry],
         "recipes": [recipe],
     }
-    draft = study_from(document)
-    table = _read(draft)
-    splits = 1 if dataset.keys() & {"test_path", "test_sheet"} else _FOLDS
-    shape = Shape.of_table(table).under(draft.settings["split"], splits)
-    recipe["members"] = _pool_size(Learner(learner), shape)
+    recipe["members"] = _pool_size(Learner(learner), _read(study_from(document)))
     for key in dataset.keys() & {"path", "test_path"}:
         if Path(dataset[key]).is_relative_to(Path.cwd()):
-            document["datasets"][0][key] = os.path.relpath(dataset[key])  # type: ignore[index]
+            entry[key] = os.path.relpath(dataset[key])
     file = Path(f"{name}.yaml").absolute()
     _write_unless_edited(file, document)
     return file
 
 
-def _read(study: Study) -> Path:
-    """Do the work of the study's read job here, since the study file depends on its result."""
-    (task,) = [task for task in plan_study(study).tasks() if task.rule == "read"]
-    if not task.done:
-        about = catalogue.describe(study.settings["datasets"][0])
-        print(f"Reading {about['files'][0]['name']}", file=sys.stderr)
-        table = read_table(about["files"], about["reading"])
-        task.write_order()
-        with atomically(task.output) as output:
-            table.save(output)
-        for notice in table.notices:
-            print(f"{notice['level']}: {notice['text']}", file=sys.stderr)
-    return task.output
+def _read(file: StudyFile) -> Shape:
+    """Run the study's read job here, since the study file depends on the table's shape."""
+    (source,) = StudyJobs(file).sources.values()
+    if not (job := source.read).done:
+        print(f"Reading {Path(source.dataset.path or '').name}", file=sys.stderr)
+        job.save()
+        settings = {name: job.settings[name] for name in job.setting_digests}
+        with redirect_stdout(sys.stderr):
+            Command(job, 1, settings).run()
+    return source.table_folder_and_shape()[1]
 
 
 def _pool_size(learner: Learner, shape: Shape) -> int:
@@ -83,16 +78,21 @@ def _pool_size(learner: Learner, shape: Shape) -> int:
     return next((size for size in _POOL_SIZES if size <= affordable), _POOL_SIZES[-1])
 
 
+def _fingerprint(text: str) -> str:
+    """Written into users' files, so it must never change."""
+    return sha256(json.dumps(text).encode()).hexdigest()[:16]
+
+
 def _write_unless_edited(file: Path, document: dict[str, Any]) -> None:
     text = io.StringIO()
     YAML().dump(document, text)
     body = text.getvalue()
-    header = _HEADER.format(digest(body))
+    header = _HEADER.format(_fingerprint(body))
     if file.exists():
         old = file.read_text("utf-8", errors="replace")
         old_body = old[len(header) :]
-        if old != _HEADER.format(digest(old_body)) + old_body:
-            if digest(body) in old:
+        if old != _HEADER.format(_fingerprint(old_body)) + old_body:
+            if _fingerprint(body) in old:
                 print(f"{file.name} has been edited, so it runs as it stands.", file=sys.stderr)
                 return
             raise InputError(

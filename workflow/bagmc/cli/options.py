@@ -15,6 +15,7 @@ from ruamel.yaml.error import YAMLError
 from bagmc.config.loading import built_in_studies
 from bagmc.errors import InputError, suggestion
 from bagmc.locations import ROOT
+from bagmc.pipeline.snakefile import ONLY
 
 _PROFILES = ROOT / "profiles"
 _ONLY_CORES = re.compile(r"((-[cj]|--cores|--jobs)[ =]?(\d+|all))?")
@@ -42,32 +43,39 @@ class Options:
     ) -> Self:
         """`own` lists the command's other options, to be suggested for a misspelt one."""
         parser = argparse.ArgumentParser(prog="bagmc run", add_help=False, allow_abbrev=False)
-        parser.add_argument("-n", "--dry-run", "--dryrun", action="store_true")
-        parser.add_argument("-C", "--config", nargs="+", default=[])
+        parser.add_argument("--dry-run", "--dryrun", "-n", action="store_true")
+        parser.add_argument("--config", "-C", nargs="+", default=[])
         parser.add_argument("--configfile", "--configfiles")
         parser.add_argument("--profile", action="append", default=[])
         ours, rest = parser.parse_known_args(arguments)
         study = ours.configfile or (_take_study(rest) if takes_study else None)
         if takes_study and not study and len(ours.config) > 1 and "=" not in ours.config[-1]:
             study = ours.config.pop()
-        direct = any(argument.startswith(_DIRECT) for argument in rest)
+        overrides = dict(map(_override, ours.config))
+        only = overrides.pop(ONLY, None)
+        direct = only is not None or any(argument.startswith(_DIRECT) for argument in rest)
         # Snakemake's parser is slow to load, so the usual options are spared it.
         if not direct and not _ONLY_CORES.fullmatch(" ".join(rest)):
-            _refuse_unknown(rest, [*own, *parser._option_string_actions])
+            _refuse_unknown(rest, [*own, *_option_names(parser)])
         profiles = _profiles(ours.profile)
-        if len(profiles) == 1 and not any(
-            a.startswith(("-c", "--cores", "-j", "--jobs")) for a in rest
-        ):
+        gives_cores = any(word.startswith(("-c", "--cores", "-j", "--jobs")) for word in rest)
+        if len(profiles) == 1 and not gives_cores:
             rest += ["--cores", "all"]
         if ours.dry_run:
             rest.append("--dry-run")
+        if only is not None:
+            rest += ["--config", f"{ONLY}={only}"]
         layers = [argument for profile in profiles for argument in ("--profile", profile)]
-        return cls(study, ours.dry_run, direct, dict(map(_override, ours.config)), [*layers, *rest])
+        return cls(study, ours.dry_run, direct, overrides, [*layers, *rest])
 
-    def command(self, targets: list[Path]) -> list[str]:
-        snakemake = [sys.executable, "-P", "-m", "snakemake", *map(str, targets)]
+    def command(self) -> list[str]:
+        snakemake = [sys.executable, "-P", "-m", "snakemake"]
         ours = ["--snakefile", str(ROOT / "Snakefile"), "--workflow-profile", "none"]
         return [*snakemake, *ours, *self.arguments]
+
+
+def _option_names(parser: argparse.ArgumentParser) -> list[str]:
+    return re.findall(r"\[(--[\w-]+)", parser.format_usage())
 
 
 def _refuse_unknown(words: list[str], own: list[str]) -> None:
@@ -76,6 +84,7 @@ def _refuse_unknown(words: list[str], own: list[str]) -> None:
     from snakemake.exceptions import CliException, WorkflowError
 
     parser = get_argument_parser()
+    names = [*own, *_option_names(parser)]
     parser.usage, parser.prog = argparse.SUPPRESS, "bagmc"
     try:
         known, unknown = parser.parse_known_args(words)
@@ -83,7 +92,7 @@ def _refuse_unknown(words: list[str], own: list[str]) -> None:
         raise InputError(str(error)) from None
     for word in [*unknown, *known.targets]:
         if word.startswith("-"):
-            hint = suggestion(word.partition("=")[0], [*own, *parser._option_string_actions])
+            hint = suggestion(word.partition("=")[0], names)
             raise InputError(f"There is no option {word}. {hint}")
         raise InputError(f"{word!r} follows no option. Give one study, or one file, at a time.")
 
@@ -102,7 +111,7 @@ def _override(setting: str) -> tuple[str, Any]:
     key, equals, value = setting.partition("=")
     try:
         if equals:
-            return key, YAML(typ="safe").load(value)
+            return key, YAML(typ="safe", pure=True).load(value)
     except YAMLError:
         pass
     raise InputError(f"--config {setting}: write KEY=VALUE, as in repetitions=10.")

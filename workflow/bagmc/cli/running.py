@@ -1,5 +1,6 @@
 """Running a study through Snakemake, with a quiet terminal."""
 
+import json
 import os
 import signal
 import subprocess
@@ -8,82 +9,85 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from bagmc.cli.options import Options
-from bagmc.cli.outlook import cost_lines, dry_run_lines
-from bagmc.cli.progress import Progress, log_text
-from bagmc.cli.rules import PLANNED
-from bagmc.config.loading import Study
-from bagmc.study.folders import LOG, LOGS
-from bagmc.study.ownership import claim_report, lock_folder
-from bagmc.study.planner import Plan, plan_study
-from bagmc.study.tasks import Task, upstream
+from bagmc.cli.progress import ProgressDisplay, has_run_since, log_text
+from bagmc.config.loading import StudyFile
+from bagmc.files import write_text
+from bagmc.pipeline.folders import LOGS
+from bagmc.pipeline.ownership import lock_folder, record_run, require_free_to_write
+from bagmc.pipeline.preview import dry_run_lines
+from bagmc.pipeline.publishing import refusal_to_overwrite
+from bagmc.pipeline.snakefile import LAUNCH
+from bagmc.pipeline.study_jobs import StudyJobs
 
 _LOOKS_PER_SECOND = 4
 _LOG_TAIL = 6
+_LOG_HEADING = "Snakemake's output, as run by bagmc\n"
+_OLD_LOG_HEADING = "Using profile"  # How the logs of version 0.1 begin.
 
 
-def run_study(study: Study, options: Options) -> int:
+def run_study(file: StudyFile, options: Options) -> int:
     """Run a study in the working folder, and return the exit status."""
     if options.dry_run and not options.direct:
-        print(*dry_run_lines(plan_study(study)), sep="\n")
+        jobs = StudyJobs(file)
+        require_free_to_write(jobs)
+        print(*dry_run_lines(jobs), sep="\n")
         return 0
     lock_folder()
-    plan = plan_study(study)
+    jobs = StudyJobs(file)
+    require_free_to_write(jobs)
     if not options.dry_run:
-        claim_report(plan)
+        record_run(jobs)
     if options.direct:
-        return _start(plan, options.command([])).wait()
+        return _start(file, options).wait()
 
-    log = LOGS / f"{study.name}.log"
-    if plan.pending():
-        log.parent.mkdir(parents=True, exist_ok=True)
-        log.write_bytes(b"")
-    if unread := [table for table in plan.unmeasured if table in plan.pending()]:
-        # Costs, and the cutting of pools, should follow the tables' real shapes.
-        _follow(plan, unread, options, log)
-        plan = plan_study(study)
-        claim_report(plan)
-    if plan.pending():
-        print(*cost_lines(plan), sep="\n", file=sys.stderr)
-        _follow(plan, [plan.publication], options, log)
+    if jobs.is_published():
+        print(f"{jobs.study.name}: nothing to be done.", file=sys.stderr)
     else:
-        print(f"{study.name}: nothing to be done.", file=sys.stderr)
-
-    report = plan.publication.destination
-    if not plan.publication.done:
-        print(*_failure_lines(plan, log), sep="\n", file=sys.stderr)
-        return 1
-    print("\n" + (report / "findings.txt").read_text("utf-8").rstrip())
-    print(f"\nReport: {(report / 'report.html').absolute()}")
+        log = _new_log(jobs.study.name)
+        started = log.stat().st_mtime  # By the clock that dates the jobs' logs.
+        _follow(jobs, options, log, started)
+        if not jobs.is_published():
+            print(*_failure_lines(jobs, log, started), sep="\n", file=sys.stderr)
+            return 1
+    print("\n" + (jobs.report_folder / "findings.txt").read_text("utf-8").rstrip())
+    print(f"\nReport: {(jobs.report_folder / 'report.html').absolute()}")
     return 0
 
 
-def _start(plan: Plan, command: list[str], output: int | None = None) -> subprocess.Popen:
-    plan.write_orders()
+def _new_log(name: str) -> Path:
+    log = LOGS / f"{name}.log"
+    earlier = log.read_text("utf-8", errors="replace") if log.exists() else ""
+    if earlier and not earlier.startswith((_LOG_HEADING, _OLD_LOG_HEADING)):
+        raise refusal_to_overwrite(log)
+    write_text(log, _LOG_HEADING)
+    return log
+
+
+def _start(file: StudyFile, options: Options, output: int | None = None) -> subprocess.Popen:
+    launch = {"name": file.study.name, "file": str(file.path), "overrides": file.overrides}
     return subprocess.Popen(
-        command,
+        options.command(),
         stdout=output,
         stderr=output,
-        env=os.environ | {PLANNED: plan.publication.key},
+        env=os.environ | {LAUNCH: json.dumps(launch)},
         # Snakemake shares the lock, so that the folder stays taken if only this process is killed.
         pass_fds=[lock_folder()],
     )
 
 
-def _follow(plan: Plan, goals: list[Task], options: Options, log: Path) -> None:
-    tasks = list({t.key: t for goal in goals for t in upstream(goal, only_missing=True)}.values())
-    for task in tasks:
-        (task.folder / LOG).unlink(missing_ok=True)
-    targets = [goal.output for goal in goals if goal is not plan.publication]
+def _follow(jobs: StudyJobs, options: Options, log: Path, started: float) -> None:
+    progress = ProgressDisplay(jobs, started)
     with log.open("ab") as file:
-        snakemake = _start(plan, options.command(targets), file.fileno())
-    progress = Progress(tasks)
+        snakemake = _start(jobs.file, options, file.fileno())
     try:
         while snakemake.poll() is None:
-            started = time.monotonic()
+            looked = time.monotonic()
             progress.update()
             # A shared file system can be slow, and is not to be kept busy.
-            pause = max(1 / _LOOKS_PER_SECOND, 50 * (time.monotonic() - started))
+            pause = max(1 / _LOOKS_PER_SECOND, 50 * (time.monotonic() - looked))
             with suppress(subprocess.TimeoutExpired):
                 snakemake.wait(pause)
     except BaseException:
@@ -95,8 +99,6 @@ def _follow(plan: Plan, goals: list[Task], options: Options, log: Path) -> None:
 
 def _stop(snakemake: subprocess.Popen) -> None:
     """Ctrl-C reaches Snakemake and its jobs by itself. Any other reason to stop does not."""
-    import psutil
-
     with suppress(subprocess.TimeoutExpired):
         snakemake.wait(1)
     if snakemake.poll() is None:
@@ -105,27 +107,25 @@ def _stop(snakemake: subprocess.Popen) -> None:
         for job in jobs:
             # Snakemake's other children, such as scancel, are its way of stopping a cluster's jobs.
             with suppress(psutil.Error):
-                if "bagmc.jobs" in " ".join(job.cmdline()):
+                if "bagmc.pipeline" in " ".join(job.cmdline()):
                     job.terminate()
     snakemake.wait()
 
 
-def _failure_lines(plan: Plan, log: Path) -> list[str]:
+def _failure_lines(jobs: StudyJobs, log: Path, started: float) -> list[str]:
     failed: dict[str, str] = {}
-    for task in plan.pending():
-        if (task.folder / LOG).exists():
-            _, found, message = f"\n{log_text(task)}".rpartition("\nerror: ")
+    for job in jobs.pending():
+        if has_run_since(job, started):
+            _, found, message = f"\n{log_text(job)}".rpartition("\nerror: ")
             reason = message.strip() if found else "The job was killed, perhaps for lack of memory."
             failed.setdefault(
                 reason,
-                f"error in {task.rule} ({task.subject}): {reason}\n"
-                f"  log: {(task.folder / LOG).absolute()}",
+                f"error in {job.step} ({job.subject}): {reason}\n  log: {job.log.absolute()}",
             )
     if not failed:
         tail = log.read_text("utf-8", errors="replace").strip().splitlines()[-_LOG_TAIL:]
         return [*tail, f"error: Snakemake stopped. Its log is {log.absolute()}"]
-    report = plan.publication.destination
-    outcome = (
-        f"{report} still shows an earlier run" if report.is_dir() else "there is no report yet"
-    )
+    report = jobs.report_folder
+    has_report = (report / "report.html").exists()
+    outcome = f"{report} still shows an earlier run" if has_report else "there is no report yet"
     return [*failed.values(), f"Finished work is kept, but {outcome}. Mend this and run again."]

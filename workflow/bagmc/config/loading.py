@@ -4,14 +4,15 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from bagmc.config.schema import Fault, Place, defaults, validate
-from bagmc.config.study import learner_from
+from bagmc.config.schema import Place, SettingError, defaults, validate
+from bagmc.config.study import Study, dataset_from, learner_from
 from bagmc.datasets import catalogue
 from bagmc.errors import InputError, suggestion
 from bagmc.learners import registry
@@ -21,15 +22,19 @@ _SOURCES = ("catalogue", "path", "url", "openml", "artificial")
 
 
 @dataclass(frozen=True)
-class Study:
+class StudyFile:
+    """A study, and where it came from."""
+
     settings: dict[str, Any]
-    file: Path | None = None
-    overrides: Mapping[str, Any] = field(default_factory=dict)
+    """The study as plain values, with every default written out."""
+    path: Path | None = None
+    """None where another workflow gave the settings."""
+    overrides: dict[str, Any] = field(default_factory=dict)
     """The keys of the file that the command line replaced."""
 
-    @property
-    def name(self) -> str:
-        return self.settings["name"]
+    @cached_property
+    def study(self) -> Study:
+        return Study.from_settings(self.settings)
 
 
 def built_in_studies() -> dict[str, Path]:
@@ -51,7 +56,7 @@ def find_study(name: str) -> Path:
     return studies[name]
 
 
-def load_study(file: Path, overrides: Mapping[str, Any] | None = None) -> Study:
+def load_study(file: Path, overrides: Mapping[str, Any] | None = None) -> StudyFile:
     try:
         document = YAML().load(file.read_bytes())
     except YAMLError as error:
@@ -65,26 +70,26 @@ def load_study(file: Path, overrides: Mapping[str, Any] | None = None) -> Study:
         )
     try:
         settings = _complete({"name": file.stem, **document, **(overrides or {})}, file.parent)
-    except Fault as fault:
-        is_overridden = fault.place and fault.place[0] in (overrides or {})
-        where = "--config" if is_overridden else f"{file}, line {_line_of(fault.place, document)}"
-        raise InputError(f"{where}: {_describe(fault)}") from None
-    return Study(settings, file, json.loads(json.dumps(overrides or {}, default=str)))
+    except SettingError as problem:
+        is_overridden = problem.place and problem.place[0] in (overrides or {})
+        where = "--config" if is_overridden else f"{file}, line {_line_of(problem.place, document)}"
+        raise InputError(f"{where}: {_describe(problem)}") from None
+    return StudyFile(settings, file, json.loads(json.dumps(overrides or {}, default=str)))
 
 
-def study_from(document: Mapping[str, Any]) -> Study:
+def study_from(document: Mapping[str, Any]) -> StudyFile:
     """Return the study that a mapping describes, with paths relative to the working folder."""
     try:
-        return Study(_complete({"name": "study", **document}, Path.cwd()))
-    except Fault as fault:
-        raise InputError(f"The study's settings: {_describe(fault)}") from None
+        return StudyFile(_complete({"name": "study", **document}, Path.cwd()))
+    except SettingError as problem:
+        raise InputError(f"The study's settings: {_describe(problem)}") from None
 
 
-def _describe(fault: Fault) -> str:
+def _describe(problem: SettingError) -> str:
     steps = "".join(
-        f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in fault.place
+        f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in problem.place
     )
-    return f"{steps.lstrip('.')}: {fault}" if steps else str(fault)
+    return f"{steps.lstrip('.')}: {problem}" if steps else str(problem)
 
 
 def _line_of(place: Place, node: Any) -> int:
@@ -100,7 +105,9 @@ def _complete(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     try:
         study = json.loads(json.dumps(defaults() | document, default=str))
     except (TypeError, ValueError):
-        raise Fault([], "a key is a date or a list, or an entry holds itself. Quote it.") from None
+        raise SettingError(
+            [], "a key is a date or a list, or an entry holds itself. Quote it."
+        ) from None
     validate(study)
     study["split"] = _complete_split(study["split"])
     study["python_path"] = [_absolute(path, folder) for path in study["python_path"]]
@@ -115,9 +122,9 @@ def _complete(document: dict[str, Any], folder: Path) -> dict[str, Any]:
         try:
             registry.resolve(learner_from(recipe["learner"]))
         except InputError as error:
-            raise Fault(["recipes", index, "learner"], str(error)) from None
+            raise SettingError(["recipes", index, "learner"], str(error)) from None
         if recipe.setdefault("encoder", None) and not any(map(_has_text, study["datasets"])):
-            raise Fault(
+            raise SettingError(
                 ["recipes", index, "encoder"],
                 "no dataset has text to encode. Name a dataset's column as `text`.",
             )
@@ -125,7 +132,10 @@ def _complete(document: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _has_text(dataset: dict[str, Any]) -> bool:
-    return "artificial" not in dataset and catalogue.describe(dataset)["has_text"]
+    return (
+        "artificial" not in dataset
+        and catalogue.describe(dataset_from(dataset)).reading.text is not None
+    )
 
 
 def _absolute(path: str, folder: Path) -> str:
@@ -147,27 +157,29 @@ def _complete_dataset(entry: Any, place: Place, folder: Path) -> dict[str, Any]:
     dataset = _named(entry, "name")
     sources = [key for key in _SOURCES if key in dataset]
     if len(sources) > 1:
-        raise Fault(place, f"both {sources[0]} and {sources[1]} are given. Keep one.")
+        raise SettingError(place, f"both {sources[0]} and {sources[1]} are given. Keep one.")
     if not sources:
         if "name" not in dataset:
-            raise Fault(place, f"this dataset has no source. Add one of {', '.join(_SOURCES)}.")
+            raise SettingError(
+                place, f"this dataset has no source. Add one of {', '.join(_SOURCES)}."
+            )
         dataset["catalogue"], sources = dataset["name"], ["catalogue"]
     source = dataset[sources[0]]
     if "catalogue" in dataset and source not in catalogue.entries():
         hint = suggestion(source, catalogue.entries())
         if Path(source).suffix:
             hint = f"For a file, write {{path: {source}, target: COLUMN}}."
-        raise Fault(place, f"{source!r} is not in the catalogue. {hint}")
+        raise SettingError(place, f"{source!r} is not in the catalogue. {hint}")
     for key in dataset.keys() & {"path", "test_path"}:
         dataset[key] = _absolute(dataset[key], folder)
         if not Path(dataset[key]).is_file():
-            raise Fault(
+            raise SettingError(
                 [*place, key],
                 f"there is no file {dataset[key]}. Give its path from the study file's folder.",
             )
     if "name" not in dataset:
         if "artificial" in dataset:
-            raise Fault(place, "an artificial dataset needs a name. Add one.")
+            raise SettingError(place, "an artificial dataset needs a name. Add one.")
         dataset["name"] = f"openml-{source}" if "openml" in dataset else Path(source).stem
     return dataset
 
@@ -190,7 +202,7 @@ def _require_distinct_names(key: str, entries: list[dict[str, Any]]) -> None:
     seen = set()
     for index, entry in enumerate(entries):
         if entry["name"] in seen:
-            raise Fault([key, index], f"two {key} are named {entry['name']!r}. Rename one.")
+            raise SettingError([key, index], f"two {key} are named {entry['name']!r}. Rename one.")
         seen.add(entry["name"])
 
 
@@ -203,7 +215,7 @@ def _check_published(study: dict[str, Any]) -> None:
         ):
             names = [entry["name"] for entry in study[entries]]
             if key in figure and figure[key] not in names:
-                raise Fault(
+                raise SettingError(
                     ["published", index, key],
                     f"{figure[key]!r} is not among the study's {entries}. Correct the name, or "
                     "remove this figure.",

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-import yaml
 from jsonschema import Draft202012Validator, ValidationError, validators
+from ruamel.yaml import YAML
 
 from bagmc.errors import suggestion
 from bagmc.locations import ROOT
@@ -33,7 +33,7 @@ _BOUNDS = {
 }
 
 
-class Fault(Exception):
+class SettingError(Exception):
     """Something wrong at one place of a study."""
 
     def __init__(self, place: Place, problem: str) -> None:
@@ -43,8 +43,7 @@ class Fault(Exception):
 
 @cache
 def study_schema() -> dict[str, Any]:
-    text = (ROOT / "workflow/schemas/study.schema.yaml").read_bytes()
-    return yaml.load(text, yaml.CSafeLoader)
+    return YAML(typ="safe").load(ROOT / "workflow/schemas/study.schema.yaml")
 
 
 def defaults(part: str | None = None) -> dict[str, Any]:
@@ -66,25 +65,27 @@ def validate(study: Any) -> None:
         raise _explain(min(errors, key=lambda error: order.get(str(error.validator), 2)))
 
 
-def _explain(error: ValidationError) -> Fault:
+def _explain(error: ValidationError) -> SettingError:
     place, keyword, value = list(error.absolute_path), error.validator, error.instance
     rule: Any = error.schema
     wanted: Any = error.validator_value
     shown = json.dumps(value, ensure_ascii=False)[:60]
     if keyword == "additionalProperties":
         key = next(key for key in value if key not in rule["properties"])
-        return Fault([*place, key], f"unknown key. {suggestion(key, rule['properties'])}")
+        return SettingError([*place, key], f"unknown key. {suggestion(key, rule['properties'])}")
     if keyword == "enum":
-        return Fault(place, f"{shown} is not known. {suggestion(str(value), wanted)}")
+        return SettingError(place, f"{shown} is not known. {suggestion(str(value), wanted)}")
     if keyword == "type":
         types = [wanted] if isinstance(wanted, str) else wanted
         cure = "Put it in quotes." if types == ["string"] and value is not None else ""
         cure = f"Write [{shown}]." if types == ["array"] and isinstance(value, str) else cure
         expected = " or ".join(_TYPES[name] for name in types)
-        return Fault(place, f"expected {expected}, found {shown}. {cure}".strip())
+        return SettingError(place, f"expected {expected}, found {shown}. {cure}".strip())
     if keyword in _BOUNDS:
-        return Fault(place, f"{shown} is out of range. {_BOUNDS[str(keyword)].format(wanted)}")
+        return SettingError(
+            place, f"{shown} is out of range. {_BOUNDS[str(keyword)].format(wanted)}"
+        )
     if keyword in ("required", "dependentRequired"):
         missing = error.message.split()[0]
-        return Fault(place, f"the key {missing} is missing. Add it.")
-    return Fault(place, f"{shown} is not allowed. {rule['cure']}")
+        return SettingError(place, f"the key {missing} is missing. Add it.")
+    return SettingError(place, f"{shown} is not allowed. {rule['cure']}")

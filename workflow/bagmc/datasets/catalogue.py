@@ -1,96 +1,109 @@
 """The datasets that a study can name, and what any dataset's jobs need to know."""
 
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import yaml
+from ruamel.yaml import YAML
 
+from bagmc.datasets.data_file import DataFile
+from bagmc.datasets.settings import Dataset
 from bagmc.errors import InputError, suggestion
+from bagmc.io.options import LIST_OPTIONS, ReadingSettings
 from bagmc.locations import CONFIG
 
-_FACTS = ("title", "credit", "differences")
-LIST_OPTIONS = ("ignore", "categorical", "keep")
-OPTIONS = (
-    *("target", "group", "time", "text", *LIST_OPTIONS),
-    *("sheet", "test_sheet", "header", "separator", "decimal", "encoding", "date_order"),
-)
+
+@dataclass(frozen=True)
+class ListedShape:
+    rows: int
+    """Training and test rows together. For generated data, those of one split."""
+    columns: int
+    encoded_columns: int
+    classes: int
+    test_rows: int = 0
+
+
+@dataclass(frozen=True)
+class DatasetDescription:
+    """A dataset's files and how to read them. Only the catalogue's datasets have the rest."""
+
+    files: list[DataFile]
+    reading: ReadingSettings
+    shape: ListedShape | None = None
+    title: str = ""
+    credit: str = ""
+    differences: str = ""
 
 
 @cache
 def entries() -> dict[str, dict[str, Any]]:
     """Return config/catalogue.yaml."""
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    return yaml.load((CONFIG / "catalogue.yaml").read_bytes(), loader)
+    return YAML(typ="safe").load(CONFIG / "catalogue.yaml")
 
 
-def describe(dataset: dict[str, Any]) -> dict[str, Any]:
-    """Return the files of a study's dataset, how to read them, and what is known beforehand.
-
-    `rows` counts training and test rows together; for generated data, those of one split.
-    """
-    options = {key: dataset[key] for key in OPTIONS if dataset.get(key) is not None}
-    if dataset.keys() & {"path", "url", "openml"}:
-        files, facts = _own_files(dataset), {}
-        if "test_sheet" in options and len(files) == 1:
-            files.append(files[0].copy())
-        reading = options | {"test_file": len(files) == 2}
-    else:
-        entry = _entry(dataset.get("catalogue") or dataset["name"])
-        files = [_named(file) for file in entry.get("files", [])]
-        facts = {key: entry[key] for key in _FACTS if key in entry} | entry["shape"]
-        reading = _curated_reading(entry, options)
-    return facts | {
-        "files": files,
-        "reading": reading,
-        "official_split": reading.get("test_file", False),
-        "generated": "generator" in reading,
-        "has_text": "text" in reading,
+def describe(dataset: Dataset) -> DatasetDescription:
+    given = {
+        key: value for key, value in asdict(dataset.reading).items() if value not in (None, [])
     }
-
-
-def _entry(name: str) -> dict[str, Any]:
+    if dataset.path or dataset.url or dataset.openml:
+        files = _own_files(dataset)
+        if "test_sheet" in given and len(files) == 1:
+            files.append(replace(files[0]))
+        return DatasetDescription(files, ReadingSettings(**given, test_file=len(files) == 2))
+    name = dataset.catalogue or dataset.name
     if name not in entries():
         raise InputError(f"{name!r} is not in the catalogue. {suggestion(name, entries())}")
-    return entries()[name]
+    entry = entries()[name]
+    return DatasetDescription(
+        [_remote_file(**file) for file in entry.get("files", [])],
+        _generating(entry, given) if "generator" in entry else _curated(entry["reading"], given),
+        ListedShape(**entry["shape"]),
+        *(entry.get(key, "") for key in ("title", "credit", "differences")),
+    )
 
 
-def _own_files(dataset: dict[str, Any]) -> list[dict[str, Any]]:
-    if "openml" in dataset:
-        number = dataset["openml"]
-        return [{"name": f"openml-{number}", "sha256": None, "openml": number}]
-    if "url" in dataset:
-        file = {key: dataset[key] for key in ("url", "member") if key in dataset}
+def _own_files(dataset: Dataset) -> list[DataFile]:
+    if dataset.openml:
+        return [DataFile(name=f"openml-{dataset.openml}", openml=dataset.openml)]
+    if dataset.url and dataset.sha256:
+        checksum = dataset.sha256.lower()
         # Unrelated downloads are often called the same, such as data.csv.
-        checksum = dataset["sha256"].lower()
-        return [_named(file | {"sha256": checksum, "folder": checksum[:16]})]
-    paths = [str(dataset[key]) for key in ("path", "test_path") if key in dataset]
-    return [{"name": Path(path).name, "sha256": None, "path": path} for path in paths]
+        folder = checksum[:16]
+        return [
+            _remote_file(url=dataset.url, member=dataset.member, sha256=checksum, folder=folder)
+        ]
+    paths = filter(None, [dataset.path, dataset.test_path])
+    return [DataFile(name=Path(path).name, path=path) for path in paths]
 
 
-def _named(file: dict[str, Any]) -> dict[str, Any]:
-    """Add `name`, that of the table's file, and `download`, that of the file to fetch."""
-    if "package" in file:
-        return {"name": PurePosixPath(file["resource"]).name} | file
-    address = file["uci"] if "uci" in file else unquote(urlsplit(file["url"]).path)
-    download = file.get("download") or PurePosixPath(address).name.strip(".") or "download"
-    return {"name": PurePosixPath(file.get("member", download)).name, "download": download} | file
+def _remote_file(**fields: Any) -> DataFile:
+    """Return a file that is packaged or downloaded, with a name for it and for its download."""
+    file = DataFile(name="", **fields)
+    if file.package:
+        return replace(file, name=PurePosixPath(file.resource).name)
+    address = file.uci or unquote(urlsplit(file.url or "").path)
+    download = file.download or PurePosixPath(address).name.strip(".") or "download"
+    return replace(file, name=PurePosixPath(file.member or download).name, download=download)
 
 
-def _curated_reading(entry: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
-    if "generator" in entry:
-        if options:
-            raise InputError(f"{entry['title']} is generated: remove `{next(iter(options))}`.")
-        shape = entry["shape"]
-        rows = {"train_rows": shape["rows"] - shape["test_rows"], "test_rows": shape["test_rows"]}
-        return {"generator": entry["generator"], **rows}
-    own = entry["reading"]
-    reading = own | options | {"curated": True, "encoding": "utf-8"}
-    if "names" in own:
+def _generating(entry: dict[str, Any], given: dict[str, Any]) -> ReadingSettings:
+    if given:
+        raise InputError(f"{entry['title']} is generated: remove `{next(iter(given))}`.")
+    rows, test_rows = entry["shape"]["rows"], entry["shape"]["test_rows"]
+    return ReadingSettings(
+        generator=entry["generator"], train_rows=rows - test_rows, test_rows=test_rows
+    )
+
+
+def _curated(listed: dict[str, Any], given: dict[str, Any]) -> ReadingSettings:
+    """Put a study's options on top of the catalogue's."""
+    reading: dict[str, Any] = listed | given | {"curated": True, "encoding": "utf-8"}
+    if "names" in listed:
         reading["header"] = False
-    for option in own.keys() & options.keys() & set(LIST_OPTIONS):
-        reading[option] = [*own[option], *options[option]]
-    if reading["target"] != own["target"]:
+    for option in listed.keys() & given.keys() & set(LIST_OPTIONS):
+        reading[option] = [*listed[option], *given[option]]
+    if reading["target"] != listed["target"]:
         reading.pop("labels", None)
-    return reading
+    return ReadingSettings(**reading)

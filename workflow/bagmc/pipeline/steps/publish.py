@@ -1,32 +1,33 @@
 """Copy a study's results to its folder under reports/."""
 
+import json
 from pathlib import Path
 from typing import Any
 
-from bagmc.study.folders import STUDY_COPY
-from bagmc.study.publishing import pinned_versions, publish, timings
+from bagmc.pipeline.jobs import Job
+from bagmc.pipeline.publishing import STUDY_COPY, files_of, pinned_versions, publish, timings
 
 
 def run(
     output: Path,
     threads: int,
-    destination: str,
-    results: str,
-    figures: str,
-    page: str,
-    study_text: str,
+    results: Path,
+    figures: Path,
+    page: Path,
+    destination: Path,
+    study_text: str | None,
     provenance: dict[str, Any],
-    jobs: list[str],
+    jobs: list[Path],
 ) -> None:
-    contents: dict[str, Path | str | dict] = {
-        "": Path(results),
-        "figures": Path(figures),
-        STUDY_COPY: study_text,
+    contents: dict[str, Path | str] = {
+        **files_of(Job.load(results.parent)),
+        **files_of(Job.load(figures.parent), "figures/"),
         "requirements.txt": pinned_versions(),
-        "provenance.json": provenance,
-        "timings.csv": timings(map(Path, jobs)),
-        "findings.txt": Path(page, "findings.txt"),
-        "report.html": Path(page, "report.html"),
+        "provenance.json": json.dumps(provenance, indent=1) + "\n",
+        "timings.csv": timings(map(Job.load, jobs)),
+        **files_of(Job.load(page.parent)),
     }
-    publish(contents, Path(destination))
+    if study_text is not None:
+        contents[STUDY_COPY] = study_text
+    publish(contents, destination, version=str(output.parent))
     output.touch()

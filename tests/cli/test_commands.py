@@ -1,0 +1,122 @@
+"""The subcommands, in one folder, as a user would type them."""
+
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import bagmc as library
+from studies import bagmc, tables, write_study, write_table
+
+pytestmark = pytest.mark.xdist_group("commands")
+
+ANALYZE = ["analyze", "my table.csv", "--target", "level"]
+
+
+@pytest.fixture(scope="module")
+def analysed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("analysed")
+    write_table(folder / "my table.csv")
+    return folder, bagmc(*ANALYZE, cwd=folder)
+
+
+@pytest.fixture
+def folder(analysed):
+    return analysed[0]
+
+
+def test_analyze_cross_validates_and_prints_the_answers(analysed):
+    folder, done = analysed
+    report = folder / "reports/my table"
+    assert (report / "findings.txt").read_text().strip() in done.stdout
+    assert done.stdout.rstrip().endswith(str(report / "report.html"))
+    matrices = [library.load(report).matrix("my table", "tree", split) for split in range(5)]
+    assert sum(len(matrix.p) for matrix in matrices) == 90
+    assert "nothing to be done" in bagmc(*ANALYZE, cwd=folder).stderr
+
+
+def test_analyze_never_overwrites_an_edited_study(folder):
+    study = folder / "my table.yaml"
+    original = study.read_text()
+    study.write_text(edited := original + "seed: 1\n")
+    try:
+        refusal = bagmc(*ANALYZE, "--learner", "knn", cwd=folder, status=2).stderr
+        assert "has been edited" in refusal
+        assert "scale" in (plan := bagmc(*ANALYZE, "-n", cwd=folder).stdout)
+        assert "changed seed" in plan
+        assert study.read_text() == edited
+    finally:
+        study.write_text(original)
+
+
+def test_analyze_answers_a_misspelt_target_and_writes_no_study(tmp_path):
+    write_table(tmp_path / "table.csv")
+    done = bagmc("analyze", "table.csv", "--target", "levle", cwd=tmp_path, status=2)
+    assert "Did you mean 'level'" in done.stderr
+    assert not (tmp_path / "table.yaml").exists()
+
+
+def test_another_study_of_the_same_name_may_not_take_the_report(folder):
+    before = tables(folder / "reports/my table")
+    rival = write_study(folder / "rival.yaml", name="my table", datasets=["pima"])
+    assert "also named" in bagmc("run", rival, cwd=folder, status=2).stderr
+    assert tables(folder / "reports/my table") == before
+
+
+def test_compare_tells_exact_agreement_from_seed_error_and_from_disagreement(folder):
+    first = folder / "reports/my table"
+    bagmc("run", first / "study.yaml", "--config", "seed=1", "name=reseeded", cwd=folder)
+    assert "agree exactly" in bagmc("compare", first, first, cwd=folder).stdout
+    verdict = bagmc("compare", first, "reports/reseeded", cwd=folder).stdout
+    assert "within seed error" in verdict
+    assert "seed: 2005 in A, 1 in B" in verdict
+
+    curves = shutil.copytree(first, folder / "worse") / "tables/curves.csv"
+    pd.read_csv(curves).eval("mean = mean + 0.1").to_csv(curves, index=False)
+    assert "do not agree" in bagmc("compare", first, "worse", cwd=folder, status=1).stdout
+
+
+def test_clean_frees_only_what_no_study_uses(folder):
+    work = folder / "data/work"
+    study = write_study(folder / "passing.yaml", datasets=["haberman"])
+    bagmc("run", study, "--until", "scale", cwd=folder)
+    (unused,) = work.glob("scale.haberman.*")
+    bagmc("clean", cwd=folder)
+    assert (unused / "scaled.npz").exists()
+
+    study.unlink()
+    (unused / "notes.txt").write_text("mine")
+    bagmc("clean", cwd=folder)
+    assert [path.name for path in unused.iterdir()] == ["notes.txt"]
+    assert not any(work.glob("read.haberman.*"))
+    assert any(work.glob("pool.my-table.*/block.npz"))
+    assert "nothing to be done" in bagmc("run", "my table.yaml", "-n", cwd=folder).stdout
+
+
+def test_init_writes_a_study_that_plans_and_keeps_an_existing_file(tmp_path):
+    bagmc("init", cwd=tmp_path)
+    assert "12,726 members to train" in bagmc("run", "study.yaml", "-n", cwd=tmp_path).stdout
+    assert "exists already" in bagmc("init", cwd=tmp_path, status=2).stderr
+
+
+def test_a_wrapper_that_would_take_hours_says_so_first(tmp_path):
+    recipe = {"selection": "backward", "learner": "mlp"}
+    study = write_study(tmp_path / "study.yaml", datasets=["spambase"], recipes=[recipe])
+    assert "warning: selecting features" in bagmc("run", study, "-n", cwd=tmp_path).stdout
+
+
+def test_datasets_lists_the_catalogue(tmp_path):
+    rows = {
+        line.split()[0]: line.split()[1:5]
+        for line in bagmc("datasets", cwd=tmp_path).stdout.splitlines()
+    }
+    assert rows["pima"] == ["768", "8", "2", "installed"]
+    assert rows["letter"] == ["20,000", "16", "26", "download"]
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, bagmc.cli.main; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {"numpy", "snakemake", "yaml", "jsonschema"}

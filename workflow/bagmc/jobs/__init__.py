@@ -1,1 +1,0 @@
-"""One module for each rule of the workflow: files in, one output out."""

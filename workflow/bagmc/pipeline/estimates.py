@@ -1,0 +1,136 @@
+"""What each job will cost, judged from the shape of its input.
+
+Estimates decide how pools are cut and what is asked of a cluster. They never affect a result.
+"""
+
+from dataclasses import dataclass, replace
+from math import ceil
+from pathlib import Path
+from typing import Self
+
+from bagmc.config.study import Study
+from bagmc.datasets.split_settings import SplitSettings
+from bagmc.learners import registry
+from bagmc.learners.settings import Learner
+from bagmc.pipeline.jobs import Cost
+from bagmc.preprocessing import costs
+from bagmc.preprocessing.settings import SelectionStep, TextEncoder
+
+_START_SECONDS = 0.5
+_MOST_THREADS = 4
+_BLOCK_SECONDS = 120
+_BLOCK_VOTES = 2**24
+_MEGABYTE = 1e6
+
+COPYING = Cost(0.1, 200)
+SMALL = Cost(_START_SECONDS, 400)
+COMPILING = Cost(10, 800)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The size of a dataset, and of one of its splits."""
+
+    rows: int
+    columns: int
+    width: int
+    """The number of columns after encoding."""
+    classes: int
+    test_rows: int = 0
+    splits: int = 1
+
+    @classmethod
+    def guess(cls, paths: list[Path]) -> Self:
+        """Guess at files not yet read, taking them for delimited text."""
+        if not paths:
+            return cls(10_000, 50, 50, 2)
+        with paths[0].open("rb") as file:
+            lines = file.read(2**18).splitlines()[:20] or [b""]
+        fields = max(line.count(mark) for line in lines for mark in (b",", b";", b"\t"))
+        columns = fields or 20
+        cells = sum(path.stat().st_size for path in paths) // 6
+        return cls(max(10, cells // columns), columns, columns, 2)
+
+    def under(self, split: SplitSettings, splits: int) -> Self:
+        share = 1 / split.folds if split.folds else split.test_fraction or 0
+        return replace(self, splits=splits, test_rows=self.test_rows or ceil(self.rows * share))
+
+    @property
+    def train_rows(self) -> int:
+        return max(1, self.rows - self.test_rows)
+
+    @property
+    def megabytes(self) -> float:
+        return 8 * self.rows * self.width / _MEGABYTE
+
+
+def _parallel(seconds: float, megabytes: float, per_thread: float = 0) -> Cost:
+    threads = 1 if seconds < 2 else 2 if seconds < 8 else _MOST_THREADS
+    return Cost(_START_SECONDS + seconds, megabytes + threads * per_thread, threads)
+
+
+def reading(shape: Shape) -> Cost:
+    cells = shape.rows * shape.columns
+    return Cost(_START_SECONDS + 4e-7 * cells, 400 + 60 * cells / _MEGABYTE)
+
+
+def embedding(encoder: TextEncoder, shape: Shape) -> Cost:
+    vectors = 8 * shape.rows * costs.embedding_width(encoder) / _MEGABYTE
+    return _parallel(costs.embedding_seconds(encoder, shape.rows), 900 + 3 * vectors)
+
+
+def scaling(shape: Shape) -> Cost:
+    return Cost(_START_SECONDS + 0.005 * shape.megabytes * shape.splits, 350 + 4 * shape.megabytes)
+
+
+def selection(steps: list[SelectionStep], learner: Learner, shape: Shape) -> Cost:
+    size = (shape.train_rows, shape.width, shape.classes, shape.columns)
+    seconds = shape.splits * sum(costs.selection_seconds(step, learner, *size) for step in steps)
+    return _parallel(seconds, 450 + 4 * shape.megabytes, 2 * shape.megabytes)
+
+
+def member_seconds(learner: Learner, shape: Shape) -> float:
+    return registry.seconds_per_member(learner, shape.train_rows, shape.width, shape.classes)
+
+
+def block_limits(learner: Learner, shape: Shape) -> tuple[int, int]:
+    """Return the most members of one block in all, and on any one split."""
+    by_time = int(_BLOCK_SECONDS / member_seconds(learner, shape))
+    return max(_MOST_THREADS, by_time), max(_MOST_THREADS, _BLOCK_VOTES // shape.test_rows)
+
+
+def training(learner: Learner, shape: Shape, members: int) -> Cost:
+    votes = 3 * min(_BLOCK_VOTES, members * shape.test_rows) / _MEGABYTE
+    seconds = members * member_seconds(learner, shape)
+    shared, per_thread = 300 + 3 * shape.megabytes + votes, 200 + 1.5 * shape.megabytes
+    if members < 3 * _MOST_THREADS and registry.resolve(learner).backend != registry.TREES:
+        # A few slow members share out unevenly, so their blocks run side by side instead.
+        return Cost(_START_SECONDS + seconds, shared + per_thread)
+    return _parallel(seconds, shared, per_thread)
+
+
+def voting(step: str, shape: Shape, members: int, study: Study) -> Cost:
+    """Estimate one of the bagging, AmpMC and theory jobs, for a pool of this size."""
+    votes = shape.test_rows * study.repetitions * study.max_size
+    seconds = shape.splits * (0.02 + 2e-8 * votes)
+    if step == "theory":
+        seconds += _plurality_seconds(shape)
+    return _parallel(seconds, 450 + 6 * shape.test_rows * members / _MEGABYTE, 150)
+
+
+def _plurality_seconds(shape: Shape) -> float:
+    return 1.5e-4 * shape.splits * shape.test_rows * shape.classes if shape.classes > 2 else 0
+
+
+def summarising(step: str, shapes: list[Shape], members: int, study: Study) -> Cost:
+    """Estimate one of the aggregate, figures and report jobs."""
+    pools = len(study.recipes) * sum(shape.splits for shape in shapes)
+    runs = pools * study.repetitions * study.max_size
+    largest = max(3 * s.megabytes + 6 * s.test_rows * members / _MEGABYTE for s in shapes)
+    megabytes = 500 + 200 * runs / _MEGABYTE
+    if step == "figures":
+        return _parallel(4 + 0.4 * len(shapes), megabytes, 200)
+    if step == "report":
+        return Cost(1, megabytes)
+    answers = sum(map(_plurality_seconds, shapes)) if study.focus == "answers" else 0
+    return _parallel(1 + 0.1 * len(shapes) + 0.01 * largest + answers, megabytes + largest)

@@ -1,0 +1,16 @@
+"""Where a run keeps things, relative to its working folder."""
+
+import os
+from pathlib import Path
+
+WORK = Path("data/work")
+MEMO = WORK / "digests.json"
+REQUESTS = WORK / ".requests"
+STUDIES = Path("data/studies")
+LOGS = Path("data/logs")
+LOCK = Path("data/run.lock")
+REPORTS = Path("reports")
+
+
+def download_cache() -> Path:
+    return Path(os.environ.get("BAGMC_CACHE") or "data/downloads").expanduser().absolute()

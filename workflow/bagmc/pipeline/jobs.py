@@ -1,0 +1,101 @@
+"""A job's folder, and the record in it of what the job is to do.
+
+The folder's name ends in a digest of the job's own settings and code, and it lies inside the folder
+of the job's input. So an output is current exactly when it exists, whatever the dates of files.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from bagmc.files import read_json, write_text
+from bagmc.pipeline.arguments import to_plain, to_typed
+from bagmc.pipeline.fingerprints import Code
+
+RECORD = "job.json"
+LOG = "log.txt"
+USAGE = "usage.json"
+
+# The steps in the order of the workflow, and what each leaves in its folder.
+OUTPUTS = {
+    "download": "download.bin",
+    "read": "table.npz",
+    "model": "model.json",
+    "embed": "vectors.npz",
+    "scale": "scaled.npz",
+    "compile": "compiled.txt",
+    "select": "selected.npz",
+    "artificial": "matrix.npz",
+    "pool": "votes.npz",
+    "bagging": "bagging.npz",
+    "ampmc": "ampmc.npz",
+    "theory": "theory.npz",
+    "aggregate": "results",
+    "figures": "figures",
+    "report": "page",
+    "publish": "published.txt",
+}
+
+
+@dataclass(frozen=True)
+class Cost:
+    """An estimate of a job's needs."""
+
+    seconds: float
+    megabytes: float
+    threads: int = 1
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a finished job took, and the files that it wrote."""
+
+    threads: int
+    seconds: float
+    cpu_seconds: float
+    megabytes: int
+    files: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    step: str
+    """The module of `bagmc.pipeline.steps` that does the work."""
+    subject: str
+    """What the job is about, for the user to read."""
+    folder: Path
+    settings: dict[str, Any]
+    setting_digests: dict[str, str]
+    """A digest of each setting that can change the result."""
+    code: Code
+    cost: Cost
+
+    @property
+    def description(self) -> str:
+        """What the job does in its study, which stays the same when its digest changes."""
+        return f"{self.step} {self.subject}"
+
+    @property
+    def output(self) -> Path:
+        return self.folder / OUTPUTS[self.step]
+
+    @property
+    def log(self) -> Path:
+        return self.folder / LOG
+
+    @property
+    def done(self) -> bool:
+        return self.output.exists()
+
+    def save(self) -> None:
+        record, text = self.folder / RECORD, json.dumps(to_plain(self))
+        if not record.exists() or record.read_text("utf-8") != text:
+            write_text(record, text)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return to_typed(json.loads((folder / RECORD).read_bytes()), cls)
+
+    def usage(self) -> Usage | None:
+        return to_typed(read_json(self.folder / USAGE), Usage | None)

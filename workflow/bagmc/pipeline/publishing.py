@@ -1,0 +1,135 @@
+"""Bringing a report's folder up to date, without touching a file that bagmc did not write."""
+
+import csv
+import io
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from hashlib import sha256
+from importlib import metadata
+from pathlib import Path
+from typing import Self
+
+from bagmc.errors import InputError
+from bagmc.files import atomically, read_json, sha256_of, write_json
+from bagmc.phrases import listed
+from bagmc.pipeline.folders import WORK
+from bagmc.pipeline.jobs import Job
+
+MANIFEST = ".published/files.json"
+STUDY_COPY = "study.yaml"
+TABLES = ("summary.csv", "curves.csv", "runs.parquet", "datasets.csv", "features.csv", "claims.csv")
+"""The tables that every study writes."""
+ALWAYS_WRITTEN = (
+    *("report.html", "findings.txt", "requirements.txt", "provenance.json", "timings.csv"),
+    *(STUDY_COPY, "pools/index.json", "tables/index.json"),
+    *(f"tables/{table}" for table in TABLES),
+)
+
+_ANY_CONTENT = "any"
+
+
+@dataclass
+class Manifest:
+    """The files that bagmc has written into a report's folder."""
+
+    folder: Path
+    checksums: dict[str, list[str]] = field(default_factory=dict)
+    """Each file's sha256. While a file is being replaced, the old and the new both count."""
+    version: str | None = None
+    """Names the results that the folder shows, once all their files are there."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        stored = read_json(folder / MANIFEST, {})
+        if isinstance(stored, list):  # Version 0.1 kept the names alone.
+            return cls(folder, {name: [_ANY_CONTENT] for name in stored})
+        return cls(folder, **stored)
+
+    def write(self) -> None:
+        write_json(self.folder / MANIFEST, {"checksums": self.checksums, "version": self.version})
+
+    def is_current(self, version: str) -> bool:
+        return self.version == version and all(
+            (self.folder / name).exists() for name in self.checksums
+        )
+
+    def is_ours(self, name: str) -> bool:
+        path = self.folder / name
+        if name not in self.checksums or path.is_symlink() or not path.is_file():
+            return False
+        known = self.checksums[name]
+        return _ANY_CONTENT in known or path.stat().st_size == 0 or sha256_of(path) in known
+
+    def require_ours(self, names: Iterable[str]) -> None:
+        """Refuse if writing under these names would replace anything of the user's."""
+        present = [name for name in names if os.path.lexists(self.folder / name)]
+        if theirs := [self.folder / name for name in present if not self.is_ours(name)]:
+            raise refusal_to_overwrite(*theirs)
+
+
+def refusal_to_overwrite(*paths: Path) -> InputError:
+    return InputError(
+        f"{listed([str(path) for path in paths])} would be overwritten, and bagmc did not write "
+        "what is there now. Move that away, or give the study another name (`name` in its file, "
+        "or --name for analyze), or work in another folder with -d."
+    )
+
+
+def publish(contents: dict[str, Path | str], destination: Path, version: str) -> None:
+    """Write files and texts under these names, and remove those of an earlier run."""
+    manifest = Manifest.read(destination)
+    manifest.require_ours(contents)
+    checksums = {name: [_checksum(content)] for name, content in contents.items()}
+    previous = manifest.checksums
+    # Listed before they are written, so that whatever a crash leaves is still known to be ours.
+    both = {name: previous.get(name, []) + checksums.get(name, []) for name in previous | checksums}
+    Manifest(destination, both).write()
+    for name, content in contents.items():
+        _write(content, destination / name)
+    for name in previous.keys() - contents.keys():
+        path = destination / name
+        if manifest.is_ours(name) and path.resolve().is_relative_to(destination.resolve()):
+            path.unlink()
+    Manifest(destination, checksums, version).write()
+
+
+def _checksum(content: Path | str) -> str:
+    return sha256_of(content) if isinstance(content, Path) else sha256(content.encode()).hexdigest()
+
+
+def _write(content: Path | str, path: Path) -> None:
+    with atomically(path) as partial:
+        if isinstance(content, Path):
+            shutil.copyfile(content, partial)
+        else:
+            partial.write_bytes(content.encode())
+
+
+def files_of(job: Job, prefix: str = "") -> dict[str, Path]:
+    """Return what a job wrote into its output folder, by the names under which to publish it."""
+    usage = job.usage()
+    paths = [job.folder / name for name in usage.files] if usage else []
+    if not paths or not all(path.exists() for path in paths):
+        raise InputError(f"{job.output} has lost files. Delete that folder, and run again.")
+    return {f"{prefix}{path.relative_to(job.output)}": path for path in paths}
+
+
+def pinned_versions() -> str:
+    pins = {f"{d.name}=={d.version}\n" for d in metadata.distributions() if d.name != "bagmc"}
+    return "".join(sorted(pins, key=str.lower))
+
+
+def timings(jobs: Iterable[Job]) -> str:
+    """Return a CSV of what each job took, beside what was estimated for it."""
+    text = io.StringIO()
+    measures = ["threads", "seconds", "cpu_seconds", "megabytes"]
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["rule", "job", *measures, "estimated_seconds", "estimated_megabytes"])
+    for job in jobs:
+        if usage := job.usage():
+            measured = [asdict(usage)[name] for name in measures]
+            estimated = [round(job.cost.seconds, 1), round(job.cost.megabytes)]
+            writer.writerow([job.step, job.folder.relative_to(WORK), *measured, *estimated])
+    return text.getvalue()

@@ -1,0 +1,210 @@
+"""The study, as the Snakefile and its rules see it.
+
+Only the main Snakemake process reads the study file. It leaves a record in each job's folder, and a
+job on a cluster goes by that, so it runs as it was submitted even if the study file changes.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bagmc.config.loading import StudyFile, find_study, load_study, study_from
+from bagmc.errors import InputError, suggestion
+from bagmc.files import write_text
+from bagmc.pipeline.folders import REQUESTS, WORK
+from bagmc.pipeline.jobs import Job
+from bagmc.pipeline.ownership import lock_folder, record_run, require_free_to_write
+from bagmc.pipeline.preview import cost_lines
+from bagmc.pipeline.publishing import MANIFEST
+from bagmc.pipeline.server import start_server
+from bagmc.pipeline.study_jobs import StudyJobs
+
+LAUNCH = "BAGMC_LAUNCH"
+"""Set by `bagmc run`, which holds the lock: the study's name, file and overrides, as JSON."""
+ONLY = "only"
+"""The key of --config that limits the targets to one dataset. It is no part of the study."""
+
+_SLURM_JOB_PREFIX = "bagmc_"
+
+
+def open_study(workflow: Any, config: dict[str, Any]) -> "RecordedStudy":
+    # In a variable, so that a moved install does not count as a change to every rule's command.
+    os.environ["BAGMC_PYTHON"] = sys.executable
+    launch = json.loads(os.environ.get(LAUNCH, "{}"))
+    settings = {key: value for key, value in config.items() if key != ONLY}
+    if not workflow.is_main_process:
+        return RecordedStudy(launch.get("name") or _name(workflow, settings))
+    with _without_traceback():
+        if launch:
+            file = load_study(Path(launch["file"]), launch["overrides"])
+        else:
+            file = _load(workflow, settings)
+            lock_folder()
+        study = LiveStudy(workflow, StudyJobs(file), config.get(ONLY), is_launched=bool(launch))
+        if _is_module(workflow):
+            record_run(study.jobs)  # Snakemake does not call a module's onstart handler.
+        return study
+
+
+class RecordedStudy:
+    """What the Snakemake process of a single job knows: the records in the jobs' folders."""
+
+    only: str | None = None
+    is_published = True
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def job(self, folder: Path) -> Job:
+        return Job.load(folder)
+
+    def outputs(self, *steps: str, dataset: str | None = None) -> list[str]:
+        """Return the outputs of these steps, as far as they are known yet."""
+        return []
+
+    def final_folder(self, step: str) -> Path:
+        """Return the folder of the study's one job of this step."""
+        return WORK / step
+
+    def request_to_publish(self) -> list[str]:
+        return []
+
+    @property
+    def is_running(self) -> bool:
+        return True
+
+    @property
+    def awaits_tables(self) -> bool:
+        return False
+
+
+class LiveStudy(RecordedStudy):
+    """What the main Snakemake process knows."""
+
+    def __init__(self, workflow: Any, jobs: StudyJobs, only: Any, is_launched: bool) -> None:
+        super().__init__(jobs.study.name)
+        self.jobs, self._workflow, self._is_launched = jobs, workflow, is_launched
+        self.only = None if only is None else str(only)
+        names = [dataset.name for dataset in jobs.study.datasets]
+        if self.only is not None and self.only not in names:
+            raise InputError(f"{ONLY}={only}: no such dataset. {suggestion(self.only, names)}")
+        require_free_to_write(jobs)
+        self.is_published = jobs.is_published()
+        self._by_folder: dict[Path, Job] = {}
+
+    @property
+    def is_running(self) -> bool:
+        """False where Snakemake only shows the jobs, as with -n or --dag."""
+        return self._workflow.executor_plugin is not None and not self._workflow.dryrun
+
+    @property
+    def awaits_tables(self) -> bool:
+        return self.is_running and bool(self.jobs.unread)
+
+    def job(self, folder: Path) -> Job:
+        return self._known_jobs()[folder]
+
+    def outputs(self, *steps: str, dataset: str | None = None) -> list[str]:
+        jobs = list(self._known_jobs().values())
+        if dataset is not None:
+            jobs = self.jobs.of_dataset(dataset, with_guesses=not self.is_running)
+        return [str(job.output) for job in jobs if job.step in steps]
+
+    def final_folder(self, step: str) -> Path:
+        return next(job.folder for job in self.jobs.all() if job.step == step)
+
+    def request_to_publish(self) -> list[str]:
+        """Return a file that Snakemake takes for a changed input if the report is out of date."""
+        request, manifest = REQUESTS / self.name, self.jobs.report_folder / MANIFEST
+        if not self.is_published or not request.exists():
+            write_text(request, uuid.uuid4().hex)
+        if not self.is_published and manifest.exists():
+            os.utime(manifest, (1, 1))  # Older than the request, whatever date it had.
+        return [str(request)]
+
+    def begin(self) -> None:
+        if not self._is_launched:
+            record_run(self.jobs)
+            print(*cost_lines(self.jobs), sep="\n", file=sys.stderr)
+        if self._workflow.executor_plugin.name == "slurm":
+            _cancel_surviving_jobs()
+        elif self._workflow.local_exec:
+            start_server()
+            _drop_default_rate_limit(self._workflow)
+
+    def _known_jobs(self) -> dict[Path, Job]:
+        if self.jobs.refresh() or not self._by_folder:
+            known = self.jobs.all(with_guesses=not self.is_running)
+            for job in known:
+                is_new = self._by_folder.get(job.folder) is not job
+                is_guess = job is self.jobs.aggregate and self.jobs.unread
+                if self.is_running and is_new and not is_guess:
+                    with _without_traceback():
+                        job.save()
+            self._by_folder = {job.folder: job for job in known}
+        return self._by_folder
+
+
+@contextmanager
+def _without_traceback() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        # Snakemake would wrap any exception in a traceback.
+        print(f"bagmc: {error}", file=sys.stderr, flush=True)
+        os._exit(2)
+
+
+def _is_module(workflow: Any) -> bool:
+    return not workflow.modifier.is_main_snakefile()
+
+
+def _load(workflow: Any, settings: dict[str, Any]) -> StudyFile:
+    if _is_module(workflow):
+        return study_from(settings) if settings else load_study(find_study("paper"))
+    files = workflow.overwrite_configfiles
+    if len(files) > 1:
+        raise InputError("A study file stands alone: give --configfile only one.")
+    overrides = {
+        key: value for key, value in workflow.config_settings.config.items() if key != ONLY
+    }
+    return load_study(Path(files[0]).resolve() if files else find_study("paper"), overrides)
+
+
+def _name(workflow: Any, settings: dict[str, Any]) -> str:
+    """Return the name that `_load` gives the study, without loading it."""
+    if _is_module(workflow):
+        default = "study" if settings else "paper"
+    else:
+        files = workflow.overwrite_configfiles
+        default = Path(files[0]).resolve().stem if files else "paper"
+    return str(settings.get("name", default))
+
+
+def _drop_default_rate_limit(workflow: Any) -> None:
+    """Under a rate limit, each finished job leaves a timer that wakes the scheduler every second.
+
+    That costs time in the square of the jobs, and no option of Snakemake's turns it off.
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and limit.max_jobs / limit.timespan >= 100:
+        workflow.scheduler.job_rate_limiter = None
+
+
+def _cancel_surviving_jobs() -> None:
+    """Cancel this folder's jobs from a run that lost its login: this run will submit them again."""
+    listing = ["squeue", "--me", "--noheader", "--format=%i %j %Z"]
+    lines = subprocess.run(listing, capture_output=True, text=True).stdout.splitlines()
+    jobs = [
+        job
+        for job, _, rest in (line.partition(" ") for line in lines)
+        if rest.startswith(_SLURM_JOB_PREFIX) and rest.partition(" ")[2] == str(Path.cwd())
+    ]
+    if jobs:
+        subprocess.run(["scancel", *jobs])

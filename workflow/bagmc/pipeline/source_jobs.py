@@ -1,0 +1,106 @@
+"""The folders and settings of the jobs that download and read one dataset."""
+
+from dataclasses import astuple, replace
+from pathlib import Path
+
+from bagmc.archive import Archive
+from bagmc.datasets import catalogue
+from bagmc.datasets.data_file import DataFile
+from bagmc.datasets.downloads import placed_by_hand
+from bagmc.datasets.settings import Dataset
+from bagmc.pipeline import estimates
+from bagmc.pipeline.estimates import Shape
+from bagmc.pipeline.folders import WORK, download_cache
+from bagmc.pipeline.jobs import OUTPUTS, Job
+from bagmc.pipeline.naming import JobNamer, folder_name, slug
+from bagmc.stats.inputs import DatasetOutputs, RecipeOutputs
+
+
+class SourceJobs:
+    def __init__(self, namer: JobNamer, dataset: Dataset, seed: int) -> None:
+        self.dataset = dataset
+        self.downloads: list[Job] = []
+        self._namer, self._folder = namer, WORK / slug(dataset.name)
+        self._about = about = catalogue.describe(dataset)
+        self.has_text = about.reading.text is not None
+        self.shape_is_listed = about.shape is not None
+        own_files = [Path(file.path) for file in about.files if file.path]
+        self._expected_shape = (
+            Shape(*astuple(about.shape)) if about.shape else Shape.guess(own_files)
+        )
+        self._files = [self._locate(file) for file in about.files]
+        is_generated = about.reading.generator is not None
+        self.read = namer.job(
+            "read",
+            inside=self._folder,
+            label="read",
+            subject=dataset.name,
+            cost=estimates.reading(self._expected_shape),
+            settings={
+                "dataset": dataset.name,
+                # A checksum says all there is to say of a file, wherever it is.
+                "files": [
+                    replace(file, path=None) if file.sha256 else file for file in self._files
+                ],
+                "reading": about.reading,
+                "seed": seed if is_generated else 0,
+                "splits": self._count_splits() if is_generated else 0,
+            },
+            locations={
+                "files": self._files,
+                "downloads": [job.folder.name for job in self.downloads],
+            },
+        )
+
+    def table_folder_and_shape(self) -> tuple[Path, Shape]:
+        """Return the folder for the work on this table, named by the table's content.
+
+        Until the table is read, both are guesses, which serve only to say what a run would do.
+        """
+        name, shape = "table.unread", self._expected_shape
+        if table := self.read.output if self.read.done else self.earlier_reading():
+            with Archive(table) as archive:
+                name = folder_name("table", [self.dataset.name, archive.meta["digest"]])
+                shape = shape if self.shape_is_listed else Shape(**archive.meta["shape"])
+        return self._folder / name, shape.under(self.dataset.split, self._count_splits())
+
+    def outputs(self, recipes: dict[str, RecipeOutputs]) -> DatasetOutputs:
+        about = self._about
+        sources = [(file.name, file.sha256 or "") for file in self._files]
+        credit = about.title, about.credit, about.differences
+        return DatasetOutputs(self.dataset, recipes, self.read.output, *credit, sources)
+
+    def earlier_reading(self) -> Path | None:
+        """Return the table that other code read from the same files with the same options."""
+        for table in self._folder.glob(f"*/{OUTPUTS['read']}"):
+            if Job.load(table.parent).setting_digests == self.read.setting_digests:
+                return table
+        return None
+
+    def _locate(self, file: DataFile) -> DataFile:
+        """Give a user's file its checksum, and any other file the path of its download."""
+        if file.path:
+            return replace(file, sha256=self._namer.checksum(Path(file.path)))
+        cache = download_cache()
+        placed = placed_by_hand(file.openml, cache) if file.openml else None
+        download = self._namer.job(
+            "download",
+            inside=self._folder,
+            label=f"download-{file.name}",
+            subject=file.name,
+            cost=estimates.SMALL if file.openml else estimates.COPYING,
+            settings={"file": file, "content": self._namer.checksum(placed) if placed else None},
+            locations={"cache": cache},
+            plugins=["bagmc.datasets.openml"] if file.openml else [],
+        )
+        if file.sha256:  # It is the same file, whatever code fetches it.
+            name = folder_name(f"download-{file.name}", [file.sha256, file.member])
+            download = replace(download, folder=self._folder / name)
+        self.downloads.append(download)
+        return replace(file, path=str(download.output))
+
+    def _count_splits(self) -> int:
+        split, reading = self.dataset.split, self._about.reading
+        if reading.test_file:
+            return 1
+        return (split.folds or 1) * (split.repeats if self.dataset.reading.time is None else 1)

@@ -1,0 +1,166 @@
+"""The folders and settings of all of a study's jobs."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from bagmc.config.loading import StudyFile
+from bagmc.errors import InputError
+from bagmc.locations import PACKAGE
+from bagmc.pipeline import estimates
+from bagmc.pipeline.dataset_jobs import ArtificialJobs, DatasetJobs, TableJobs
+from bagmc.pipeline.folders import REPORTS, WORK
+from bagmc.pipeline.jobs import Job
+from bagmc.pipeline.naming import JobNamer
+from bagmc.pipeline.provenance import provenance, standalone_text
+from bagmc.pipeline.publishing import STUDY_COPY, Manifest
+from bagmc.pipeline.source_jobs import SourceJobs
+
+
+class StudyJobs:
+    """Names the jobs of a study in the working folder, around the results that are there already.
+
+    The work on a table is named by the table's content, so call `refresh` as tables are read.
+    """
+
+    def __init__(self, file: StudyFile) -> None:
+        self.file, self.study = file, file.study
+        self.report_folder = REPORTS / self.study.name
+        # The copy of the study in its report's folder stays, if the user edits it and runs it.
+        runs_copy = file.path == (self.report_folder / STUDY_COPY).resolve()
+        self.keeps_study_copy = runs_copy and not self._manifest().is_ours(STUDY_COPY)
+        self._namer = namer = JobNamer(self.study.python_path)
+        self.sources = {
+            dataset.name: SourceJobs(namer, dataset, self.study.seed)
+            for dataset in self.study.datasets
+            if not dataset.artificial
+        }
+        self.unread = {name for name, source in self.sources.items() if not source.read.done}
+        try:
+            self._datasets: dict[str, DatasetJobs] = {
+                dataset.name: ArtificialJobs(namer, self.study, dataset)
+                if dataset.artificial
+                else TableJobs(namer, self.study, self.sources[dataset.name])
+                for dataset in self.study.datasets
+            }
+        except InputError as error:
+            raise InputError(f"{file.path or 'The study'}, {error}") from None
+        used = {name for job in self._of_all_datasets() for name in job.code.versions}
+        for step in ("aggregate", "figures"):
+            used |= namer.fingerprints.of([f"bagmc.pipeline.steps.{step}"]).versions.keys()
+        self._provenance = provenance(file, used & namer.fingerprints.libraries())
+        self._name_reporting_jobs()
+        namer.memo.save()
+
+    def refresh(self) -> bool:
+        """Name the work on the tables that have been read since. Return whether there were any."""
+        newly_read = {name for name in self.unread if self.sources[name].read.done}
+        for name in newly_read:
+            self._datasets[name] = TableJobs(self._namer, self.study, self.sources[name])
+        if newly_read:
+            self.unread -= newly_read
+            self._name_reporting_jobs()
+        return bool(newly_read)
+
+    def of_dataset(self, name: str, with_guesses: bool = True) -> list[Job]:
+        """Return a dataset's jobs. Those that follow a table not yet read are guesses."""
+        source = self.sources.get(name)
+        jobs = [*source.downloads, source.read] if source else []
+        if with_guesses or name not in self.unread:
+            jobs += self._datasets[name].jobs.values()
+        return jobs
+
+    def all(self, with_guesses: bool = True) -> list[Job]:
+        reporting = [self.aggregate, self.figures, self.report, self.publish]
+        return self._of_all_datasets(with_guesses) + reporting
+
+    def is_published(self) -> bool:
+        return self._manifest().is_current(str(self.publish.folder))
+
+    def pending(self) -> list[Job]:
+        if self.is_published():
+            return []
+        return [job for job in self.all() if not job.done or job is self.publish]
+
+    @property
+    def costs_are_guesses(self) -> bool:
+        return any(not self.sources[name].shape_is_listed for name in self.unread)
+
+    def folders_in_use(self) -> set[Path]:
+        """Return the jobs' folders, and those of the earlier readings that guesses rest on."""
+        earlier = filter(None, (self.sources[name].earlier_reading() for name in self.unread))
+        return {job.folder for job in self.all()} | {table.parent for table in earlier}
+
+    def _manifest(self) -> Manifest:
+        return Manifest.read(self.report_folder)
+
+    def _of_all_datasets(self, with_guesses: bool = True) -> list[Job]:
+        jobs = (job for name in self._datasets for job in self.of_dataset(name, with_guesses))
+        return list({job.folder: job for job in jobs}.values())
+
+    def _name_reporting_jobs(self) -> None:
+        study, namer = self.study, self._namer
+        shapes = [each.shape for each in self._datasets.values()]
+        outputs = [each.outputs for each in self._datasets.values()]
+        members = max(recipe.pool.members for each in outputs for recipe in each.recipes.values())
+        self.aggregate = namer.job(
+            "aggregate",
+            inside=WORK,
+            label=f"study-{study.name}",
+            subject=study.name,
+            cost=estimates.summarising("aggregate", shapes, members, study),
+            settings={
+                # As text, since the order of a dataset's keys shows in the tables.
+                "study": repr(replace(study, title="", description="")),
+                "credits": [[each.title, each.credit, each.differences] for each in outputs],
+                "input": [self._identity(name) for name in self._datasets],
+            },
+            locations={"study": study, "datasets": outputs},
+        )
+        self.figures = namer.job(
+            "figures",
+            inside=self.aggregate.folder,
+            label="figures",
+            subject=study.name,
+            cost=estimates.summarising("figures", shapes, members, study),
+            settings={"styles": self._checksums(PACKAGE / "report", "*.mplstyle")},
+        )
+        self.report = namer.job(
+            "report",
+            inside=self.figures.folder,
+            label="report",
+            subject=study.name,
+            cost=estimates.summarising("report", shapes, members, study),
+            settings={
+                "study": study,
+                "provenance": self._provenance,
+                "templates": namer.checksums(PACKAGE / "report/templates"),
+            },
+        )
+        data = {
+            each.dataset.name: [{"name": name, "sha256": sha or None} for name, sha in each.sources]
+            for each in outputs
+            if each.table
+        }
+        upstream = [*self._of_all_datasets(), self.aggregate, self.figures, self.report]
+        self.publish = namer.job(
+            "publish",
+            inside=self.report.folder,
+            label="publish",
+            subject=study.name,
+            cost=estimates.COPYING,
+            settings={
+                "destination": self.report_folder,
+                "study_text": None if self.keeps_study_copy else standalone_text(self.file),
+                "provenance": self._provenance | {"settings": self.file.settings, "data": data},
+            },
+            locations={"jobs": [job.folder for job in upstream]},
+        )
+
+    def _checksums(self, folder: Path, pattern: str) -> list[str]:
+        return [self._namer.checksum(file) for file in sorted(folder.rglob(pattern))]
+
+    def _identity(self, dataset: str) -> list[str]:
+        """Return what decides a dataset's results, in terms that are known before it is read."""
+        jobs = self.of_dataset(dataset)
+        named = [job.folder.parent if job.step == "pool" else job.folder for job in jobs]
+        return [folder.name for folder in dict.fromkeys(named)]

@@ -1,1 +1,0 @@
-"""From a study file to the plan of jobs that answers it."""

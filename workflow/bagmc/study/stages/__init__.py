@@ -1,1 +1,0 @@
-"""The tasks of each stage of the workflow, as in workflow/rules."""
