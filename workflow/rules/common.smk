@@ -97,7 +97,8 @@ def named_by(setting, pattern):
 
 
 def prepared_columns(wildcards):
-    file = "selected.npz" if "/" in wildcards.preparation else "scaled.npz"
+    is_selected = len(Path(wildcards.preparation).parts) == 2
+    file = "selected.npz" if is_selected else "scaled.npz"
     return f"data/work/{wildcards.dataset}/{wildcards.table}/{wildcards.preparation}/{file}"
 
 
@@ -118,14 +119,18 @@ def of_all_recipes(files_of):
 
     def paths(wildcards):
         datasets = [] if STUDY.awaits_tables else all_datasets(wildcards)
-        recipes = [recipe for dataset in datasets for recipe in dataset.recipes.values()]
+        recipes = [
+            recipe for dataset in datasets for recipe in dataset.recipes.values()
+        ]
         return [file for recipe in recipes for file in files_of(recipe) if file]
 
     return paths
 
 
 def pool_and_controls(recipe):
-    return [file for pool in (recipe.pool, *recipe.controls.values()) for file in pool.files]
+    return [
+        file for pool in (recipe.pool, *recipe.controls.values()) for file in pool.files
+    ]
 
 
 def final_output(step):

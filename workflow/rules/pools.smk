@@ -33,10 +33,18 @@ rule train_pool:
         runtime=estimated_minutes,
     params:
         settings=settings(
-            "learner", "shuffle_labels", "splits", "repetitions", "positions", "seed", "dataset"
+            "learner",
+            "shuffle_labels",
+            "splits",
+            "repetitions",
+            "positions",
+            "seed",
+            "dataset",
         ),
     shell:
-        command("pool --prepared {input.prepared} --settings {params.settings:q} --output {output}")
+        command(
+            "pool --prepared {input.prepared} --settings {params.settings:q} --output {output}"
+        )
 
 
 # Construct a Monte Carlo matrix with the Φ₁ and X_u asked for. It stands in for a pool.
