@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from bagmc.errors import InputError
 from bagmc.learners.bootstrap import bootstrap_rows, random_below
+from bagmc.learners.member import Member
 from bagmc.learners.pool import vote_type
 from bagmc.learners.row_seeds import row_seeds
 from bagmc.learners.trees.forest import Forest, transposed
@@ -207,7 +208,7 @@ class AmpMCClassifier(MetaEstimatorMixin, VotingEnsemble):
             names = (
                 self.classes_[self._class_indices] if _refers_to_classes(self.estimator) else None
             )
-            jobs = (delayed(_Member)(self.estimator, X, labels, names, seed) for seed in seeds)
+            jobs = (delayed(_fit_member)(self.estimator, X, labels, names, seed) for seed in seeds)
             self._pool = Parallel(self.n_jobs)(jobs)
         return self
 
@@ -217,7 +218,8 @@ class AmpMCClassifier(MetaEstimatorMixin, VotingEnsemble):
         if getattr(X, "ndim", None) == 1 and hasattr(self, "n_features_in_"):
             raise InputError("X has one dimension. Reshape your data to a table of rows.")
         validate_data(self, X, reset=False, skip_check_array=True)
-        if not (rows := _length(X)):
+        rows = X.shape[0] if issparse(X) else len(X)
+        if not rows:
             raise InputError("X has no rows: give at least one.")
         width = max(self._pool_size // 8, self._ensemble_size, len(self.classes_))
         for batch in gen_batches(rows, 1 + _CELLS_AT_ONCE // width):
@@ -254,29 +256,14 @@ class AmpMCClassifier(MetaEstimatorMixin, VotingEnsemble):
         return tags
 
 
-class _Member:
-    """One clone of an estimator, fitted on its bootstrap sample. It votes class numbers."""
-
-    def __init__(
-        self, estimator: Any, X: Any, labels: np.ndarray, names: np.ndarray | None, seed: np.uint64
-    ) -> None:
-        rows = bootstrap_rows(seed, len(labels))
-        # Some classifiers insist on classes 0, 1, 2 …, and a sample may miss one.
-        self._present, y = np.unique(labels[rows], return_inverse=True)
-        if names is not None:
-            self._present, y = self._present[names[self._present].argsort()], names[labels[rows]]
-        self._answers = np.unique(y)
-        self._model = None
-        if len(self._present) > 1:
-            model = clone(estimator)
-            seeded = [key for key in model.get_params() if key.endswith("random_state")]
-            model.set_params(**{key: derive_seed(int(seed), key) % 2**32 for key in seeded})
-            self._model = model.fit(_safe_indexing(X, rows), y)
-
-    def vote(self, X: Any) -> np.ndarray:
-        if self._model is None:
-            return self._present.repeat(_length(X))
-        return self._present[self._answers.searchsorted(np.ravel(self._model.predict(X)))]
+def _fit_member(
+    estimator: Any, X: Any, labels: np.ndarray, names: np.ndarray | None, seed: np.uint64
+) -> Member:
+    """Fit a clone, with random states of its own, on the seed's bootstrap sample."""
+    model = clone(estimator)
+    seeded = [key for key in model.get_params() if key.endswith("random_state")]
+    model.set_params(**{key: derive_seed(int(seed), key) % 2**32 for key in seeded})
+    return Member(model, X, labels, bootstrap_rows(seed, len(labels)), names)
 
 
 def _refers_to_classes(estimator: Any) -> bool:
@@ -287,10 +274,6 @@ def _refers_to_classes(estimator: Any) -> bool:
         and str(value) != "balanced"
         for key, value in estimator.get_params().items()
     )
-
-
-def _length(X: Any) -> int:
-    return X.shape[0] if issparse(X) else len(X)
 
 
 def _normalised(weights: np.ndarray) -> np.ndarray:

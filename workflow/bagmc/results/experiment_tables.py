@@ -111,18 +111,3 @@ def _observed_variance(errors: np.ndarray) -> np.ndarray | float:
         return np.nan
     # Measured from the first repetition, so that equal errors have a variance of exactly 0.
     return (errors - errors[:, :1]).var(axis=1, ddof=1)
-
-
-def experiment_tables(datasets: list) -> dict[str, pd.DataFrame]:
-    """To be deleted once the aggregate step calls the functions above."""
-    from bagmc.report.claims import claims_table
-    from bagmc.stats.pool_results import read_pool_results
-
-    pools = read_pool_results(datasets)
-    return {
-        "curves": curves_table(pools),
-        "runs": runs_table(pools),
-        "splits": splits_table(pools),
-        "distributions": distributions_table(pools),
-        "claims": claims_table(pools),
-    }

@@ -266,7 +266,3 @@ def _equivalence(pool: PoolResults, by_size: list[MeanDifference], level: float)
         verdict, worst = ClaimVerdict.TOO_LITTLE_EVIDENCE, np.argmax(at_most)
     size, passed = int(pool.design.tested_sizes[worst]), _passed_if_repeated(pool)
     return TheoremResult(verdict, check_passed=passed, difference=by_size[worst], size=size)
-
-
-# To be deleted once the report uses ClaimVerdict.
-SUPPORTED, NOT_SUPPORTED, TOO_LITTLE = "supported", "not supported", "too little evidence"
