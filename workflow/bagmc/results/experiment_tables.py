@@ -44,8 +44,8 @@ def runs_table(pools: list[PoolResults]) -> pd.DataFrame:
     parts = []
     for pool in pools:
         for method, runs in [("bagging", pool.bagging), ("ampmc", pool.ampmc)]:
-            errors: np.ndarray = runs.errors.transpose(0, 2, 1)
-            split, place, repetition = np.indices(errors.shape, sparse=True)
+            errors = runs.errors.transpose(0, 2, 1)
+            split, place, repetition = np.ix_(*map(range, errors.shape))
             keys = {"split": split, "method": method, "size": pool.design.sizes[place]}
             parts.append(_lines(pool, **keys, repetition=repetition, error=errors))
     return pd.concat(parts, ignore_index=True)
