@@ -35,7 +35,8 @@ def log_ticks(axis: Axis) -> None:
 
 def ticks_in_view(axis: Axis) -> list[float]:
     low, high = sorted(axis.get_view_interval())
-    return [tick for tick in axis.get_majorticklocs() if low <= tick <= high]
+    slack = 1e-12 * (high - low)
+    return [tick for tick in axis.get_majorticklocs() if low - slack <= tick <= high + slack]
 
 
 def number_label(value: float) -> str:

@@ -24,7 +24,8 @@ PAGE_WIDTH = 720
 _TITLE_AND_AXIS = 56
 _NOTE_HEIGHT = 11
 _GAP = 5
-_LONGEST_HEADING = 80
+
+_SHORTEST_HEADING, _LONGEST_HEADING = 6, 80  # In characters.
 
 
 class Panel(NamedTuple):
@@ -77,14 +78,16 @@ def draw(chart: Chart) -> Figure:
         # Reserves the title's height. A long title would also squeeze the panels.
         axes.set_title("T", pad=_GAP + note_height)
     _label_outer(figure.axes, chart.columns)
+    figure.align_ylabels([axes for axes in figure.axes if axes.get_ylabel()])
     _add_legend(figure, _labelled_artists(figure) if chart.legend is None else chart.legend)
 
     # A figure that owned the engine would be laid out again for each format that it is saved in.
     ConstrainedLayoutEngine(h_pad=0.075, w_pad=0.06, hspace=0, wspace=0).execute(figure)
     for axes, panel in zip(figure.axes, chart.panels, strict=True):
-        _shorten_to_fit(axes.set_title(panel.title, pad=_GAP + note_height), figure)
+        room = _room_for_heading(axes, figure)
+        _shorten_to_fit(axes.set_title(panel.title, pad=_GAP + note_height), room)
         if panel.note:
-            _shorten_to_fit(_add_note(axes, panel.note), figure)
+            _shorten_to_fit(_add_note(axes, panel.note), room)
     return figure
 
 
@@ -124,15 +127,18 @@ def _add_note(axes: Axes, note: str) -> Text:
     return axes.text(0, 1, note, transform=above, color=GREY, fontsize=SMALL_FONT)
 
 
-def _shorten_to_fit(heading: Text, figure: Figure) -> None:
-    """Shorten a title or note that would reach the next panel or the figure's edge."""
-    text, start = heading.get_text(), heading.get_window_extent().x0
-    to_the_right = [axes.bbox.x0 for axes in figure.axes if axes.bbox.x0 > start + _GAP]
-    limit = min(to_the_right, default=figure.bbox.x1) - _GAP
-    for length in range(_LONGEST_HEADING, 5, -1):
+def _room_for_heading(axes: Axes, figure: Figure) -> float:
+    """Return the width from a panel's left edge to the next panel's, or to the figure's edge."""
+    to_the_right = [other.bbox.x0 for other in figure.axes if other.bbox.x0 > axes.bbox.x1]
+    return min(to_the_right, default=figure.bbox.x1) - axes.bbox.x0 - _GAP
+
+
+def _shorten_to_fit(heading: Text, room: float) -> None:
+    text, length = heading.get_text(), min(len(heading.get_text()), _LONGEST_HEADING)
+    heading.set_text(shortened(text, length))
+    while (width := heading.get_window_extent().width) > room and length > _SHORTEST_HEADING:
+        length = max(int(length * room / width), _SHORTEST_HEADING)
         heading.set_text(shortened(text, length))
-        if heading.get_window_extent().x1 <= limit:
-            break
 
 
 def _labelled_artists(figure: Figure) -> list[Artist]:

@@ -49,6 +49,7 @@ STYLE: dict[str, Any] = {
     "patch.linewidth": 0,
     "legend.borderaxespad": 0.2,
     "legend.columnspacing": 1.6,
+    "legend.fontsize": 9,
     "legend.frameon": False,
     "legend.handletextpad": 0.5,
     "svg.fonttype": "none",  # Text stays text, so a browser finds a font for any script.
