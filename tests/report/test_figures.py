@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import combinations
 from xml.etree import ElementTree
@@ -194,3 +196,8 @@ def test_a_log_axis_of_any_range_has_round_ticks(limits, labels, drawn):
 
     (axes,) = drawn(Chart("", "", [Panel("", panel)])).axes
     assert [label.get_text() for label in axes.get_yticklabels()] == labels
+
+
+def test_the_page_is_made_without_matplotlib():
+    code = "import sys, bagmc.pipeline.steps.report; sys.exit('matplotlib' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -11,11 +11,12 @@ from matplotlib.patches import Patch
 from bagmc.report.figures.axes import draw_cells, log_ticks, name_rows
 from bagmc.report.figures.chart import Chart, Panel
 from bagmc.report.figures.curves import label_members, loggable_ratio
-from bagmc.report.figures.pools import SHORT_SERIES, all_pools, in_long_series
+from bagmc.report.figures.pools import all_pools
 from bagmc.report.figures.style import BLUE, GREY, REFERENCE, SMALL_FONT, series_style, tint
 from bagmc.report.wording import ratio, shortened
 from bagmc.results import artificial_series as series
 from bagmc.results.loading import Results
+from bagmc.stats.intervals import Effect
 
 _SHORT_NAMES = {"phi1": "Φ₁", "xu": "Xᵤ", "accuracy": "member error"}
 _AXIS_LABELS = {
@@ -58,12 +59,12 @@ def _accuracy_as_error(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def curves(results: Results) -> Iterator[Chart]:
-    matrices = _accuracy_as_error(results.artificial[~in_long_series(results.artificial)])
+    matrices = _accuracy_as_error(results.artificial[~series.in_long_series(results.artificial)])
     bagging = {pool.dataset: pool.bagging for pool in all_pools(results)}
     panels = [
-        _family_panel(family.iloc[start : start + SHORT_SERIES], bagging)
+        _family_panel(family.iloc[start : start + series.SMALL_SERIES], bagging)
         for family in series.families(matrices)
-        for start in range(0, len(family), SHORT_SERIES)
+        for start in range(0, len(family), series.SMALL_SERIES)
     ]
     caption = (
         "Lines are the exact error of both methods, and dots are bagging's measured means. Xᵤ is "
@@ -112,12 +113,12 @@ def maps(results: Results) -> Iterator[Chart]:
 
 def _caption(matrices: pd.DataFrame, size: int) -> str:
     effects, ratios = matrices.effect, matrices.variance_ratio
-    harmed = (effects == "harms").sum()
+    harmed = (effects == Effect.HARMS).sum()
     undefined = f", and the ratio is undefined in {ratios.isna().sum()}" if ratios.hasnans else ""
     shared = f", with {_shared_settings(matrices)}" if _shared_settings(matrices) else ""
     return (
         f"Exact values at T = {size}{shared}. Of {len(matrices)} matrices, voting helps in "
-        f"{(effects == 'helps').sum()} and harms in {harmed or 'none'}. Bagging has the "
+        f"{(effects == Effect.HELPS).sum()} and harms in {harmed or 'none'}. Bagging has the "
         f"smaller variance in {series.smaller_variance(ratios) or 'none'}{undefined}."
     )
 

@@ -24,6 +24,7 @@ from bagmc.report.figures.style import (
 )
 from bagmc.report.wording import span, whole
 from bagmc.results.loading import Results
+from bagmc.stats.records import Scope
 
 _MEMBERS = "Members voting, T"
 _SMALLEST_VARIANCE = 1e-10
@@ -101,12 +102,11 @@ def _shade_past(axes: Axes, members: int) -> None:
 
 
 def growth(results: Results) -> Iterator[Chart]:
-    answers = results.answers[results.answers.scope != "class"]
-    curves = results.growth.groupby(["dataset", "recipe", "scope"])
+    answers = results.answers[results.answers.scope != Scope.CLASS]
     panels = []
     for _, answer in answers.iterrows():
-        curve = curves.get_group((answer.dataset, answer.recipe, answer.scope))
-        title = "All rows" if answer.scope == "overall" else "Each class counted alike"
+        curve = results.select("growth", **answer[["dataset", "recipe", "scope"]])
+        title = "All rows" if answer.scope == Scope.OVERALL else "Each class counted alike"
         note = f"{answer.dataset}: {answer.recipe}" if len(answers) > 2 else ""
         panels.append(Panel(title, partial(_draw_growth, answer, curve), note))
     caption = "The expected error of T members drawn from the pool, with T on a log scale."

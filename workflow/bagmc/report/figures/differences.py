@@ -11,8 +11,9 @@ from matplotlib.lines import Line2D
 from bagmc.report.figures.axes import name_rows
 from bagmc.report.figures.chart import Chart, Panel
 from bagmc.report.figures.style import BLUE, GREY, REFERENCE, SILVER, VERMILLION, Style
-from bagmc.report.wording import named
+from bagmc.report.wording import control_name, named
 from bagmc.results.loading import Results
+from bagmc.stats.records import Control
 
 _ROW_HEIGHT = 12.5
 _MARKERS: dict[int, Style] = {
@@ -21,12 +22,6 @@ _MARKERS: dict[int, Style] = {
     -1: {"color": VERMILLION, "marker": "s", "markersize": 5},
 }
 """For an interval that is above zero, includes it, or is below it."""
-CONTROLS = {
-    "majority": "commonest class",
-    "shuffled": "{}, labels shuffled",
-    "untrained": "{}, encoder untrained",
-    "probe": "{}",
-}
 
 
 def gains(results: Results) -> Iterator[Chart]:
@@ -101,10 +96,10 @@ def controls(results: Results) -> Iterator[Chart]:
 
 
 def _draw_controls(rows: pd.DataFrame, column: str, axes: Axes) -> None:
-    probes, others = rows[rows.control == "probe"], rows[rows.control != "probe"]
+    probes, others = rows[rows.control == Control.PROBE], rows[rows.control != Control.PROBE]
     axes.barh(probes.index, 100 * probes[column], height=0.64, color=BLUE, label="Probe")
     axes.barh(others.index, 100 * others[column], height=0.64, color=SILVER, label="Control")
     axes.hlines(rows.index, 100 * rows[f"{column}_low"], 100 * rows[f"{column}_high"], "k", lw=1)
     largest = 100 * rows[["error_high", "negated_high"]].max(axis=None)
     axes.set(xlabel="Error (%)", xlim=(0, 1.05 * largest))
-    name_rows(axes, [CONTROLS[row.control].format(row.recipe) for row in rows.itertuples()])
+    name_rows(axes, [control_name(Control(row.control), row.recipe) for row in rows.itertuples()])

@@ -7,10 +7,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from bagmc.report.figures.chart import Chart, Panel
+from bagmc.results.artificial_series import in_long_series
 from bagmc.results.loading import Results
-
-SHORT_SERIES = 7
-"""The datasets of a longer series appear in its maps, and only the extreme ones get panels."""
 
 
 class PoolCurves(NamedTuple):
@@ -43,11 +41,6 @@ def all_pools(results: Results) -> list[PoolCurves]:
         )
         for dataset, recipe in zip(results.summary.dataset, results.summary.recipe, strict=True)
     ]
-
-
-def in_long_series(matrices: pd.DataFrame) -> pd.Series:
-    lengths = matrices.groupby("series").dataset.transform("size")
-    return (matrices.series != "") & (lengths > SHORT_SERIES)
 
 
 def shown_pools(results: Results) -> list[PoolCurves]:

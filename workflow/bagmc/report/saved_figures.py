@@ -1,3 +1,0 @@
-"""Moved to bagmc.report.figures.gallery."""
-
-from bagmc.report.figures.gallery import Gallery as Gallery
