@@ -5,7 +5,7 @@ import time
 _SECONDS_BETWEEN_LINES = 5.0
 
 
-class Progress:
+class ProgressLog:
     def __init__(self, total: int, what: str) -> None:
         self._total, self._what = total, what
         self._done = 0

@@ -17,7 +17,7 @@ import numpy as np
 from bagmc.learners.bootstrap import member_seeds
 from bagmc.learners.parallel import parallel_map
 from bagmc.learners.pool import SplitVotes, write_block
-from bagmc.learners.progress import Progress
+from bagmc.learners.progress import ProgressLog
 from bagmc.learners.settings import ResolvedLearner
 from bagmc.learners.split_data import SplitData
 from bagmc.seeds import derive_seed
@@ -46,7 +46,7 @@ def train_block(
     threads: int,
 ) -> None:
     """Train the members at these repetitions and positions on each split, and store their votes."""
-    progress = Progress(len(splits) * len(repetitions) * len(positions), "members trained")
+    progress = ProgressLog(len(splits) * len(repetitions) * len(positions), "members trained")
 
     def train(split: int) -> SplitVotes:
         data = read_split(split)
@@ -88,7 +88,7 @@ def _shuffled_member(
 
 
 def _in_batches(
-    vote: Callable[[np.ndarray], np.ndarray], seeds: np.ndarray, threads: int, progress: Progress
+    vote: Callable[[np.ndarray], np.ndarray], seeds: np.ndarray, threads: int, progress: ProgressLog
 ) -> np.ndarray:
     """Train in batches of a few seconds, to report progress. Their sizes change no vote."""
     batches, per_thread = [], 1

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagmc.learners.progress import Progress
+from bagmc.learners.progress import ProgressLog
 from bagmc.learners.settings import ResolvedLearner
 from bagmc.preprocessing.prepared import (
     Feature,
@@ -85,7 +85,7 @@ class FeatureSelection:
     threads: int
 
     def __post_init__(self) -> None:
-        self._progress = Progress(self.source.splits, "splits have their features")
+        self._progress = ProgressLog(self.source.splits, "splits have their features")
 
     def apply(self, split: int) -> PreparedSplit:
         """Return a split with only the features that pass every step."""

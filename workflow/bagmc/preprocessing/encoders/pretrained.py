@@ -9,7 +9,7 @@ import onnxruntime
 import tokenizers
 
 from bagmc.errors import InputError
-from bagmc.learners.progress import Progress
+from bagmc.learners.progress import ProgressLog
 from bagmc.preprocessing.corpus import Corpus, Embedding, batches_by_length
 from bagmc.preprocessing.hub import ModelFiles, PinnedModel
 from bagmc.preprocessing.matrices import check_size
@@ -28,7 +28,7 @@ def embed(corpus: Corpus, model: Path, max_tokens: int = 256) -> Embedding:
     width = network.encode(np.array([network.tokens("width")])).shape[1]
     check_size(corpus.dataset, len(corpus.texts), width)
     vectors = np.zeros((len(corpus.texts), width), np.float32)
-    progress = Progress(len(corpus.texts), "texts encoded")
+    progress = ProgressLog(len(corpus.texts), "texts encoded")
     for indices, encoded in _encode_all(network, corpus.texts, corpus.threads):
         vectors[indices] = encoded
         progress.advance(len(indices))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagmc.learners.progress import Progress
+from bagmc.learners.progress import ProgressLog
 from bagmc.preprocessing.cross_validation import CrossValidation, by_relevance, search_trace
 from bagmc.preprocessing.selection import (
     Candidate,
@@ -17,7 +17,7 @@ def select(training: SelectionInput, k: int | None = None, folds: int = 5) -> Se
     validation = CrossValidation(training, folds)
     left = by_relevance(training)[::-1]
     steps = max(0, len(left) - (k or 1))
-    progress = Progress(steps, "steps of backward selection")
+    progress = ProgressLog(steps, "steps of backward selection")
     removed: list[Candidate] = []
     path = [validation.accuracy(left)]
     for _ in range(steps):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagmc.learners.progress import Progress
+from bagmc.learners.progress import ProgressLog
 from bagmc.preprocessing.cross_validation import CrossValidation, by_relevance, search_trace
 from bagmc.preprocessing.selection import (
     Candidate,
@@ -21,7 +21,9 @@ def select(
     """Stop at `target_score`, at `k` columns or, without `k`, when a step gains nothing."""
     validation = CrossValidation(training, folds)
     waiting = by_relevance(training)
-    progress = Progress(min(k or len(waiting), len(waiting)), "possible steps of forward selection")
+    progress = ProgressLog(
+        min(k or len(waiting), len(waiting)), "possible steps of forward selection"
+    )
     chosen: list[Candidate] = []
     decisions = []
     names: list[str] = []
