@@ -7,9 +7,8 @@ from collections import Counter
 
 import numpy as np
 
+from bagmc.config.study import dataset_from
 from bagmc.datasets.catalogue import describe
-from bagmc.datasets.data_file import DataFile
-from bagmc.io.options import ReadingSettings
 
 HEADER = ["amount", "count", "city", "y"]
 SHUFFLED = random.Random(0).sample(range(200), 200)
@@ -50,8 +49,8 @@ def with_column(name, cells, **dialect):
 
 def described(**keys):
     """Return the files and reading settings of a dataset with these keys in a study file."""
-    about = describe(keys)
-    return [DataFile(**file) for file in about["files"]], ReadingSettings(**about["reading"])
+    about = describe(dataset_from({"name": "d"} | keys))
+    return about.files, about.reading
 
 
 def values(table, name):

@@ -11,6 +11,7 @@ from sklearn.datasets import load_breast_cancer
 
 from bagmc.datasets import catalogue
 from bagmc.datasets.data_file import DataFile
+from bagmc.datasets.settings import Dataset
 from bagmc.datasets.split_settings import SplitSettings
 from bagmc.datasets.splits import make_splits
 from bagmc.datasets.table import Table
@@ -46,7 +47,7 @@ def load(tmp_path, monkeypatch, request):
 
 @pytest.mark.parametrize("name", FILES)
 def test_each_dataset_has_its_recorded_shape(load, name):
-    table, about = load(name), catalogue.describe({"catalogue": name})
+    table, about = load(name), catalogue.describe(Dataset(name=name, catalogue=name))
     rows = np.arange(len(table.labels))
     encoded = [encode(c, rows, "onehot").names for c in table.columns if c.kind != "text"]
     shape = {
@@ -58,9 +59,9 @@ def test_each_dataset_has_its_recorded_shape(load, name):
     if table.is_test is not None:
         shape["test_rows"] = table.is_test.sum()
     assert shape == catalogue.entries()[name]["shape"]
-    assert (about["official_split"] or about["generated"]) == (table.is_test is not None)
-    assert about["title"]
-    assert about["credit"]
+    assert bool(about.reading.test_file or about.reading.generator) == (table.is_test is not None)
+    assert about.title
+    assert about.credit
 
 
 @pytest.mark.parametrize(
@@ -138,6 +139,12 @@ def test_a_studys_options_apply_to_catalogue_datasets(load):
     assert "Age" not in kinds
     assert kinds["Ca"] == kinds["Thal"] == "categorical"
     assert sorted(load("cleveland", target="Sex").classes) == ["0.0", "1.0"]
+
+
+def test_a_test_sheet_is_in_the_same_workbook():
+    files, reading = described(path="book.xlsx", test_sheet="new")
+    assert [file.path for file in files] == ["book.xlsx"] * 2
+    assert reading.test_file
 
 
 def test_an_unknown_name_suggests_the_nearest():

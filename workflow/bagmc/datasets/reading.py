@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from bagmc.datasets.data_file import DataFile
@@ -35,8 +34,6 @@ class _Roles:
 
 def read_table(data_files: list[DataFile], options: ReadingSettings) -> Table:
     """Read a dataset's files, each of which must have a `path` by now."""
-    data_files = msgspec.convert(data_files, list[DataFile])
-    options = msgspec.convert(options, ReadingSettings)
     files = _read_files(data_files, options)
     roles = _find_roles(files, options)
     labels, times, row_notices = _read_usable_rows(files, roles, options)

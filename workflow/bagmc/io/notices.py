@@ -14,9 +14,6 @@ class Notice:
     level: Level
     text: str
 
-    def __getitem__(self, key: str) -> str:
-        return getattr(self, key)
-
 
 def notice(text: str) -> Notice:
     return Notice(Level.NOTICE, text)
