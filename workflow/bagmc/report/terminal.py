@@ -2,13 +2,11 @@
 
 import textwrap
 
-from bagmc.config.study import Study
 from bagmc.report.answers import all_answers
 from bagmc.report.data_warnings import warnings
 from bagmc.report.findings import findings
 from bagmc.report.report_data import ReportData
 from bagmc.report.wording import on_one_line
-from bagmc.results.loading import Results
 
 _WIDTH = 96
 
@@ -27,10 +25,6 @@ def terminal_text(data: ReportData) -> str:
         if code := recipe.snippet():
             lines += ["", _wrapped(f"{recipe.recommendation()}:", ""), "", code]
     return "\n".join(lines).removeprefix("\n") + "\n"
-
-
-def headlines(results: Results, study: Study) -> list[str]:
-    return terminal_text(ReportData(results, study)).splitlines()
 
 
 def _wrapped(text: str, start: str) -> str:
