@@ -1,5 +1,9 @@
 """Imports point one way, and each job stays clear of code that is not its concern."""
 
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+
 import pytest
 
 from bagmc.locations import PACKAGE
@@ -7,39 +11,65 @@ from bagmc.pipeline.digests import FileMemo
 from bagmc.pipeline.fingerprints import Fingerprints, read_syntax
 
 ORDER = [
-    "data",
-    "learners",
-    "preparation",
-    "theory",
-    "analysis",
-    "reporting",
-    "study",
-    "jobs",
-    "launch",
+    *("io", "datasets", "learners", "preprocessing", "theory", "experiments", "config"),
+    *("stats", "results", "report", "pipeline", "cli"),
 ]
+STEPS = "bagmc.pipeline.steps"
+
+
+@pytest.fixture
+def reached_from(tmp_path):
+    return lambda *modules: Fingerprints(FileMemo(tmp_path / "memo"), []).of([*modules]).versions
 
 
 @pytest.mark.parametrize("package", ORDER)
 def test_a_package_imports_only_those_before_it(package):
     later = tuple(f"bagmc.{name}." for name in ORDER[ORDER.index(package) + 1 :])
-    for file in (PACKAGE / package).rglob("*.py"):
+    files = list((PACKAGE / package).rglob("*.py"))
+    assert files
+    for file in files:
         assert not [name for name in read_syntax(file)[1] if name.startswith(later)], file
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    imports = {
+        ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts): read_syntax(file)[1]
+        for file in PACKAGE.rglob("*.py")
+    }
+    assert set(TopologicalSorter(imports).static_order()) >= imports.keys()
 
 
 @pytest.mark.parametrize(
     ("modules", "libraries"),
     [
-        (["jobs.pool", "learners.trees.trainer"], {"numpy", "numba", "llvmlite"}),
-        (["jobs.scale"], {"numpy"}),
+        ([f"{STEPS}.pool", "bagmc.learners.trees.trainer"], {"numpy", "numba", "llvmlite"}),
+        ([f"{STEPS}.scale"], {"numpy"}),
     ],
 )
-def test_trees_depend_on_numpy_and_numba_alone(tmp_path, modules, libraries):
-    code = Fingerprints(FileMemo(tmp_path / "memo"), []).of([f"bagmc.{name}" for name in modules])
-    assert {name for name in code.versions if not name.startswith("bagmc")} <= libraries
+def test_trees_depend_on_numpy_and_numba_alone(reached_from, modules, libraries):
+    assert {name for name in reached_from(*modules) if not name.startswith("bagmc")} <= libraries
 
 
-@pytest.mark.parametrize("job", ["read", "embed", "scale", "select", "pool"])
-def test_no_edit_to_the_catalogue_registry_or_builder_reaches_a_job_by_import(tmp_path, job):
-    code = Fingerprints(FileMemo(tmp_path / "memo"), []).of([f"bagmc.pipeline.steps.{job}"])
+@pytest.mark.parametrize("step", ["read", "embed", "scale", "select", "pool"])
+def test_no_edit_to_the_catalogue_registry_or_builder_reaches_a_job_by_import(reached_from, step):
     unwanted = {"bagmc.datasets.catalogue", "bagmc.learners.registry", "bagmc.learners.trees"}
-    assert not unwanted & code.versions.keys()
+    assert not unwanted & reached_from(f"{STEPS}.{step}").keys()
+
+
+@pytest.mark.parametrize("step", ["embed", "scale", "select", "pool", "bagging", "ampmc", "theory"])
+def test_no_edit_to_a_reader_reaches_the_work_on_a_table(reached_from, step):
+    unwanted = {"bagmc.io.formats", "bagmc.io.options", "bagmc.datasets.reading", "bagmc.phrases"}
+    assert not unwanted & reached_from(f"{STEPS}.{step}").keys()
+
+
+@pytest.mark.parametrize(
+    ("modules", "unwanted"),
+    [
+        (["bagmc.config.loading", "bagmc.preprocessing.costs"], "numpy"),
+        (["bagmc.pipeline.snakefile"], "pandas"),
+        ([f"{STEPS}.{step}" for step in ("scale", "pool", "select", "embed")], "sklearn"),
+    ],
+)
+def test_light_modules_stay_light(modules, unwanted):
+    program = f"import sys, {', '.join(modules)}; sys.exit({unwanted!r} in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

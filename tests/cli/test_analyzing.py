@@ -8,4 +8,4 @@ def test_word_counts_are_scaled_so_that_they_stay_sparse(tmp_path, monkeypatch):
     dataset = {"path": str(write_table(tmp_path / "table.csv")), "target": "level"}
     for options, scaling in (({}, "standard"), ({"text": "colour"}, "minmax")):
         study = load_study(prepare_analysis("table", dataset | options, "logistic"))
-        assert study.settings["recipes"][0]["scaling"] == scaling
+        assert study.study.recipes[0].scaling == scaling

@@ -1,4 +1,4 @@
-"""The subcommands, in one folder, as a user would type them."""
+"""The subcommands, as a user would type them."""
 
 import shutil
 import subprocess
@@ -17,18 +17,22 @@ ANALYZE = ["analyze", "my table.csv", "--target", "level"]
 
 @pytest.fixture(scope="module")
 def analysed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("analysed")
+    (folder := tmp_path_factory.mktemp("analysed") / "project").mkdir()
     write_table(folder / "my table.csv")
-    return folder, bagmc(*ANALYZE, cwd=folder)
+    done = bagmc(*ANALYZE, cwd=folder)
+    return folder.rename(folder.with_name("snapshot")), done
 
 
 @pytest.fixture
 def folder(analysed):
-    return analysed[0]
+    """The folder of the analysis, as it was when that finished."""
+    folder = analysed[0].with_name("project")
+    shutil.rmtree(folder, ignore_errors=True)
+    return shutil.copytree(analysed[0], folder)
 
 
-def test_analyze_cross_validates_and_prints_the_answers(analysed):
-    folder, done = analysed
+def test_analyze_cross_validates_and_prints_the_answers(analysed, folder):
+    _, done = analysed
     report = folder / "reports/my table"
     assert (report / "findings.txt").read_text().strip() in done.stdout
     assert done.stdout.rstrip().endswith(str(report / "report.html"))
@@ -39,16 +43,39 @@ def test_analyze_cross_validates_and_prints_the_answers(analysed):
 
 def test_analyze_never_overwrites_an_edited_study(folder):
     study = folder / "my table.yaml"
-    original = study.read_text()
-    study.write_text(edited := original + "seed: 1\n")
-    try:
-        refusal = bagmc(*ANALYZE, "--learner", "knn", cwd=folder, status=2).stderr
-        assert "has been edited" in refusal
-        assert "scale" in (plan := bagmc(*ANALYZE, "-n", cwd=folder).stdout)
-        assert "changed seed" in plan
-        assert study.read_text() == edited
-    finally:
-        study.write_text(original)
+    study.write_text(edited := study.read_text() + "seed: 1\n")
+    assert "has been edited" in bagmc(*ANALYZE, "--learner", "knn", cwd=folder, status=2).stderr
+    assert "scale" in (plan := bagmc(*ANALYZE, "-n", cwd=folder).stdout)
+    assert "changed seed" in plan
+    assert study.read_text() == edited
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "reports/d/report.html",
+        "reports/d/requirements.txt",
+        "reports/d/tables/summary.csv",
+        "data/logs/d.log",
+    ],
+)
+def test_analyze_never_overwrites_a_users_file(tmp_path, name):
+    write_table(tmp_path / "d.csv")
+    (mine := tmp_path / name).parent.mkdir(parents=True)
+    mine.write_text("mine")
+    refusal = bagmc("analyze", "d.csv", "--target", "level", cwd=tmp_path, status=2).stderr
+    assert f"{name} would be overwritten" in refusal
+    assert "--name" in refusal
+    assert mine.read_text() == "mine"
+
+
+def test_the_study_in_a_reports_folder_stays_as_its_user_edited_it(folder):
+    copy = folder / "reports/my table/study.yaml"
+    copy.write_text(edited := copy.read_text().replace("title: ''", "title: Edited  # by me"))
+    bagmc("run", copy, cwd=folder)
+    assert "Edited" in copy.with_name("report.html").read_text()
+    assert copy.read_text() == edited
+    assert "nothing to be done" in bagmc("run", copy, cwd=folder).stderr
 
 
 def test_analyze_answers_a_misspelt_target_and_writes_no_study(tmp_path):
@@ -82,7 +109,7 @@ def test_clean_frees_only_what_no_study_uses(folder):
     work = folder / "data/work"
     study = write_study(folder / "passing.yaml", datasets=["haberman"])
     bagmc("run", study, "--until", "scale", cwd=folder)
-    (unused,) = work.glob("scale.haberman.*")
+    (unused,) = work.glob("haberman/table.*/onehot-none.*")
     bagmc("clean", cwd=folder)
     assert (unused / "scaled.npz").exists()
 
@@ -90,8 +117,8 @@ def test_clean_frees_only_what_no_study_uses(folder):
     (unused / "notes.txt").write_text("mine")
     bagmc("clean", cwd=folder)
     assert [path.name for path in unused.iterdir()] == ["notes.txt"]
-    assert not any(work.glob("read.haberman.*"))
-    assert any(work.glob("pool.my-table.*/block.npz"))
+    assert not any(work.glob("haberman/read.*"))
+    assert any(work.glob("my-table/**/votes.npz"))
     assert "nothing to be done" in bagmc("run", "my table.yaml", "-n", cwd=folder).stdout
 
 

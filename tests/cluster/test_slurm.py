@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from studies import BAGMC, OWN_LEARNER, bagmc, tables, write_study, write_table
+from studies import BAGMC, MADE_UP, OWN_LEARNER, bagmc, tables, write_study, write_table
 
 pytestmark = pytest.mark.cluster
 
@@ -33,8 +33,8 @@ def running_pool(launcher, folder):
     for _ in range(1200):
         assert launcher.poll() is None, launcher.stdout.read()
         for job, comment in queue("running", "%i %k"):
-            logs = folder.glob("data/work/pool.*/log.txt")
-            if any(log.parent.name in comment for log in logs):
+            logs = folder.glob("data/work/**/s0-*/log.txt")
+            if any(log.parent.parent.name in comment for log in logs):
                 return job
         time.sleep(0.1)
     raise AssertionError("no pool began")
@@ -70,7 +70,7 @@ def test_a_cancelled_job_is_retried_with_more_and_the_tables_match_a_local_run(f
     slow = {"name": "own.NearestMean", "pause": 0.2}
     write_study(
         folder / "study.yaml",
-        datasets=["haberman", {"name": "made-up", "artificial": {"phi1": 53, "xu": 70}}],
+        datasets=["haberman", MADE_UP],
         recipes=[
             "tree",
             {"name": "own", "scaling": "standard", "selection": "correlation", "learner": slow},
@@ -88,7 +88,7 @@ def test_a_cancelled_job_is_retried_with_more_and_the_tables_match_a_local_run(f
     ((retry_state, _, retry_memory),) = [job for job in jobs.values() if job[1] == comment]
     assert retry_state == "COMPLETED"
     assert retry_memory != memory
-    assert not any("rule_download" in comment for _, comment, _ in jobs.values())
+    assert not any("rule_download_file" in comment for _, comment, _ in jobs.values())
     assert_same_as_a_local_run(folder)
 
 

@@ -1,17 +1,18 @@
 import json
-import subprocess
-import sys
+from dataclasses import asdict
 
 import pytest
 
+from bagmc.config.study import learner_from
 from bagmc.errors import InputError
 from bagmc.learners import registry
+from bagmc.learners.settings import Learner
 
 every_learner = pytest.mark.parametrize("name", registry.LEARNERS)
 
 
 def constructed(learner):
-    import_line, expression = registry.python_source(learner)
+    import_line, expression = registry.python_source(learner_from(learner))
     scope = {}
     exec(import_line, scope)
     return eval(expression, scope)
@@ -26,25 +27,25 @@ def test_every_listed_parameter_is_one_of_the_estimators(name):
 
 @every_learner
 def test_a_resolved_learner_is_plain_json_and_costs_more_on_more_rows(name):
-    resolved = registry.resolve({"name": name})
+    resolved = asdict(registry.resolve(Learner(name)))
     assert json.loads(json.dumps(resolved)) == resolved
-    small, large = (registry.seconds_per_member({"name": name}, n, 20, 2) for n in (100, 10**5))
+    small, large = (registry.seconds_per_member(Learner(name), n, 20, 2) for n in (100, 10**5))
     assert 0 < 10 * small < large
 
 
 def test_parameters_override_defaults():
-    assert registry.resolve({"name": "stump"})["settings"] == {"max_depth": 1}
+    assert registry.resolve(Learner("stump")).settings == {"max_depth": 1}
     assert constructed({"name": "logistic", "C": float("inf"), "max_iter": 5}).max_iter == 5
     assert constructed({"name": "sklearn.svm.SVC", "kernel": "poly"}).kernel == "poly"
 
 
 def test_slow_learners_get_small_pools():
-    sizes = [registry.default_members({"name": name}) for name in ("tree", "logistic", "mlp")]
+    sizes = [registry.default_members(Learner(name)) for name in ("tree", "logistic", "mlp")]
     assert sizes == [None, 303, 15]
 
 
 def test_an_imported_learner_names_its_module_for_the_digest():
-    assert registry.resolve({"name": "lab.models.Net"})["modules"] == ["lab.models"]
+    assert registry.resolve(Learner("lab.models.Net")).modules == ["lab.models"]
 
 
 @pytest.mark.parametrize(
@@ -62,23 +63,4 @@ def test_an_imported_learner_names_its_module_for_the_digest():
 )
 def test_mistakes_get_a_cure(learner, message):
     with pytest.raises(InputError, match=message):
-        registry.resolve(learner)
-
-
-@pytest.mark.parametrize(
-    ("modules", "unwanted"),
-    [
-        ("bagmc.learners.registry, bagmc.preprocessing.costs, bagmc.preprocessing.hub", "numpy"),
-        (
-            "bagmc.pipeline.steps.scale, bagmc.pipeline.steps.pool, bagmc.pipeline.steps.select, bagmc.pipeline.steps.embed",
-            "sklearn",
-        ),
-        (
-            "bagmc.pipeline.steps.scale, bagmc.pipeline.steps.pool, bagmc.pipeline.steps.select",
-            "bagmc.learners.registry",
-        ),
-    ],
-)
-def test_light_modules_stay_light(modules, unwanted):
-    program = f"import sys, {modules}; sys.exit({unwanted!r} in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+        registry.resolve(learner_from(learner))

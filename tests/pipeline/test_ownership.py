@@ -1,5 +1,6 @@
-"""Whose a report is, and what `clean` keeps. Jobs are planned here, and none is run."""
+"""Whose a report is, and what `clean` keeps. Jobs are named here, and none is run."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,9 @@ import pytest
 from bagmc.cli.cleaning import clean
 from bagmc.config.loading import load_study
 from bagmc.errors import InputError
-from bagmc.pipeline.ownership import claim_report
+from bagmc.files import write_json, write_text
+from bagmc.pipeline.jobs import USAGE, Usage
+from bagmc.pipeline.ownership import record_run, require_free_to_write
 from bagmc.pipeline.study_jobs import StudyJobs
 from studies import write_study, write_table
 
@@ -23,11 +26,13 @@ def folder(tmp_path, monkeypatch):
 
 
 def claim(file, **overrides):
-    plan = StudyJobs(load_study(Path(file).absolute(), overrides))
-    claim_report(plan)
-    plan.write_orders()
-    plan.publication.destination.mkdir(parents=True, exist_ok=True)
-    return plan
+    jobs = StudyJobs(load_study(Path(file).absolute(), overrides))
+    require_free_to_write(jobs)
+    record_run(jobs)
+    for job in jobs.all():
+        job.save()
+    jobs.report_folder.mkdir(parents=True, exist_ok=True)
+    return jobs
 
 
 @pytest.mark.parametrize(("first", "second"), [({"seed": 1}, {}), ({}, {"seed": 1})])
@@ -37,15 +42,46 @@ def test_config_neither_takes_a_report_nor_gives_it_up(first, second):
         claim("second.yaml", **second)
 
 
+@pytest.mark.parametrize("text", ['{"mine": 1}', "no JSON", "[]"])
+def test_a_users_file_where_the_last_run_would_be_recorded_is_kept(text):
+    write_text(path := Path("data/studies/small.json"), text)
+    with pytest.raises(InputError, match="would be overwritten"):
+        claim("first.yaml")
+    assert path.read_text() == text
+
+
 def test_clean_keeps_a_study_as_written_beside_its_last_trial():
     written, old_trial, trial = (claim("first.yaml", **o) for o in ({}, {"seed": 1}, {"seed": 2}))
     clean(dry_run=False)
-    assert all(task.folder.exists() for task in [*written.tasks(), *trial.tasks()])
-    assert not any(task.folder.exists() for task in old_trial.tasks() if task.rule == "pool")
+    assert all(job.folder.exists() for job in [*written.all(), *trial.all()])
+    assert not any(job.folder.exists() for job in old_trial.all() if job.step == "pool")
 
 
 def test_clean_keeps_the_work_of_a_folder_that_was_moved(folder, monkeypatch):
-    plan = claim("first.yaml")
+    jobs = claim("first.yaml")
     monkeypatch.chdir(folder.rename(folder.with_name("moved")))
     clean(dry_run=False)
-    assert all(task.folder.exists() for task in plan.tasks() if task.rule in ("read", "pool"))
+    assert all(job.folder.exists() for job in jobs.all() if job.step in ("read", "pool"))
+
+
+def test_clean_leaves_every_file_that_it_did_not_write(folder):
+    jobs = claim("first.yaml")
+    for job in (jobs.aggregate, jobs.figures, jobs.report):
+        write_text(job.output / "ours.txt", "ours")
+        write_json(job.folder / USAGE, asdict(Usage(1, 0, 0, 0, [f"{job.output.name}/ours.txt"])))
+    mine = [
+        jobs.aggregate.output / "tables/mine.csv",
+        jobs.figures.output / "mine.svg",
+        jobs.publish.folder / "notes.txt",
+        Path("data/work/mine/job.json"),
+        Path("data/work/.partial-notes"),
+    ]
+    for path in mine:
+        write_text(path, "{}")
+    (folder / "first.yaml").unlink()
+    clean(dry_run=False)
+    assert all(path.exists() for path in mine)
+    assert not jobs.report.output.exists()
+    assert not Path("data/work/table").exists()
+    # A folder that stays must stay whole, or it would pass for a result with files missing.
+    assert (jobs.aggregate.output / "ours.txt").exists()

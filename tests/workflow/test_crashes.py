@@ -58,7 +58,7 @@ def wait_for(folder, pattern):
 
 def assert_recovers(clean_run, folder):
     study, expected, _ = clean_run
-    finished = {path: path.stat().st_ino for path in folder.glob("data/work/*/*.npz")}
+    finished = {path: path.stat().st_ino for path in folder.glob("data/work/**/*.npz")}
     bagmc("run", study, cwd=folder)
     assert tables(folder / "reports/small") == expected
     assert {path: path.stat().st_ino for path in finished} == finished
@@ -74,11 +74,11 @@ def test_one_mishap_after_another(clean_run, tmp_path):
     assert "File too large" in full.stderr
 
     run = start(study, tmp_path)
-    wait_for(tmp_path, "data/work/scale.*/log.txt")
+    wait_for(tmp_path, "data/work/*/table.*/*/log.txt")
     assert "interrupted" in stop(run, signal.SIGINT)
     assert run.returncode == 130
 
-    for moment in ("pool.*/block.npz", "aggregate.*/log.txt"):
+    for moment in ("**/votes.npz", "study-*/log.txt"):
         run = start(study, tmp_path)
         wait_for(tmp_path, f"data/work/{moment}")
         stop(run, signal.SIGKILL)
@@ -115,12 +115,12 @@ def test_a_second_live_run_is_refused_and_sigterm_ends_the_first(tmp_path):
     study = write_study(tmp_path / "study.yaml", datasets=["haberman"], recipes=[slow])
     run = start(study, tmp_path)
     try:
-        wait_for(tmp_path, "data/work/pool.*/log.txt")
+        wait_for(tmp_path, "data/work/**/s0-*/log.txt")
         for command in (["run", study], ["clean"]):
             assert "another run is working" in bagmc(*command, cwd=tmp_path, status=2).stderr
         run.terminate()
         assert run.wait() == 130
-        assert not any(tmp_path.glob("data/work/pool.*/block.npz"))
+        assert not any(tmp_path.glob("data/work/**/votes.npz"))
     finally:
         stop(run, signal.SIGKILL)
 
@@ -130,7 +130,7 @@ def test_a_failing_dataset_does_not_stop_the_others(tmp_path):
     datasets = [{"name": "broken", "path": "table.csv", "target": "levle"}, "haberman"]
     study = write_study(tmp_path / "study.yaml", datasets=datasets)
     message = bagmc("run", study, cwd=tmp_path, status=1).stderr
-    (log,) = tmp_path.glob("data/work/read.broken.*/log.txt")
+    (log,) = tmp_path.glob("data/work/broken/read.*/log.txt")
     assert message.count("Did you mean 'level'") == 1
     assert str(log) in message
-    assert any(tmp_path.glob("data/work/theory.haberman.*/theory.npz"))
+    assert any(tmp_path.glob("data/work/haberman/**/theory.npz"))

@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from bagmc.locations import ROOT
-from studies import bagmc, tables, write_study
+from studies import MADE_UP, bagmc, tables, write_study
 
 
 def test_the_wheel_runs_a_study_from_a_path_with_spaces(tmp_path):
@@ -20,8 +20,7 @@ def test_the_wheel_runs_a_study_from_a_path_with_spaces(tmp_path):
         wheel.extractall(install)
     environment = os.environ | {"PYTHONPATH": str(install), "PATH": os.defpath}
 
-    made_up = {"name": "made-up", "artificial": {"phi1": 53, "xu": 70}}
-    study = write_study(tmp_path / "a study.yaml", name="my $(results)", datasets=[made_up])
+    study = write_study(tmp_path / "a study.yaml", name="my $(results)", datasets=[MADE_UP])
     bagmc("run", study, "-d", "some folder", cwd=tmp_path, env=environment)
     assert b"made-up" in tables(tmp_path / "some folder/reports/my $(results)")["summary.csv"]
     log = (tmp_path / "some folder/data/logs/my $(results).log").read_text()

@@ -1,13 +1,11 @@
 """Each kind of change runs what it must and no more, through Snakemake.
 
-The tests share one folder, and each leaves its change in place for the next. The last compares the
-outcome of them all with a clean run. They work on a copy of the project, so as to edit its code.
+Every test starts from the same finished study. It lies beside a copy of bagmc, whose code the tests
+can edit.
 """
 
 import os
 import shutil
-import subprocess
-import sys
 import time
 from collections import Counter
 
@@ -20,7 +18,8 @@ from studies import (
     OWN_LEARNER,
     finished_jobs,
     jobs_since,
-    rules_of,
+    snakemake,
+    steps_of,
     tables,
     write_study,
     write_table,
@@ -39,17 +38,11 @@ class Project:
         self.folder, self.code = folder, folder / "install"
         self.library = folder / "site-packages"
         self.report = folder / "reports/small"
-        self.settings = {"datasets": [TABLE], "recipes": [TREE, OWN]}
-        self.install()
-        self.install_library("1.0")
-        (folder / "own.py").write_text("import yardstick\n" + OWN_LEARNER)
-        write_table(folder / "table.csv")
 
     def install(self):
         for name in ("workflow", "profiles", "config"):
             shutil.copytree(ROOT / name, self.code / name, copy_function=shutil.copy)
-        for name in ("Snakefile", "environment.yml"):
-            shutil.copy(ROOT / name, self.code)
+        shutil.copy(ROOT / "Snakefile", self.code)
 
     def install_library(self, version):
         shutil.rmtree(self.library, ignore_errors=True)
@@ -64,106 +57,135 @@ class Project:
             file.write(text)
 
     def run(self, *options, **changes):
-        """Run Snakemake after these changes to the study, and return the jobs that it ran."""
-        self.settings |= changes
-        study = write_study(self.folder / "study.yaml", **self.settings)
+        """Run Snakemake on the study with these changes, and return the jobs that it ran."""
+        settings = {"datasets": [TABLE], "recipes": [TREE, OWN]} | changes
+        study = write_study(self.folder / "study.yaml", **settings)
         before = finished_jobs(self.folder)
-        command = ["-m", "snakemake", "-s", self.code / "Snakefile", "--configfile", study]
-        done = subprocess.run(
-            [sys.executable, *command, "--cores", "2", *options],
+        paths = f"{self.code / 'workflow'}{os.pathsep}{self.library}"
+        snakemake(
+            *("-s", self.code / "Snakefile", "--configfile", study, "--cores", 2, *options),
             cwd=self.folder,
-            env=os.environ | {"PYTHONPATH": f"{self.code / 'workflow'}{os.pathsep}{self.library}"},
-            capture_output=True,
-            text=True,
+            env=os.environ | {"PYTHONPATH": paths},
         )
-        assert done.returncode == 0, done.stderr
         return jobs_since(before, self.folder)
 
     def train(self, **changes):
-        """Run as far as training, and return what was trained as (dataset, learner, members)."""
-        members = Counter()
-        for job in self.run("--omit-from", "bagging", "ampmc", "theory", **changes):
-            if job.startswith("pool."):
-                order = (self.folder / "data/work" / job / "job.json").read_text()
-                learner = "nearest" if "NearestMean" in order else "tree"
-                _, dataset, _, block = job.split(".", 3)
-                members[dataset, learner] += Block.named(block).size
-        return sorted((*pool, count) for pool, count in members.items())
+        """Run as far as training, and return how many members each dataset and recipe gained."""
+        return members_trained(self.run("pool", **changes))
+
+
+def members_trained(jobs):
+    members = Counter()
+    for job in jobs:
+        if job.step == "pool":
+            members[job.subject] += Block.named(job.folder.name).size
+    return members
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("reruns"))
-    assert rules_of(project.run())["pool"] == 2
-    return project
+def snapshot(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reruns")
+    project = Project(folder / "project")
+    project.install()
+    project.install_library("1.0")
+    (project.folder / "own.py").write_text("import yardstick\n" + OWN_LEARNER)
+    write_table(project.folder / "table.csv")
+    assert members_trained(project.run()) == {"mine, tree": 20, "mine, nearest": 20}
+    return project.folder.rename(folder / "snapshot")
 
 
-def test_a_touched_file_a_comment_and_a_reinstall_run_nothing(project):
+@pytest.fixture
+def project(snapshot):
+    folder = snapshot.with_name("project")
+    shutil.rmtree(folder, ignore_errors=True)
+    return Project(shutil.copytree(snapshot, folder))
+
+
+def test_dates_a_comment_a_reinstall_and_a_forgetful_snakemake_run_nothing(project):
+    for order, path in enumerate(sorted(project.folder.glob("[dt]a*/**/*"), reverse=True)):
+        os.utime(path, (time.time() + order,) * 2)
     os.utime(project.folder / "table.csv", (time.time() + 60,) * 2)
+    shutil.rmtree(project.folder / ".snakemake")
     shutil.rmtree(project.code)
     project.install()
     project.append("learners/trees/trainer.py", "\n# A remark.\n")
     assert project.run() == []
 
 
-def test_an_added_dataset_runs_only_its_own_jobs(project):
+def test_a_dataset_is_added_reordered_and_removed_at_the_least_cost(project):
+    (project.report / "tables/notes.txt").write_text("mine")
     jobs = project.run(datasets=[TABLE, "haberman"])
-    assert rules_of(jobs)["pool"] == 2
-    assert not [job for job in jobs if ".mine." in job]
+    assert members_trained(jobs).keys() == {"haberman, tree", "haberman, nearest"}
+    assert not [job for job in jobs if job.subject.startswith("mine")]
     assert "haberman" in (project.report / "report.html").read_text()
 
-
-def test_reordering_runs_only_aggregation_onward(project):
     jobs = project.run(datasets=["haberman", TABLE], recipes=[OWN, TREE])
-    assert set(rules_of(jobs)) == ONWARD
+    assert set(steps_of(jobs)) == ONWARD
     assert pd.read_csv(project.report / "tables/datasets.csv")["dataset"][0] == "haberman"
 
-
-def test_a_removed_dataset_and_recipe_leave_no_trace_but_the_users_files_stay(project):
-    (project.report / "tables/notes.txt").write_text("mine")
-    jobs = project.run(datasets=["haberman"], recipes=[TREE])
-    assert set(rules_of(jobs)) <= ONWARD | {"bagging", "ampmc", "theory"}
+    assert set(steps_of(project.run(datasets=["haberman"], recipes=[TREE]))) == ONWARD
     (project.report / "tables/notes.txt").unlink()
     for file in filter(os.path.isfile, project.report.rglob("*")):
         assert "nearest" not in file.name
         for trace in (b"NearestMean", b",nearest,", b"table.csv", b"\nmine,"):
             assert trace not in file.read_bytes(), file
 
-
-def test_going_back_to_an_earlier_study_only_publishes_it(project):
-    assert set(rules_of(project.run(datasets=[TABLE], recipes=[TREE, OWN]))) == {"publish"}
+    # Going back only publishes, even over a report that is dated in the future.
+    for file in project.report.rglob("*"):
+        os.utime(file, (time.time() + 3600,) * 2)
+    assert set(steps_of(project.run())) == {"publish"}
     assert b"haberman" not in tables(project.report)["summary.csv"]
 
 
-def test_a_deleted_table_is_put_back(project):
-    (project.report / "tables/summary.csv").unlink()
-    assert set(rules_of(project.run())) == {"publish"}
-    assert "summary.csv" in tables(project.report)
+@pytest.mark.parametrize("name", ["summary.csv", "gains.csv"])
+def test_a_deleted_table_is_put_back(project, name):
+    before = tables(project.report)
+    (project.report / "tables" / name).unlink()
+    assert set(steps_of(project.run())) == {"publish"}
+    assert tables(project.report) == before
 
 
-def test_a_figures_code_redraws_and_the_reports_text_only_rewrites(project):
-    template = next((project.code / "workflow/bagmc/report/templates").glob("*.css"))
-    project.append(template, "/* changed */\n")
-    assert set(rules_of(project.run())) == {"report", "publish"}
+def test_the_reports_text_only_rewrites_it_and_a_figures_code_redraws(project):
+    project.append("report/templates/report.css", "/* changed */\n")
+    project.append("report/findings.py", "\nCHANGED = True\n")
+    assert set(steps_of(project.run())) == {"report", "publish"}
     project.append("report/figures/catalogue.py", "\nCHANGED = True\n")
-    assert set(rules_of(project.run())) == {"figures", "report", "publish"}
+    assert set(steps_of(project.run())) == {"figures", "report", "publish"}
 
 
-def test_more_repetitions_and_sizes_train_only_the_new_members(project):
-    assert project.train(repetitions=6) == [("mine", "nearest", 10), ("mine", "tree", 10)]
-    assert project.train(max_size=7) == [("mine", "nearest", 12), ("mine", "tree", 12)]
+def test_an_edit_to_a_reader_retrains_nothing(project):
+    before = tables(project.report)
+    project.append("io/formats/excel.py", "\nREWORDED = 'a message'\n")
+    assert set(steps_of(project.run())) == {"read"} | ONWARD
+    assert tables(project.report) == before
+
+
+def test_the_same_table_saved_another_way_retrains_nothing_but_has_new_lines(project):
+    table = project.folder / "table.csv"
+    lines = pd.read_csv(project.report / "tables/hard_rows.csv").line
+    table.write_text("\n\n" + table.read_text().replace(",", ";"))
+    assert set(steps_of(project.run())) == {"read"} | ONWARD
+    assert pd.read_csv(project.report / "tables/hard_rows.csv").line.equals(lines + 2)
+
+
+def test_a_study_grows_by_its_new_members_alone_and_equals_a_clean_run_on_one_core(project):
+    assert project.train(repetitions=6) == {"mine, nearest": 10, "mine, tree": 10}
+    larger = {"repetitions": 6, "max_size": 7}
+    assert members_trained(project.run(**larger)) == {"mine, nearest": 12, "mine, tree": 12}
+    project.run("--directory", "clean", "--cores", "1", **larger)
+    assert tables(project.report) == tables(project.folder / "clean/reports/small")
 
 
 def test_the_builders_code_retrains_only_trees(project):
     project.append("learners/trees/trainer.py", "\nCHANGED = True\n")
-    assert project.train() == [("mine", "tree", 42)]
+    assert project.train() == {"mine, tree": 20}
 
 
 def test_a_learners_library_and_its_module_retrain_only_that_learner(project):
     project.install_library("1.1")
-    assert project.train() == [("mine", "nearest", 42)]
+    assert project.train() == {"mine, nearest": 20}
     project.append(project.folder / "own.py", "\nCHANGED = True\n")
-    assert project.train() == [("mine", "nearest", 42)]
+    assert project.train() == {"mine, nearest": 20}
 
 
 def test_a_file_replaced_by_an_older_one_of_the_same_size_reruns_its_dataset(project):
@@ -171,22 +193,15 @@ def test_a_file_replaced_by_an_older_one_of_the_same_size_reruns_its_dataset(pro
     size = table.stat().st_size
     os.utime(write_table(table, seed=1), (0, 0))
     assert table.stat().st_size == size
-    assert project.train() == [("mine", "nearest", 42), ("mine", "tree", 42)]
+    assert project.train() == {"mine, nearest": 20, "mine, tree": 20}
 
 
 def test_a_setting_retrains_its_recipe_even_when_snakemake_has_forgotten_everything(project):
     shutil.rmtree(project.folder / ".snakemake")
     shallow = TREE | {"learner": {"name": "tree", "max_depth": 2}}
-    assert project.train(recipes=[shallow, OWN]) == [("mine", "tree", 42)]
+    assert project.train(recipes=[shallow, OWN]) == {"mine, tree": 20}
 
 
-def test_an_added_recipe_trains_only_its_pool(project):
-    assert project.train(
-        recipes=[*project.settings["recipes"], TREE | {"name": "full"}, "stump"]
-    ) == [("mine", "tree", 42)]
-
-
-def test_after_all_that_the_tables_equal_those_of_a_clean_run_on_one_core(project):
-    project.run(repetitions=7, max_size=9)
-    project.run("--directory", "clean", "--cores", "1")
-    assert tables(project.report) == tables(project.folder / "clean/reports/small")
+def test_an_added_recipe_trains_only_its_pool_and_a_copy_of_one_nothing(project):
+    recipes = [TREE, OWN, TREE | {"name": "copy"}, "stump"]
+    assert project.train(recipes=recipes) == {"mine, stump": 20}

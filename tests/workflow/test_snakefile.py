@@ -1,55 +1,117 @@
 """The workflow as Snakemake's own users meet it."""
 
 import re
-import subprocess
-import sys
+from itertools import pairwise
+
+import pytest
 
 from bagmc.locations import ROOT
-from studies import tables, write_study
+from studies import (
+    MADE_UP,
+    bagmc,
+    jobs_since,
+    snakemake,
+    steps_of,
+    tables,
+    write_study,
+    write_table,
+)
 
-STAGES = {"download", "scale", "select", "bagging", "ampmc", "aggregate", "figures", "report"}
+SNAKEFILE = ["--snakefile", ROOT / "Snakefile"]
+
+OWN_RULES = """
+rule from_table:
+    input: "reports/small/tables/summary.csv"
+    output: "from_table.txt"
+    shell: "cp {input} {output}; echo table >> ran.txt"
+
+rule from_page:
+    input: "reports/small/report.html"
+    output: "from_page.txt"
+    run:
+        shell("cp {input} {output}; echo page >> ran.txt")
+"""
+AS_MODULE = """
+from bagmc.locations import ROOT
+
+module bagging:
+    snakefile: str(ROOT / "Snakefile")
+    config: config
+
+use rule * from bagging as bagmc_*
+"""
 
 
-def snakemake(*arguments, cwd, status=0):
-    command = [sys.executable, "-m", "snakemake", *map(str, arguments)]
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == status, done.stderr
-    return done
+def test_the_rule_graph_shows_the_data_flow_before_anything_has_run(tmp_path):
+    graph = snakemake(*SNAKEFILE, "--rulegraph", cwd=tmp_path).stdout
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
+    chain = ["download_file", "read_table", "scale_columns", "select_features", "train_pool"]
+    chain += ["run_bagging", "aggregate_results", "draw_figures", "write_report", "publish", "all"]
+    assert edges >= set(pairwise(chain))
+    assert edges >= {("build_artificial", "run_ampmc"), ("train_pool", "compute_theory")}
 
 
-def test_every_stage_is_a_rule_of_the_default_study(tmp_path):
-    graph = snakemake("-s", ROOT / "Snakefile", "--rulegraph", cwd=tmp_path).stdout
-    assert set(re.findall(r'label = "(\w+)"', graph)) >= STAGES
+def test_snakemake_and_bagmc_foresee_the_same_jobs(tmp_path):
+    theirs = snakemake(*SNAKEFILE, "--dry-run", "--cores", 1, cwd=tmp_path).stdout
+    ours = bagmc("run", "--dry-run", cwd=tmp_path).stdout
+    total = int(re.search(r"total +(\d+)", theirs)[1])
+    assert f"paper: {total - 1} jobs" in ours  # All but the rule `all`.
 
 
 def test_a_bad_study_stops_before_any_job(tmp_path):
     study = write_study(tmp_path / "study.yaml", datasets=["pima"], sead=1)
-    done = snakemake("-s", ROOT / "Snakefile", "-c1", "--configfile", study, cwd=tmp_path, status=2)
+    done = snakemake(*SNAKEFILE, "-c1", "--configfile", study, cwd=tmp_path, status=2)
     assert "Did you mean 'seed'" in done.stderr
     assert "Traceback" not in done.stderr
     assert not (tmp_path / "data/work").exists()
 
 
-def test_as_a_module_of_another_workflow_and_in_snakemakes_report(tmp_path):
-    (tmp_path / "Snakefile").write_text(
-        """
-from bagmc.locations import ROOT
+def test_a_stage_is_a_target_for_one_dataset_and_paths_say_what_they_hold(tmp_path):
+    recipe = {"learner": "stump", "selection": "variance"}
+    study = write_study(tmp_path / "study.yaml", datasets=["pima", "haberman"], recipes=[recipe])
+    options = [*SNAKEFILE, "-c2", "--configfile", study, "--config"]
+    snakemake("bagging", *options, "only=haberman", cwd=tmp_path)
+    steps = {"download", "read", "scale", "select", "compile", "pool", "bagging"}
+    assert steps_of(jobs_since({}, tmp_path)) == dict.fromkeys(steps, 1)
+    assert any(tmp_path.glob("data/work/haberman/*/onehot-none.*/variance.*/stump.*/*/bagging.npz"))
+    refusal = snakemake(*options, "only=pimaa", cwd=tmp_path, status=2).stderr
+    assert "Did you mean 'pima'" in refusal
 
-module bagging:
-    snakefile: str(ROOT / "Snakefile")
-    config:
-        {
-            "name": "inner",
-            "max_size": 3,
-            "repetitions": 4,
-            "datasets": [{"name": "made-up", "artificial": {"phi1": 53, "xu": 70}}],
-        }
 
-use rule * from bagging as bagmc_*
-"""
-    )
-    snakemake("--cores", 2, cwd=tmp_path)
-    assert b"made-up,matrix" in tables(tmp_path / "reports/inner")["summary.csv"]
-    assert "Nothing to be done" in snakemake("--cores", 2, cwd=tmp_path).stderr
-    snakemake("--report", "snakemake.html", cwd=tmp_path)
-    assert "summary.csv" in (tmp_path / "snakemake.html").read_text()
+@pytest.mark.parametrize("is_module", [False, True], ids=["in a clone", "as a module"])
+def test_a_users_rule_reruns_exactly_when_its_input_changes(tmp_path, is_module):
+    if is_module:
+        (tmp_path / "Snakefile").write_text(AS_MODULE + OWN_RULES)
+    else:
+        for name in ("workflow", "profiles"):
+            (tmp_path / name).symlink_to(ROOT / name)
+        (tmp_path / "Snakefile").write_text((ROOT / "Snakefile").read_text() + OWN_RULES)
+    table = write_table(tmp_path / "table.csv")
+    dataset = {"path": "table.csv", "target": "level"}
+
+    def rules_run(**settings):
+        study = write_study(tmp_path / "study.yaml", datasets=[dataset], **settings)
+        (log := tmp_path / "ran.txt").write_text("")
+        snakemake("from_table", "from_page", "-c2", "--configfile", study, cwd=tmp_path)
+        report = tmp_path / "reports/small"
+        assert (tmp_path / "from_table.txt").read_bytes() == tables(report)["summary.csv"]
+        assert (tmp_path / "from_page.txt").read_bytes() == (report / "report.html").read_bytes()
+        return set(log.read_text().split())
+
+    assert rules_run() == {"table", "page"}
+    assert rules_run() == set()
+    assert rules_run(title="Another") == {"page"}
+    write_table(table, seed=1)
+    assert rules_run(title="Another") == {"table", "page"}
+
+
+def test_a_table_is_a_target_and_snakemakes_report_holds_the_results(tmp_path):
+    study = write_study(tmp_path / "study.yaml", datasets=[MADE_UP])
+    options = [*SNAKEFILE, "-c2", "--configfile", study]
+    snakemake("reports/small/tables/summary.csv", *options, cwd=tmp_path)
+    assert b"made-up,matrix" in tables(tmp_path / "reports/small")["summary.csv"]
+    assert "Nothing to be done" in snakemake(*options, cwd=tmp_path).stderr
+    snakemake(*options, "--report", "snakemake.html", cwd=tmp_path)
+    page = (tmp_path / "snakemake.html").read_text()
+    assert all(name in page for name in ("summary.csv", "report.html", ".svg"))
