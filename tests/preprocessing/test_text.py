@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
+from ruamel.yaml import YAML
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
@@ -19,7 +19,7 @@ from bagmc.preprocessing.hub import DEFAULT_MODEL, PinnedModel
 from bagmc.preprocessing.settings import TextEncoder
 from preprocessing.pipeline import column, kept, records, table
 
-TOY = yaml.safe_load((CONFIG / "probe-toy.yaml").read_text(encoding="utf-8"))
+TOY = YAML(typ="safe").load(CONFIG / "probe-toy.yaml")
 TOY_ENCODER = TOY["recipes"][0]["encoder"]
 
 # Model-labelled. The last four share no content word with the first eight.

@@ -150,17 +150,6 @@ class Prepared:
                 for split, step, method, trace in unpack_json(archive[f"{index}/traces"])
             ]
 
-    def features(self) -> list[dict]:
-        return [record._asdict() for record in self.feature_records()]
-
-    def traces(self) -> list[dict]:
-        return [
-            {"split": split, "step": step, "method": method}
-            | {"features": trace.features, "kept": trace.chosen}
-            | ({"scores": trace.scores} if trace.scores else {"matrix": trace.correlations})
-            for split, step, method, trace in self.traced_steps()
-        ]
-
 
 def _read_features(archive: Archive, split: int) -> list[Feature]:
     return [Feature(**fields) for fields in unpack_json(archive[f"{split}/features"])]
