@@ -16,7 +16,6 @@ from catalogue_splits import OFFLINE, SEED, prepare
 
 from bagmc import MonteCarloMatrix
 from bagmc.learners.bootstrap import member_seeds
-from bagmc.learners.registry import resolve
 from bagmc.learners.trees.trainer import Trainer
 from bagmc.preprocessing.prepared import Prepared
 from bagmc.seeds import derive_seed
@@ -27,7 +26,7 @@ POOL = 500
 
 def comparisons(name, folder, pools, ensembles):
     split = Prepared(prepare(name, folder)).split(0)
-    trainer = Trainer(resolve({"name": "tree"})["settings"], split.train_x, split.train_y, 2)
+    trainer = Trainer({}, split.train_x, split.train_y, 2)
 
     def votes(purpose, members):
         seeds = member_seeds(derive_seed(SEED, name, purpose), range(1), range(members))

@@ -8,7 +8,6 @@ the peer's workers already started. Errors are those of the majority vote.
 import tempfile
 import time
 import warnings
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +19,8 @@ from threadpoolctl import threadpool_limits
 
 from bagmc.learners import registry
 from bagmc.learners.bootstrap import member_seeds
+from bagmc.learners.settings import Learner
+from bagmc.learners.training import make_trainer
 from bagmc.preprocessing.prepared import Prepared
 from bagmc.preprocessing.scaling import scale
 
@@ -38,11 +39,10 @@ def race(contestants, rounds):
 
 
 def compare(name, split, members, cores, rounds):
-    learner = registry.resolve({"name": name})
+    learner = registry.resolve(Learner(name))
 
     def trainer():
-        backend = import_module(learner["backend"])
-        return backend.Trainer(learner["settings"], split.train_x, split.train_y, 2)
+        return make_trainer(learner, split.train_x, split.train_y, 2)
 
     def ours():
         seeds = member_seeds(SEED, range(1), range(members))
@@ -56,7 +56,7 @@ def compare(name, split, members, cores, rounds):
     if name == "linear":
         estimator.set_params(copy_X=True)  # The peer's members share one table.
     if name == "mlp":
-        estimator = MLPClassifier(**learner["settings"]["parameters"])
+        estimator = MLPClassifier(**learner.settings["parameters"])
     BaggingClassifier(n_estimators=8, n_jobs=cores).fit(split.train_x, split.train_y)
     seconds, predictions = race([ours, peer], rounds)
     return {

@@ -14,8 +14,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 OURS = """
+from bagmc.datasets.data_file import DataFile
+from bagmc.io.options import ReadingSettings
 from bagmc.pipeline.steps.read import run
-run("table.npz", 1, "normal", [{"path": "table.csv"}], {"target": "y"}, 0, 0)
+files = [DataFile(name="table.csv", path="table.csv")]
+run("table.npz", 1, "normal", files, ReadingSettings(target="y"), 0, 0)
 """
 PANDAS = """
 import pandas

@@ -15,11 +15,12 @@ from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.tree import DecisionTreeClassifier
 
 from bagmc.learners.registry import resolve
+from bagmc.learners.settings import Learner
 from bagmc.learners.trees.trainer import warm_up
+from bagmc.preprocessing.cross_validation import inner_folds
 from bagmc.preprocessing.prepared import Prepared
-from bagmc.preprocessing.selection import Training
+from bagmc.preprocessing.selection import SelectionInput
 from bagmc.preprocessing.selectors import backward, forward
-from bagmc.preprocessing.wrapping import inner_folds
 from learners import race
 
 
@@ -29,14 +30,14 @@ def bagged_error(split, columns):
     return 1 - bag.score(split.test_x[:, columns], split.test_y)
 
 
-def compare(dataset, stage, direction):
-    x, y = stage.split.train_x, stage.split.train_y
-    learner, k = resolve({"name": "tree"}), x.shape[1] // 2
-    training = Training(x, y, 2, stage.features, {}, learner, dataset, 0, SEED, threads=1)
+def compare(dataset, prepared, direction):
+    x, y = prepared.data.train_x, prepared.data.train_y
+    learner, k = resolve(Learner("tree")), x.shape[1] // 2
+    training = SelectionInput(x, y, 2, prepared.features, learner, dataset, 0, SEED, threads=1)
 
     def ours():
         choice = {"forward": forward, "backward": backward}[direction].select(training, k=k)
-        return np.sort([v.candidate.columns[0] for v in choice.verdicts if v.kept])
+        return np.sort([v.candidate.columns[0] for v in choice.decisions if v.kept])
 
     def peer():
         selector = SequentialFeatureSelector(
@@ -55,8 +56,8 @@ def compare(dataset, stage, direction):
         "bagmc s": seconds[0],
         "scikit-learn s": seconds[1],
         "times faster": seconds[1] / seconds[0],
-        "bagmc error": bagged_error(stage.split, columns[0]),
-        "peer error": bagged_error(stage.split, columns[1]),
+        "bagmc error": bagged_error(prepared.data, columns[0]),
+        "peer error": bagged_error(prepared.data, columns[1]),
     }
 
 
@@ -65,6 +66,6 @@ def measure(quick: bool) -> list[dict]:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for dataset in ["pima"] if quick else ["pima", "wdbc", "ionosphere", "spectf"]:
-            stage = Prepared(prepare(dataset, Path(folder))).stage(0)
-            rows += [compare(dataset, stage, direction) for direction in ("forward", "backward")]
+            prepared = Prepared(prepare(dataset, Path(folder))).with_features(0)
+            rows += [compare(dataset, prepared, direction) for direction in ("forward", "backward")]
     return rows

@@ -24,7 +24,7 @@ def timed_jobs(name, folder, pool):
     for job in JOBS:
         start = time.process_time()
         run = import_module(f"bagmc.pipeline.steps.{job}").run
-        run(folder / job, 1, name, 2005, MAX_SIZE, pool["repetitions"], {"tree": pool})
+        run(folder / job, 1, name, 2005, MAX_SIZE, pool.repetitions, pool)
         found[f"{job} s"] = time.process_time() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return found, peak / (2**20 if sys.platform == "darwin" else 2**10)
@@ -35,7 +35,8 @@ def compare(name, folder, repetitions):
     from catalogue_splits import prepare, train
 
     from bagmc.errors import InputError
-    from bagmc.experiments.protocol import read_measures
+    from bagmc.experiments.predictions import TheoryResults
+    from bagmc.experiments.storage import read_measures
 
     try:
         prepared = prepare(name, folder)
@@ -47,16 +48,16 @@ def compare(name, folder, repetitions):
     training = time.process_time() - start
     with ProcessPoolExecutor(1, get_context("forkserver")) as executor:
         seconds, megabytes = executor.submit(timed_jobs, name, folder, pool).result()
-    theory = read_measures(folder / "theory", "tree")
+    theory = read_measures(folder / "theory", TheoryResults)
     return {
         "dataset": name,
-        "test rows": int(theory["test_rows"][0]),
+        "test rows": int(theory.test_rows[0]),
         "training s": training,
         **seconds,
         "training ÷ all three": training / sum(seconds.values()),
         "peak MB": megabytes,
-        "variance": "estimated" if theory["estimated"].any() else "exact",
-        "error at 101": float(theory["error"][0, -1]),
+        "variance": "estimated" if theory.moments.estimated.any() else "exact",
+        "error at 101": float(theory.moments.error[0, -1]),
     }
 
 

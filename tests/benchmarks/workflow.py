@@ -45,12 +45,13 @@ def rerun_seconds(command, folder):
 
 def bagging_classifier(folder):
     """Return the seconds that scikit-learn takes over a finished study's pools, and its error."""
-    (order,) = folder.glob("data/work/aggregate.*/job.json")
+    (record,) = folder.glob("data/work/study-*/job.json")
     total, errors = 0, []
-    for dataset in json.loads(order.read_text())["arguments"]["datasets"]:
-        for recipe, path in dataset["prepared"].items():
-            split = Prepared(folder / path).split(0)
-            members = dataset["pools"][recipe]["members"]
+    for dataset in json.loads(record.read_text())["settings"]["datasets"]:
+        for recipe in dataset["recipes"].keys() & PEERS.keys():
+            outputs = dataset["recipes"][recipe]
+            split = Prepared(folder / outputs["prepared"]).split(0)
+            members = outputs["pool"]["members"]
             model = BaggingClassifier(PEERS[recipe], members, n_jobs=-1, random_state=0)
             started = time.perf_counter()
             accuracy = model.fit(split.train_x, split.train_y).score(split.test_x, split.test_y)

@@ -1,7 +1,7 @@
 """The learners that a recipe can name. To add one, add an entry to `LEARNERS`.
 
-The planner resolves a learner into plain settings here, so this module imports nothing heavy and
-no job imports it.
+A learner is resolved here before any job runs, so this module imports nothing heavy and no job
+imports it.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What the planner must know of a step of preparation, without loading it."""
+"""The cost and the plug-ins of a step of preprocessing, known without loading it."""
 
 from bagmc.learners.registry import seconds_per_member
 from bagmc.learners.settings import Learner
