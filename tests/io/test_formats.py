@@ -163,6 +163,7 @@ def test_an_accent_far_into_a_windows_file_is_read(read):
         ("cp1250", ["Łódź", "Gdańsk"]),
         ("cp1251", ["Москва", "Новосибирск"]),
         ("shift_jis", ["東京です", "大阪です"]),
+        ("gbk", ["北京", "上海", "广州"]),
     ],
 )
 def test_an_encoding_other_than_unicode_is_guessed_with_a_notice(read, encoding, classes):

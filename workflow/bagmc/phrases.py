@@ -15,11 +15,3 @@ def listed(items: Sequence[str], most: int = 5) -> str:
     if len(items) > most:
         return f"{', '.join(items[:most])} and {len(items) - most:,} more"
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def notice(text: str) -> dict[str, str]:
-    return {"level": "notice", "text": text}
-
-
-def warning(text: str) -> dict[str, str]:
-    return {"level": "warning", "text": text}
