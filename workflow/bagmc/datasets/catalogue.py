@@ -47,17 +47,16 @@ def describe(dataset: Dataset) -> DatasetDescription:
     given = {
         key: value for key, value in asdict(dataset.reading).items() if value not in (None, [])
     }
-    if dataset.path or dataset.url or dataset.openml:
-        files = _own_files(dataset)
+    if files := _own_files(dataset):
         if "test_sheet" in given and len(files) == 1:
-            files.append(replace(files[0]))
+            files.append(files[0])
         return DatasetDescription(files, ReadingSettings(**given, test_file=len(files) == 2))
     name = dataset.catalogue or dataset.name
     if name not in entries():
         raise InputError(f"{name!r} is not in the catalogue. {suggestion(name, entries())}")
     entry = entries()[name]
     return DatasetDescription(
-        [_remote_file(**file) for file in entry.get("files", [])],
+        [_named(DataFile(**file)) for file in entry.get("files", [])],
         _generating(entry, given) if "generator" in entry else _curated(entry["reading"], given),
         ListedShape(**entry["shape"]),
         *(entry.get(key, "") for key in ("title", "credit", "differences")),
@@ -65,22 +64,20 @@ def describe(dataset: Dataset) -> DatasetDescription:
 
 
 def _own_files(dataset: Dataset) -> list[DataFile]:
+    """Return the files that a study gives, and none for a dataset of the catalogue."""
     if dataset.openml:
         return [DataFile(name=f"openml-{dataset.openml}", openml=dataset.openml)]
     if dataset.url and dataset.sha256:
         checksum = dataset.sha256.lower()
+        file = DataFile(url=dataset.url, member=dataset.member, sha256=checksum)
         # Unrelated downloads are often called the same, such as data.csv.
-        folder = checksum[:16]
-        return [
-            _remote_file(url=dataset.url, member=dataset.member, sha256=checksum, folder=folder)
-        ]
+        return [_named(replace(file, folder=checksum[:16]))]
     paths = filter(None, [dataset.path, dataset.test_path])
     return [DataFile(name=Path(path).name, path=path) for path in paths]
 
 
-def _remote_file(**fields: Any) -> DataFile:
-    """Return a file that is packaged or downloaded, with a name for it and for its download."""
-    file = DataFile(name="", **fields)
+def _named(file: DataFile) -> DataFile:
+    """Add a name for a file that is packaged or downloaded, and one for its download."""
     if file.package:
         return replace(file, name=PurePosixPath(file.resource).name)
     address = file.uci or unquote(urlsplit(file.url or "").path)

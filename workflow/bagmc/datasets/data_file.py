@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class DataFile:
     """A file with no `package`, `uci`, `url` or `openml` is a user's own."""
 
-    name: str
+    name: str = ""
     """What messages and reports call it."""
     sha256: str | None = None
     path: str | None = None

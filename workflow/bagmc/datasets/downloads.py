@@ -166,61 +166,37 @@ def _fetch(source: Path | str, file: DataFile, folder: Path) -> None:
     )
     try:
         fetcher.fetch(file.download, downloader=download)
+    except requests.exceptions.SSLError:
+        raise _SourceError("its certificate was not accepted") from None
+    except requests.Timeout:
+        raise _SourceError("no answer in time") from None
+    except requests.exceptions.ChunkedEncodingError:
+        raise _SourceError("the connection was cut") from None
+    except requests.ConnectionError:
+        raise _SourceError("no connection") from None
     except requests.RequestException as error:
-        raise _SourceError(_explain(error)) from None
+        raise _SourceError(error) from None
     except ValueError as error:
         first_sentence, _, _ = str(error).partition(". ")
         raise _SourceError(f"wrong content: {first_sentence}") from None
 
 
 def _http_get(url: str, path: str, name: str) -> None:
-    import pooch
+    """Download, with lines of progress for the launcher to relay."""
     import requests
 
     if urlsplit(url).scheme not in ("http", "https"):
         raise _SourceError("not an http or https address")
     print(f"progress: downloading {url}", flush=True)
-    download = pooch.HTTPDownloader(_Progress(name), chunk_size=2**16, timeout=_TIMEOUT_SECONDS)
-    try:
-        download(url, path, None)
-    except requests.HTTPError as error:
-        if error.response is not None and error.response.status_code in _FINAL_STATUSES:
-            raise _SourceError(_explain(error)) from None
-        raise
-
-
-def _explain(error: Exception) -> str:
-    import requests
-
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"HTTP {error.response.status_code} {error.response.reason}"
-    for kind, cause in (
-        (requests.exceptions.SSLError, "its certificate was not accepted"),
-        (requests.Timeout, "no answer in time"),
-        (requests.exceptions.ChunkedEncodingError, "the connection was cut"),
-        (requests.ConnectionError, "no connection"),
-    ):
-        if isinstance(error, kind):
-            return cause
-    return str(error)
-
-
-class _Progress:
-    """What pooch expects of a progress bar, as lines for the launcher to relay."""
-
-    def __init__(self, name: str) -> None:
-        self.total = 0
-        self._name, self._done, self._shown = name, 0, time.monotonic()
-
-    def update(self, size: int) -> None:
-        self._done += size
-        if time.monotonic() - self._shown >= _SECONDS_BETWEEN_LINES:
-            whole = f" of {self.total / 1e6:.1f}" if self._done <= self.total else ""
-            print(f"progress: {self._name}: {self._done / 1e6:.1f}{whole} MB", flush=True)
-            self._shown = time.monotonic()
-
-    def reset(self) -> None:
-        self._done = 0
-
-    def close(self) -> None:
-        pass
+    response = requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS)
+    with response, Path(path).open("wb") as copy:
+        if not response.ok:
+            error = _SourceError if response.status_code in _FINAL_STATUSES else requests.HTTPError
+            raise error(f"HTTP {response.status_code} {response.reason}")
+        total, shown = int(response.headers.get("Content-Length", 0)), time.monotonic()
+        for chunk in response.iter_content(2**16):
+            copy.write(chunk)
+            if time.monotonic() - shown >= _SECONDS_BETWEEN_LINES:
+                whole = f" of {total / 1e6:.1f}" if copy.tell() <= total else ""
+                print(f"progress: {name}: {copy.tell() / 1e6:.1f}{whole} MB", flush=True)
+                shown = time.monotonic()

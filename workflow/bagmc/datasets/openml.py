@@ -18,7 +18,6 @@ from bagmc.io.limits import check_shape
 
 def copy_openml(number: int, cache: Path, output: Path) -> None:
     """Copy an ARFF file that was put in place by hand, or else write the dataset as Parquet."""
-    name = f"openml-{number}.arff"
     if placed := placed_by_hand(number, cache):
         shutil.copyfile(placed, output)
         return
@@ -28,9 +27,10 @@ def copy_openml(number: int, cache: Path, output: Path) -> None:
     except InputError:  # It is a ValueError too.
         raise
     except (OSError, HTTPException, ValueError) as error:
+        place = cache / f"openml-{number}.arff"
         raise InputError(
             f"Cannot fetch OpenML dataset {number} ({error}). Get its ARFF file from "
-            f"https://www.openml.org/d/{number}, save it as {cache / name}, give the dataset a "
+            f"https://www.openml.org/d/{number}, save it as {place}, give the dataset a "
             "`target`, and run again."
         ) from None
     table = pa.Table.from_pandas(frame, preserve_index=False)

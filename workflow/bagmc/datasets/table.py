@@ -56,20 +56,19 @@ class Table:
 
     def save(self, path: Path | str) -> None:
         """Write an archive. Its `digest` and `shape` let a study be planned without loading it."""
+        meta = {
+            "columns": self._column_outlines(),
+            "target": self.target,
+            "classes": self.classes,
+            "readings": [asdict(reading) for reading in self.readings],
+            "notices": [asdict(notice) for notice in self.notices],
+            "digest": self.content_digest(),
+            "shape": self._shape(),
+        }
         with ArchiveWriter(path) as archive:
             for name, array in self._arrays().items():
                 archive[name] = array
-            archive.write_meta(
-                {
-                    "columns": self._column_outlines(),
-                    "target": self.target,
-                    "classes": self.classes,
-                    "readings": [asdict(reading) for reading in self.readings],
-                    "notices": [asdict(notice) for notice in self.notices],
-                    "digest": self.content_digest(),
-                    "shape": self._shape(),
-                }
-            )
+            archive.write_meta(meta)
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
@@ -92,10 +91,8 @@ class Table:
 
     def _arrays(self) -> dict[str, np.ndarray]:
         arrays = {f"column/{index}": column.values for index, column in enumerate(self.columns)}
-        for name in _ROW_ARRAYS:
-            if (array := getattr(self, name)) is not None:
-                arrays[name] = array
-        return arrays
+        arrays |= {name: getattr(self, name) for name in _ROW_ARRAYS}
+        return {name: array for name, array in arrays.items() if array is not None}
 
     def _column_outlines(self) -> list[tuple[str, str, list[str]]]:
         return [(column.name, column.kind, column.categories) for column in self.columns]

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
 from bagmc.errors import InputError
-from bagmc.io.dates import read_dates
 from bagmc.io.numerals import AmbiguousCellError, Numbers
 from bagmc.io.raw_table import RawTable
 from bagmc.io.string_columns import PackedStrings, unpack
@@ -58,12 +58,9 @@ class AlignedFiles:
             )
 
     def _spans(self) -> Iterator[tuple[RawTable, slice]]:
-        """Yield each file's table, and where its rows lie among all rows."""
-        start = 0
-        for table in self.tables:
-            stop = start + len(table.lines)
-            yield table, slice(start, stop)
-            start = stop
+        """Return each file's table, and where its rows lie among all rows."""
+        bounds = [0, *accumulate(len(table.lines) for table in self.tables)]
+        return zip(self.tables, map(slice, bounds, bounds[1:]), strict=True)
 
     def keep_rows(self, wanted: np.ndarray) -> None:
         for table, span in self._spans():
@@ -84,11 +81,11 @@ class AlignedFiles:
         word = table.line_word if len(rows) == 1 else f"{table.line_word}s"
         return f"{table.source}, {word} {listed(lines)}"
 
-    def _packed(self, index: int) -> PackedStrings:
+    def packed(self, index: int) -> PackedStrings:
         return [chunk for table in self.tables for chunk in table.packed(index)]
 
     def strings(self, index: int) -> list[str]:
-        return unpack(self._packed(index))
+        return unpack(self.packed(index))
 
     def numbers(self, index: int) -> Numbers | None:
         """Read each file by itself, since each has its own decimal mark."""
@@ -109,9 +106,6 @@ class AlignedFiles:
                 f"{self.first.source} in {units[0]}. Use one unit in both."
             )
         return Numbers(np.concatenate(values), np.concatenate(unparsed), units[0])
-
-    def dates(self, index: int, order: str | None) -> Numbers | None:
-        return read_dates(self._packed(index), order)
 
     def explain(self, error: AmbiguousCellError, index: int, first_row: int = 0) -> str:
         place = self.locate([first_row + error.row])

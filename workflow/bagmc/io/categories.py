@@ -59,14 +59,6 @@ def read_categories(cells: list[str], missing: frozenset[str] = MISSING) -> Cate
     return Categories(look_up(cells, code_of, np.int32), list(names.values()), merged)
 
 
-def read_texts(cells: list[str]) -> Categories:
-    """Number the distinct texts, which stay as they were written."""
-    texts = [cell.strip() for cell in cells]
-    names = [text for text in dict.fromkeys(texts) if text]
-    code_of = {"": -1} | {text: code for code, text in enumerate(names)}
-    return Categories(look_up(texts, code_of, np.int32), names, {})
-
-
 def look_up(cells: list[str], values: dict, dtype: type) -> np.ndarray:
     return np.fromiter(map(values.__getitem__, cells), dtype, len(cells))
 

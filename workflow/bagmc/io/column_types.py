@@ -7,8 +7,9 @@ import numpy as np
 
 from bagmc.errors import InputError
 from bagmc.io.aligned_files import AlignedFiles
-from bagmc.io.categories import MISSING, Categories, read_categories, read_texts
+from bagmc.io.categories import MISSING, Categories, look_up, read_categories
 from bagmc.io.column import Column
+from bagmc.io.dates import read_dates
 from bagmc.io.notices import Notice, ReadAs, notice, warning
 from bagmc.io.numerals import AmbiguousCellError, Numbers
 from bagmc.io.raw_table import DeclaredType
@@ -37,10 +38,12 @@ def left_out(name: str, reason: str, cure: str = "") -> ColumnOutcome:
 
 
 def read_as_text(files: AlignedFiles, index: int) -> ColumnOutcome:
-    texts = read_texts(files.strings(index))
-    note = _with_missing(counted(len(texts.names), "text"), texts.codes < 0)
-    column = Column(files.names[index], "text", texts.codes, texts.names)
-    return ColumnOutcome(ReadAs.TEXT, note, column)
+    """Number the distinct texts, which stay as they were written."""
+    cells = [cell.strip() for cell in files.strings(index)]
+    texts = [text for text in dict.fromkeys(cells) if text]
+    codes = look_up(cells, {"": -1} | {text: code for code, text in enumerate(texts)}, np.int32)
+    note = _with_missing(counted(len(texts), "text"), codes < 0)
+    return ColumnOutcome(ReadAs.TEXT, note, Column(files.names[index], "text", codes, texts))
 
 
 def _categories(files: AlignedFiles, index: int) -> Categories:
@@ -75,17 +78,17 @@ def read_by_content(files: AlignedFiles, index: int, date_order: str | None) -> 
     if numbers and (declared is DeclaredType.NUMERIC or _parsed_well(files, index, numbers)):
         return _numeric_outcome(files, index, numbers, ReadAs.NUMERIC)
     try:
-        dates = files.dates(index, date_order)
+        dates = read_dates(files.packed(index), date_order)
     except AmbiguousCellError as error:
         return left_out(name, "holds dates with two readings", files.explain(error, index))
     if dates and _parsed_well(files, index, dates):
         return _numeric_outcome(files, index, dates, ReadAs.DATE)
     outcome = read_as_categories(files, index)
-    if numbers and _distinct(numbers) > _FEW_NUMBERS and _unparsed_share(numbers) <= 0.5:
+    if numbers and numbers.distinct > _FEW_NUMBERS and numbers.unparsed_share <= 0.5:
         mixture = _describe_unparsed(files, index, numbers.unparsed)
         text = f"{mixture}: too many for it to be read as numbers."
         outcome.notices.append(notice(text))
-        if _unparsed_share(numbers) < 0.25:
+        if numbers.unparsed_share < 0.25:
             outcome.why_not_numeric = text
     return outcome
 
@@ -99,21 +102,12 @@ def _parsed_well(files: AlignedFiles, index: int, numbers: Numbers) -> bool:
     """
     rows = len(files.first.lines)
     numbers = Numbers(numbers.values[:rows], numbers.unparsed[:rows])
-    if (share := _unparsed_share(numbers)) == 0:
+    if not numbers.unparsed.any():
         return True
-    if _distinct(numbers) <= _FEW_NUMBERS:
+    if numbers.distinct <= _FEW_NUMBERS:
         return False
     marks = compress(files.strings(index), numbers.unparsed)
-    return share <= _MOST_UNPARSED or len(set(marks)) <= _FEW_MARKS
-
-
-def _distinct(numbers: Numbers) -> int:
-    return len(np.unique(numbers.values[~np.isnan(numbers.values)]))
-
-
-def _unparsed_share(numbers: Numbers) -> float:
-    unparsed, parsed = int(numbers.unparsed.sum()), int((~np.isnan(numbers.values)).sum())
-    return unparsed / max(unparsed + parsed, 1)
+    return numbers.unparsed_share <= _MOST_UNPARSED or len(set(marks)) <= _FEW_MARKS
 
 
 def _numeric_outcome(
@@ -146,7 +140,7 @@ def _with_missing(note: str, is_missing: np.ndarray) -> str:
 def read_times(files: AlignedFiles, index: int, date_order: str | None) -> np.ndarray:
     """Return the column that orders the rows, with NaN where it is blank."""
     try:
-        times = files.dates(index, date_order) or files.numbers(index)
+        times = read_dates(files.packed(index), date_order) or files.numbers(index)
     except AmbiguousCellError as error:
         raise InputError(files.explain(error, index)) from None
     if times is None or times.unparsed.any():

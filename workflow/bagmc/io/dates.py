@@ -34,14 +34,13 @@ def read_dates(column: PackedStrings, order: str | None) -> Numbers | None:
     if len(sample) < 20:
         sample = [cell for cell in dict.fromkeys(unpack(column)) if not is_blank(cell)][:200]
     are_clocks = 2 * sum(bool(_CLOCK.fullmatch(tidy(cell))) for cell in sample) > len(sample)
-    if not (are_clocks or 2 * sum(_is_date(_with_day(cell)) for cell in sample) > len(sample)):
+    are_dates = 2 * sum(_is_date(_with_day(cell)) for cell in sample) > len(sample)
+    if not (are_clocks or are_dates):
         return None
     cells = unpack(column)
     if are_clocks:
-        value_of, unit = {cell: _hours(tidy(cell)) for cell in dict.fromkeys(cells)}, "hours"
-    else:
-        value_of, unit = _days_by_cell(cells, order), "days since 1970"
-    return Numbers.from_cells(cells, value_of, unit)
+        return Numbers.from_cells(cells, {cell: _hours(tidy(cell)) for cell in set(cells)}, "hours")
+    return Numbers.from_cells(cells, _days_by_cell(cells, order), "days since 1970")
 
 
 def _with_day(cell: str) -> str:
@@ -70,11 +69,8 @@ def _days_by_cell(cells: list[str], order: str | None) -> dict[str, float]:
     triples = {c: parts for c, text in texts.items() if (parts := _THREE_NUMBERS.fullmatch(text))}
     if triples:
         order = order or _order(cells, triples)
-        plain |= {
-            cell: _year_first(parts, order)
-            for cell, parts in triples.items()
-            if _fits(parts, order)
-        }
+        fitting = {cell: parts for cell, parts in triples.items() if _fits(parts, order)}
+        plain |= {cell: _year_first(parts, order) for cell, parts in fitting.items()}
     days = _days(list(plain.values())).tolist()
     return dict.fromkeys(texts, np.nan) | dict(zip(plain, days, strict=True))
 

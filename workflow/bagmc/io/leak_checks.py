@@ -27,7 +27,7 @@ _IDENTIFIER = re.compile(
     rf"(.*[ .])?(id|uuid|guid)|id[ .](num|no|code).*|({_THINGS})[ .]*(id|no|nr|num|number|code|key)"
     r"|index|idx|rownames|unnamed: 0.*|index level \d+|#"
 )
-_CAMEL_CASE_IDENTIFIER = re.compile(r".*[a-z](Id|ID)")
+_CAMEL_CASE_ID = re.compile(r".*[a-z](Id|ID)")
 _KEEP = "To use it, list it under `keep`."
 _GROUP = "If rows that share a value are related, name it as `group`."
 
@@ -68,7 +68,8 @@ def screen_for_identifiers(
     """Leave out a column that tells rows apart instead of describing them."""
     if (column := outcome.column) is None or outcome.read_as is ReadAs.DATE:
         return outcome
-    is_named_as_id = _is_named_as_identifier(column.name)
+    spaced = canonical(column.name).strip()
+    is_named_as_id = bool(_IDENTIFIER.fullmatch(spaced) or _CAMEL_CASE_ID.fullmatch(column.name))
     is_row_name = index == 0 and files.first.has_header and not files.first.headings[0]
     values = _as_floats(column, len(files.first.lines))
     values = values[~np.isnan(values)]
@@ -89,11 +90,6 @@ def screen_for_identifiers(
         outcome = read_as_categories(files, index)
         outcome.notices.append(notice(f"{quoted(column.name)} is read as categories. {_GROUP}"))
     return outcome
-
-
-def _is_named_as_identifier(name: str) -> bool:
-    plain = canonical(name).strip()
-    return bool(_IDENTIFIER.fullmatch(plain) or _CAMEL_CASE_IDENTIFIER.fullmatch(name))
 
 
 def _is_running_count(values: np.ndarray, is_first_column: bool) -> bool:

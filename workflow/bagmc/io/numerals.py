@@ -53,6 +53,15 @@ class Numbers(NamedTuple):
         failed = {cell: math.isnan(v) and not is_blank(cell) for cell, v in value_of.items()}
         return cls(look_up(cells, value_of, np.float64), look_up(cells, failed, bool), unit)
 
+    @property
+    def distinct(self) -> int:
+        return len(np.unique(self.values[~np.isnan(self.values)]))
+
+    @property
+    def unparsed_share(self) -> float:
+        """Of the cells that are not blank."""
+        return self.unparsed.sum() / max((self.unparsed | ~np.isnan(self.values)).sum(), 1)
+
 
 class AmbiguousCellError(Exception):
     """A cell has two readings, and nothing in the file tells which is meant."""
@@ -102,17 +111,11 @@ def read_numbers(column: PackedStrings, decimal: str | None) -> Numbers | None:
     `decimal` is the file's decimal mark, if known. It settles cells such as 1,234 where the rest
     of the column does not.
     """
-    if not _may_hold_numbers(column):
+    sample = sample_cells(column)
+    # A sample that is nearly all blank proves nothing.
+    if not any(map(read_numeral, set(sample))) and sum(not is_blank(c) for c in sample) >= 20:
         return None
     return _plain_numbers(column, decimal) or _written_numbers(unpack(column), decimal)
-
-
-def _may_hold_numbers(column: PackedStrings) -> bool:
-    sample = sample_cells(column)
-    if any(map(read_numeral, set(sample))):
-        return True
-    # A sample that is nearly all blank proves nothing.
-    return sum(not is_blank(cell) for cell in sample) < 20
 
 
 def _plain_numbers(column: PackedStrings, decimal: str | None) -> Numbers | None:

@@ -1,6 +1,7 @@
 """What a user may say about how to read a file."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 ColumnReference = str | int
 """A column's name, or its number from 1."""
@@ -45,7 +46,7 @@ class ReadingSettings(ReadingOptions):
     """The number of lines to skip at the start of a file, by the file's name."""
     quotes: bool = True
     """False if a quotation mark is a character like any other."""
-    generator: str | None = None
+    generator: Literal["waveform"] | None = None
     """What makes `train_rows` and `test_rows` afresh for each split, in place of any file."""
     train_rows: int = 0
     test_rows: int = 0

@@ -27,7 +27,11 @@ def read_bytes(path: Path, source: str) -> bytes:
         for _ in range(_MOST_LAYERS):
             if (stream := _open_layer(data, source)) is None:
                 break
-            data = _read_within_limit(stream, source)
+            content = io.BytesIO()
+            while chunk := stream.read(_CHUNK):
+                content.write(chunk)
+                limits.check_bytes(source, content.tell())
+            data = content.getvalue()
     except (InputError, MemoryError):
         raise
     except Exception as error:  # Each decompressor that xopen may choose has errors of its own.
@@ -59,11 +63,3 @@ def _only_table(names: list[str], source: str) -> str:
             "Unpack it and give one file, or, for a download, name one as `member`."
         )
     return tables[0]
-
-
-def _read_within_limit(stream: IO[bytes], source: str) -> bytes:
-    content = io.BytesIO()
-    while chunk := stream.read(_CHUNK):
-        content.write(chunk)
-        limits.check_bytes(source, content.tell())
-    return content.getvalue()

@@ -44,8 +44,10 @@ def read_delimited(
     separator = _separator(source, opening, options.separator)
     head = [row for _, row in read_head(enumerate(_lenient_rows(opening, separator)))]
     check_shape(source, line_count - 1, min(map(len, head[-3:]), default=0))
+    # The styles are tried in turn. Tab-separated files are often written with no quoting.
+    styles = list(_Quoting) if separator == "\t" else [_Quoting.STANDARD, _Quoting.LOOSE]
     unpaired_lines = []
-    for style in _quoting_styles(separator, options):
+    for style in styles if options.quotes else [_Quoting.NONE]:
         text.seek(0)
         try:
             rows = _rows(text, separator, style, options.skip.get(source, 0))
@@ -86,13 +88,6 @@ def _regularity(lines: list[str], separator: str) -> float:
     rows = islice(_lenient_rows([line.strip(" \r\n") for line in lines[:300]], separator), 100)
     widths = Counter(len(row) for row in rows if row)
     return max((n for width, n in widths.items() if width > 1), default=0) / (widths.total() or 1)
-
-
-def _quoting_styles(separator: str, options: ReadingSettings) -> list[_Quoting]:
-    """Return the styles to try in turn. Tab-separated files are often written with no quoting."""
-    if not options.quotes:
-        return [_Quoting.NONE]
-    return list(_Quoting) if separator == "\t" else [_Quoting.STANDARD, _Quoting.LOOSE]
 
 
 def _rows(

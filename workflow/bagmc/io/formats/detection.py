@@ -59,9 +59,8 @@ def _detect_encoding(data: bytes, source: str) -> str:
     import chardet
 
     # The only accent may be in the last row, so the whole file is looked at.
-    found = chardet.detect(
-        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1
-    )
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)
     if (encoding := found["encoding"]) is None:
         raise InputError(
             f"{source} is not CSV, TSV, Excel, Parquet or ARFF. Save it as one of these, or, "

@@ -78,11 +78,8 @@ def _load_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
 
 
 def _find_name(names: list[str], wanted: str, source: str) -> str:
-    if wanted in names:
-        return wanted
-    for name in names:
-        if canonical(name) == canonical(wanted):
-            return name
+    if alike := [name for name in names if canonical(name) == canonical(wanted)]:
+        return wanted if wanted in alike else alike[0]
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
     raise InputError(f"{source} has no sheet {wanted!r}. {suggestion(wanted, names)}")

@@ -54,13 +54,10 @@ def find_header(rows: list[Row], options: ReadingOptions) -> int | None:
     usual = median_high(map(filled, rows))
     wide = [i for i, row in enumerate(rows) if filled(row) > max(usual / 2, 1)]
     width = median_high(map(extent, rows))
-    first = next((i for i in wide if _is_long_enough(rows[i], width)), wide[0])
+    # A header may lack the heading of the row names, but not if it is written as a comment.
+    long_enough = (i for i in wide if len(rows[i]) >= (width if is_comment(rows[i]) else width - 1))
+    first = next(long_enough, wide[0])
     return first if options.header or _looks_like_names(rows[first], rows[first + 1 :]) else None
-
-
-def _is_long_enough(header: Row, width: int) -> bool:
-    """A header may lack the heading of the row names, but not if it is written as a comment."""
-    return len(header) >= (width if is_comment(header) else width - 1)
 
 
 def row_naming(target: ColumnReference | None, rows: list[Row]) -> int | None:

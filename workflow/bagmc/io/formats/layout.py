@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from statistics import mode
 
@@ -119,9 +120,10 @@ class _TableBody:
     def _fitted(self, line: int, row: Row) -> Row:
         """Give a row the header's width, if only blank cells at its end make the difference."""
         width = len(self.headings)
-        if len(row) != width and (len(row) < self._needed or filled(row[self._needed :])):
+        is_short = len(row) < self._needed
+        if is_short or (len(row) != width and filled(row[self._needed :])):
             cure = "Put quotes around any value that holds the separator"
-            if len(row) < self._needed:
+            if is_short:
                 cure = "Add a separator for each value that is missing"
             raise InputError(
                 f"{self.source}, line {line}: {counted(len(row), 'field')} where the table has "
@@ -131,7 +133,7 @@ class _TableBody:
 
     def finish(self) -> RawTable:
         """Return the table, without a closing total, empty columns and notes beside it."""
-        whole = RawTable(self.source, self.headings, *self._packer.finish())
+        whole = RawTable(self.source, self.headings, *self._packer.finish(), self.line_word)
         self._skip_total(whole)
         rows, remarks = len(whole.lines), self._describe_skipped()
         kept: list[int] = []
@@ -147,9 +149,7 @@ class _TableBody:
                 kept.append(index)
         headings = [self._tidy_headings[index] for index in kept]
         columns = [whole.columns[index] for index in kept]
-        return RawTable(
-            self.source, headings, columns, whole.lines, self.line_word, remarks=remarks
-        )
+        return replace(whole, headings=headings, columns=columns, remarks=remarks)
 
     def _skip_total(self, whole: RawTable) -> None:
         """Leave out a last row that is called Total or Average, unless others are too."""

@@ -9,8 +9,6 @@ from bagmc.errors import InputError
 from bagmc.files import sha256_of
 from bagmc.io.options import ReadingSettings
 
-_GENERATORS = {"waveform": waveform_table}
-
 
 def run(
     output: Path,
@@ -22,19 +20,13 @@ def run(
     splits: int,
 ) -> None:
     if reading.generator:
-        generate = _GENERATORS[reading.generator]
-        table = generate(reading.train_rows, reading.test_rows, splits, seed, dataset)
+        table = waveform_table(reading.train_rows, reading.test_rows, splits, seed, dataset)
     else:
         table = read_table(files, reading)
         for file in files:
-            _require_unchanged(file)
+            # A member's checksum may be that of its archive, and the download job has checked it.
+            if file.sha256 and not file.member and sha256_of(Path(str(file.path))) != file.sha256:
+                raise InputError(f"{file.path} changed while the study ran. Run the study again.")
     table.save(output)
     for notice in table.notices:
         print(f"notice: {notice.text}")
-
-
-def _require_unchanged(file: DataFile) -> None:
-    """Refuse a file that no longer has the checksum by which the study was planned."""
-    # A member's checksum may be that of its archive, and the download job has checked it.
-    if file.sha256 and not file.member and sha256_of(Path(str(file.path))) != file.sha256:
-        raise InputError(f"{file.path} changed while the study ran. Run the study again.")
