@@ -49,14 +49,13 @@ def apply_theory(experiment: Experiment) -> TheoryResults:
     matrix, design, split = experiment.matrix, experiment.design, experiment.split
     tested = design.tested_sizes
     from_first_half = _predict_ampmc(experiment.predicting, tested, split) if len(tested) else None
+    uncertainties = [_variance_uncertainty(experiment, size) for size in tested.tolist()]
     return TheoryResults(
         design=design,
         moments=moments(matrix, design.sizes, experiment.seed),
         from_whole_pool=_predict_ampmc(matrix, design.shown_sizes, split),
         from_first_half=from_first_half,
-        variance_uncertainty=np.array(
-            [_variance_uncertainty(experiment, size) for size in tested.tolist()]
-        ),
+        variance_uncertainty=np.array(uncertainties),
         test_rows=np.array(matrix.rows),
         single_error=np.array(experiment.single_error),
         member_error=np.array(matrix.member_error),

@@ -71,7 +71,9 @@ class Experiment:
         if not self.design.out_of_sample:
             return self.matrix
         half = self.matrix.members // 2
-        return self.matrix.subset(slice(which * half, (which + 1) * half))
+        ballots = self.matrix.ballots[which * half : (which + 1) * half]
+        labels = np.zeros(self.matrix.rows, np.uint8)  # A right ballot is 0 on every row.
+        return VoteMatrix(ballots, labels, threads=self.matrix.threads)
 
 
 @dataclass

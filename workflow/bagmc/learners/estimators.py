@@ -111,9 +111,8 @@ class BaggedTreesClassifier(VotingEnsemble):
         trees_at_once = max(effective_n_jobs(self.n_jobs), _CELLS_AT_ONCE // rows)
         for batch in gen_batches(len(seeds), trees_at_once):
             forest = self._forest._replace(roots=self._forest.roots[batch])
-            for seed, votes in zip(
-                seeds[batch], self._forest_votes(forest, by_column), strict=True
-            ):
+            by_tree = self._forest_votes(forest, by_column)
+            for seed, votes in zip(seeds[batch], by_tree, strict=True):
                 times_drawn = np.bincount(bootstrap_rows(seed, rows), minlength=rows)
                 unseen = np.flatnonzero(times_drawn == 0)
                 counts[unseen, votes[unseen]] += 1
@@ -205,9 +204,8 @@ class AmpMCClassifier(MetaEstimatorMixin, VotingEnsemble):
             trees = BaggedTreesClassifier(len(seeds), None, self._seed, self.n_jobs)
             self._pool = trees.fit(X, labels)
         else:
-            names = (
-                self.classes_[self._class_indices] if _refers_to_classes(self.estimator) else None
-            )
+            needs_names = _refers_to_classes(self.estimator)
+            names = self.classes_[self._class_indices] if needs_names else None
             jobs = (delayed(_fit_member)(self.estimator, X, labels, names, seed) for seed in seeds)
             self._pool = Parallel(self.n_jobs)(jobs)
         return self
@@ -228,14 +226,11 @@ class AmpMCClassifier(MetaEstimatorMixin, VotingEnsemble):
     def _votes(self, block: Any, asked: np.ndarray | None = None) -> np.ndarray:
         """Return the pool's votes, or at least those that `asked[member, row]` marks."""
         if isinstance(self._pool, BaggedTreesClassifier):
-            return np.concatenate(
-                [self._pool._votes(rows) for rows in self._pool._blocks(block)], axis=1
-            )
+            return self._pool._all_votes(block)
+        kind = vote_type(len(self.classes_))
         if asked is None:
-            return np.array(
-                [member.vote(block) for member in self._pool], vote_type(len(self.classes_))
-            )
-        votes = np.zeros(asked.shape, vote_type(len(self.classes_)))
+            return np.array([member.vote(block) for member in self._pool], kind)
+        votes = np.zeros(asked.shape, kind)
         for number in np.flatnonzero(asked.any(axis=1)):
             rows = np.flatnonzero(asked[number])
             votes[number, rows] = self._pool[number].vote(_safe_indexing(block, rows))

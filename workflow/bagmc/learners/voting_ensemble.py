@@ -30,7 +30,7 @@ class VotingEnsemble(ClassifierMixin, BaseEstimator):
 
     def member_votes(self, X: Any) -> np.ndarray:
         """Return the label that each trained member gives each row, as an array [row, member]."""
-        votes = np.concatenate([self._votes(block) for block in self._blocks(X)], axis=1)
+        votes = self._all_votes(X)
         return self.classes_[self._class_indices][votes.T]
 
     def predict(self, X: Any) -> np.ndarray:
@@ -71,6 +71,9 @@ class VotingEnsemble(ClassifierMixin, BaseEstimator):
     def _votes(self, block: Any) -> np.ndarray:
         """Return the votes [member, row] of all trained members."""
         raise NotImplementedError
+
+    def _all_votes(self, X: Any) -> np.ndarray:
+        return np.concatenate([self._votes(block) for block in self._blocks(X)], axis=1)
 
     def _counted_votes(self, block: Any) -> np.ndarray:
         """Return the votes [voter, row] that decide the prediction."""

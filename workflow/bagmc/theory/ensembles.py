@@ -49,13 +49,13 @@ def member_votes(ensemble: Any, X: Any) -> np.ndarray:
             f"{name} is not supported: in boosting each member is fitted to the errors of those "
             f"before it, and the theory needs independent members. {_ACCEPTED}"
         )
-    if isinstance(ensemble, RandomForestClassifier | ExtraTreesClassifier):
-        return _votes_of_forest(ensemble, X)
-    if isinstance(ensemble, BaggingClassifier):
-        return _votes_of_bag(ensemble, X)
     if _predicts_numbers(ensemble):
         raise InputError(f"{name} predicts numbers, not classes. {_ACCEPTED}")
-    raise InputError(f"{name} is not a bagged ensemble. {_ACCEPTED}")
+    if not isinstance(ensemble, BaggingClassifier | RandomForestClassifier | ExtraTreesClassifier):
+        raise InputError(f"{name} is not a bagged ensemble. {_ACCEPTED}")
+    _check_fitted(ensemble)
+    vote = _votes_of_bag if isinstance(ensemble, BaggingClassifier) else _votes_of_forest
+    return ensemble.classes_[np.array(vote(ensemble, X), np.intp)].T
 
 
 def _votes_of_models(models: list, X: Any) -> np.ndarray:
@@ -68,23 +68,19 @@ def _votes_of_models(models: list, X: Any) -> np.ndarray:
     return np.column_stack([model.predict(X) for model in models])
 
 
-def _votes_of_forest(forest: Any, X: Any) -> np.ndarray:
-    _check_fitted(forest)
+def _votes_of_forest(forest: Any, X: Any) -> list[np.ndarray]:
     if forest.n_outputs_ != 1:
         raise InputError("This forest predicts several targets. Fit one for each target.")
     trees = zip(forest.estimators_, forest.apply(X).T, strict=True)
-    numbers = [tree.tree_.value[:, 0].argmax(axis=1)[leaves] for tree, leaves in trees]
-    return forest.classes_[np.array(numbers)].T
+    return [tree.tree_.value[:, 0].argmax(axis=1)[leaves] for tree, leaves in trees]
 
 
-def _votes_of_bag(bag: Any, X: Any) -> np.ndarray:
-    _check_fitted(bag)
+def _votes_of_bag(bag: Any, X: Any) -> list[np.ndarray]:
     table = validate_data(
         bag, X, accept_sparse=["csr", "csc"], dtype=None, ensure_all_finite=False, reset=False
     )
     members = zip(bag.estimators_, bag.estimators_features_, strict=True)
-    numbers = [member.predict(table[:, columns]) for member, columns in members]
-    return bag.classes_[np.array(numbers, dtype=np.intp)].T
+    return [member.predict(table[:, columns]) for member, columns in members]
 
 
 def _predicts_numbers(model: Any) -> bool:

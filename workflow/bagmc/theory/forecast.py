@@ -19,7 +19,15 @@ _SHUFFLES = 1_000
 
 def forecast(matrix: VoteMatrix, sizes: np.ndarray, level: float) -> pd.DataFrame:
     """Return the table of `MonteCarloMatrix.forecast`."""
-    _check(matrix, level)
+    if not 0 < level < 1:
+        raise InputError(f"The level is a probability such as 0.95, not {level!r}.")
+    if not matrix.equal_members:
+        raise InputError(
+            "A forecast takes the members as a plain sample of those that training gives. "
+            "Leave out member_weights, or use curve()."
+        )
+    if matrix.members < 2:
+        raise InputError("One member shows nothing of how members vary. Train more to forecast.")
     at_hand = np.minimum(sizes, matrix.members)
     found = moments(matrix, np.concatenate([sizes, at_hand]))
     mean, mean_at_hand = found.error.reshape(2, -1)
@@ -39,18 +47,6 @@ def forecast(matrix: VoteMatrix, sizes: np.ndarray, level: float) -> pd.DataFram
         "extrapolated": sizes > matrix.members,
     }
     return pd.DataFrame(columns)
-
-
-def _check(matrix: VoteMatrix, level: float) -> None:
-    if not 0 < level < 1:
-        raise InputError(f"The level is a probability such as 0.95, not {level!r}.")
-    if not matrix.equal_members:
-        raise InputError(
-            "A forecast takes the members as a plain sample of those that training gives. "
-            "Leave out member_weights, or use curve()."
-        )
-    if matrix.members < 2:
-        raise InputError("One member shows nothing of how members vary. Train more to forecast.")
 
 
 def _without_replacement(matrix: VoteMatrix, sizes: np.ndarray) -> np.ndarray:
@@ -74,6 +70,7 @@ def _hypergeometric_error(weights: np.ndarray, size: int) -> float:
 
     Rank a row's members, the wrong ones first. The majority of an odd sample is wrong if its median
     is. So one running sum of each rank's chance to be the median gives the tail for every n.
+    SciPy's `hypergeom` gives the same, but takes 20 times as long for 1,000 members.
     """
     members, half = len(weights) - 1, (size - 1) // 2
     log_factorials = np.concatenate([[0], np.cumsum(np.log(np.arange(1, members + 1)))])

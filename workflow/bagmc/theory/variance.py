@@ -81,18 +81,15 @@ def _exact_variances(
             return ampmc + covariances
     variances = np.full(len(sizes), np.nan)
     for place, size in enumerate(sizes.tolist()):
+        multisets = math.comb(matrix.members + size - 1, size)
         if size == 1:
             deviations = 1 - matrix.member_accuracies - mean[place]
             variances[place] = matrix.member_weights @ deviations**2
-        elif _enumerated_votes(matrix, size) <= _MAX_ENUMERATED_VOTES:
+        elif multisets * size * matrix.rows <= _MAX_ENUMERATED_VOTES:
             variances[place] = _enumerated_variance(matrix, size, mean[place])
         else:
             break
     return variances
-
-
-def _enumerated_votes(matrix: VoteMatrix, size: int) -> int:
-    return math.comb(matrix.members + size - 1, size) * size * matrix.rows
 
 
 def _enumerated_variance(matrix: VoteMatrix, size: int, mean: float) -> float:

@@ -59,7 +59,10 @@ class VoteMatrix:
         self.member_weights = _or_equal(member_weights, self.members)
         self.threads = threads
         self.classes = max(2, int(votes.max()) + 1, int(labels.max()) + 1)
-        shares = _class_shares(votes, self.classes, member_weights)
+        totals = count_votes(votes, self.classes, member_weights)
+        shares = totals / totals.sum(axis=1, keepdims=True)
+        for exact in (0, 0.5, 1):  # Weights that add up to these but for rounding give just that.
+            shares[np.abs(shares - exact) <= TIE] = exact
         self.ballots, self.shares = _as_ballots(votes, labels, shares)
 
     @property
@@ -182,15 +185,8 @@ class VoteMatrix:
     def wrong_totals(self, values: np.ndarray) -> np.ndarray:
         """Return for each member the sum of `values` over the rows that it gets wrong."""
         blocks = spans(self.members, max(1, 2**17 // self.rows))
-        return np.concatenate(
-            [(self.ballots[block] != 0).astype(float) @ values for block in blocks]
-        )
-
-    def subset(self, members: slice) -> "VoteMatrix":
-        """Return the matrix of some of the members, with equal weights."""
-        return VoteMatrix(
-            self.ballots[members], np.zeros(self.rows, np.uint8), threads=self.threads
-        )
+        totals = [(self.ballots[block] != 0).astype(float) @ values for block in blocks]
+        return np.concatenate(totals)
 
     def _two_class_disagreement(self, size: int) -> float:
         errors = majority_errors(self.p, checked_sizes(size))[:, 0]
@@ -207,15 +203,6 @@ class VoteMatrix:
 
         rows = self.multiclass
         return Pluralities(self.shares[rows], self.row_weights[rows], self.threads)
-
-
-def _class_shares(votes: np.ndarray, classes: int, weights: np.ndarray | None) -> np.ndarray:
-    """Return [row, class]. Weights that add up to 0, ½ or 1 but for rounding give just that."""
-    totals = count_votes(votes, classes, weights)
-    shares = totals / totals.sum(axis=1, keepdims=True)
-    for exact in (0, 0.5, 1):
-        shares[np.abs(shares - exact) <= TIE] = exact
-    return shares
 
 
 def _as_ballots(
