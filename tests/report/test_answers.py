@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,9 +9,10 @@ import bagmc
 from bagmc.report.answers import all_answers
 from bagmc.report.data_warnings import warnings
 from bagmc.report.report_data import ReportData
-from bagmc.stats.intervals import Effect, Estimate
+from bagmc.stats.intervals import Estimate
 from finished_studies import finish, noisy_table, saved
 
+HELPS, HARMS, UNCLEAR = Estimate(0.2, 0.1, 0.3), Estimate(-0.2, -0.3, -0.1), Estimate(0, -0.1, 0.1)
 ANALYZE = {"focus": "answers", "split": {"folds": 5}, "max_size": 25, "repetitions": 8}
 
 
@@ -90,32 +90,19 @@ def test_the_terminal_gets_five_answers_and_then_the_code(uneven):
 
 
 @pytest.mark.parametrize(
-    ("score", "needed", "sizes", "phrase", "advised"),
+    ("changes", "needed", "phrase", "advised"),
     [
-        ({"verdict": Effect.HELPS}, 77, {}, "Yes: it beats one model", 77),
-        ({"verdict": Effect.HARMS}, 3, {}, "worse than one model", None),
-        (
-            {"verdict": Effect.HELPS, "majority_verdict": Effect.UNCLEAR},
-            3,
-            {},
-            "but it is not shown to beat",
-            25,
-        ),
-        ({}, np.nan, {}, "No number is enough", 1001),
-        (
-            {},
-            3,
-            {"upturn": 0.02, "lowest_size": 7},
-            "lowest near 7 members and 2.0 points higher",
-            25,
-        ),
+        ({"gain": HELPS}, 77, "Yes: it beats one model", 77),
+        ({"gain": HARMS}, 3, "worse than one model", None),
+        ({"gain": HELPS, "majority_gain": UNCLEAR}, 3, "but it is not shown to beat", 25),
+        ({}, np.nan, "No number is enough", 1001),
+        ({"upturn": 0.02, "lowest_size": 7}, 3, "lowest near 7 members and 2.0 points higher", 25),
     ],
 )
-def test_the_words_follow_the_numbers(uneven, score, needed, sizes, phrase, advised):
+def test_the_words_follow_the_numbers(uneven, changes, needed, phrase, advised):
     (recipe,) = all_answers(ReportData(uneven[0].results, uneven[0].study))
-    overall = recipe.overall
-    overall.score = replace(overall.score, **{"verdict": Effect.UNCLEAR} | score)
-    overall.sizes = replace(overall.sizes, members_needed=Estimate(needed, needed, needed), **sizes)
+    vars(recipe.overall).update({"gain": UNCLEAR} | changes)
+    recipe.overall.members_needed = Estimate(needed, needed, needed)
     assert phrase in " ".join(part for answer in recipe.answers() for part in answer)
     assert recipe.advised_size == advised
 

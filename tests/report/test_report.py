@@ -103,7 +103,7 @@ def test_the_paper_opens_with_findings_and_ends_with_provenance(paper):
     for row in data.overall_claims:
         assert f"{row.verdict} {row.evidence}" in page.text
     for gain in data.gains:
-        assert f"({wording.interval(gain.score.gain)}) {gain.score.verdict}" in page.text
+        assert f"({wording.interval(gain.gain)}) {gain.verdict}" in page.text
     for mark in ("bagging resampled", "Extrapolated: T exceeds the pool", "over 1.5 points off"):
         assert mark in page.text
     assert paper.results.sources.sha256[0] in page.text

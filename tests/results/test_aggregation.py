@@ -47,6 +47,12 @@ def test_the_public_tables_have_their_columns(finished, name):
     assert set(CONTRACT[name].split()) <= set(finished.results[name])
 
 
+def test_counts_stay_whole_where_an_artificial_dataset_lacks_them(finished):
+    counts = finished.results.datasets[["columns", "seen_rows"]]
+    assert counts.dtypes.tolist() == ["Int64", "Int64"]
+    assert counts.iloc[-1].isna().all()
+
+
 def test_the_same_inputs_give_the_same_bytes_and_no_paths(finished, tmp_path):
     first, again = finished.outputs["aggregate"], finished.run("aggregate", tmp_path / "again")
     files = [path for path in first.rglob("*") if path.is_file()]

@@ -1,6 +1,5 @@
 import csv
 import json
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,9 +8,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from bagmc.errors import InputError
-from bagmc.results.record_tables import from_cells, to_table
-from bagmc.results.table_files import INDEX, read_index, read_table, read_table_index, write_tables
+from bagmc.results.loading import load
+from bagmc.results.table_files import INDEX, read_index, write_tables
 from bagmc.stats.intervals import Effect, Estimate
+from bagmc.stats.records import Record, to_table
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=6)
 AWKWARD = ["NA", "007", "nan", "None", "True", "'", "''a", "=1+1", " x ", "", "a\rb", "1e5", "-1"]
@@ -19,7 +19,7 @@ AWKWARD = ["NA", "007", "nan", "None", "True", "'", "''a", "=1+1", " x ", "", "a
 
 def read_back(folder, table):
     write_tables(folder / "tables", {"t": table})
-    return read_table(folder / "tables", read_table_index(folder / "tables")["t"])
+    return load(folder)["t"]
 
 
 @settings(max_examples=40)
@@ -53,21 +53,10 @@ def test_a_newer_format_is_refused(tmp_path):
         read_index(tmp_path)
 
 
-def test_a_record_is_laid_flat_and_comes_back_typed(tmp_path):
-    @dataclass
-    class Inner:
-        gain: Estimate
-        verdict: Effect
-
-    @dataclass
-    class Outer:
-        name: str
-        inner: Inner
-        size: int
-
-    record = Outer("007", Inner(Estimate(0.25, -0.5, 0.5), Effect.UNCLEAR), 3)
+def test_an_estimate_takes_three_columns_and_comes_back_whole(tmp_path):
+    record = Record(name="007", gain=Estimate(0.25, -0.5, 0.5), verdict=Effect.UNCLEAR, size=3)
     (cells,) = read_back(tmp_path, to_table([record])).to_dict("records")
     assert list(cells) == ["name", "gain", "gain_low", "gain_high", "verdict", "size"]
     assert cells["verdict"] == "cannot tell"
-    assert from_cells(Outer, cells) == record
-    assert from_cells(Outer, cells).inner.verdict is Effect.UNCLEAR
+    assert Record.from_cells(cells) == record
+    assert Record.from_cells(cells).gain.effect is Effect.UNCLEAR

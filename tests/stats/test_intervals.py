@@ -82,5 +82,5 @@ def test_a_few_unstable_members_rarely_make_one_of_two_equal_recipes_win(tmp_pat
         table = Table([], "", ["0", "1"], labels, rows)
         evaluation = Evaluation(outputs, study, table, curves_table(read_pool_results([outputs])))
         evaluation.tests = pd.DataFrame({"split": 0, "row": rows, "label": 0})
-        false_winners += bool(paired_differences(evaluation)[0].better)
+        false_winners += bool(next(paired_differences(evaluation)).better)
     assert false_winners <= 2

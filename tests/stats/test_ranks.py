@@ -24,4 +24,4 @@ def test_ranks_name_a_winner_only_with_enough_datasets(datasets, better):
     pairs = pd.DataFrame({"dataset": range(datasets), "first": "a", "second": "b"})
     errors = matched_errors(pairs.assign(first_error=0.3, second_error=0.1 + pairs.dataset / 100))
     assert mean_ranks(errors).mean_rank.tolist() == [2, 1]
-    assert [test.better for test in rank_tests(errors)] == [better]
+    assert rank_tests(errors).better.tolist() == [better]

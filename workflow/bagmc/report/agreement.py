@@ -1,9 +1,10 @@
 """What `bagmc compare` says of two reports."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bagmc.results.agreement import error_pairs, provenance_differences, same_tables
+from bagmc.results.agreement import error_pairs, read_provenance, same_tables
 from bagmc.results.loading import Results, load
 
 _MOST_LINES = 12
@@ -22,12 +23,9 @@ class Agreement(NamedTuple):
 def compare_reports(first_folder: Path, second_folder: Path) -> Agreement:
     first, second = load(first_folder), load(second_folder)
     agrees, lines = _compare_results(first, second)
+    ours, theirs = read_provenance(first), read_provenance(second)
     for title, keys in _PROVENANCE_KEYS.items():
-        # The title stands for the outermost key, unless that is the only one.
-        differences = [
-            f"{'.'.join(place[1:] or place)}: {_shown(in_first)} in A, {_shown(in_second)} in B"
-            for place, in_first, in_second in provenance_differences(first, second, keys)
-        ]
+        differences = [line for key in keys for line in _differences([key], ours[key], theirs[key])]
         lines += [f"{title}:", *_indented(differences)] if differences else [f"{title}: the same."]
     return Agreement(agrees, lines)
 
@@ -36,19 +34,37 @@ def _compare_results(first: Results, second: Results) -> Agreement:
     if same_tables(first, second):
         return Agreement(True, ["The reports agree exactly: every table is the same."])
     pairs = error_pairs(first, second)
-    if not pairs:
+    if pairs.empty:
         return Agreement(False, ["The reports do not agree: they share no dataset and recipe."])
     differing = [
-        f"{pair.dataset}, {pair.recipe}: {pair.first:.2%} in A, {pair.second:.2%} in B; "
-        f"seeds explain {100 * pair.margin:.2f} points"
-        for pair in pairs
-        if pair.differs
+        f"{dataset}, {recipe}: {ours:.2%} in A, {theirs:.2%} in B; "
+        f"seeds explain {100 * margin:.2f} points"
+        for dataset, recipe, ours, theirs, margin in pairs.itertuples(index=False)
+        if abs(ours - theirs) > margin
     ]
     of_all = f"of the {len(pairs)} pairs of dataset and recipe that both have"
     if not differing:
         return Agreement(True, [f"The reports agree within seed error, on each {of_all}."])
     verdict = f"The reports do not agree: bagging's error differs on {len(differing)} {of_all}."
     return Agreement(False, [verdict, *_indented(differing)])
+
+
+def _differences(keys: list[str], first: Any, second: Any) -> Iterator[str]:
+    first, second = _by_name(first), _by_name(second)
+    if isinstance(first, dict) and isinstance(second, dict):
+        for key in first | second:
+            yield from _differences([*keys, key], first.get(key), second.get(key))
+    elif first != second:
+        # The title stands for the outermost key, unless that is the only one.
+        yield f"{'.'.join(keys[1:] or keys)}: {_shown(first)} in A, {_shown(second)} in B"
+
+
+def _by_name(value: Any) -> Any:
+    """Turn a list of named entries, such as recipes, into a dict, so that order does not count."""
+    entries = value if isinstance(value, list) else []
+    if entries and all(isinstance(entry, dict) and "name" in entry for entry in entries):
+        return {entry["name"]: entry for entry in entries}
+    return value
 
 
 def _shown(value: Any) -> str:

@@ -21,7 +21,7 @@ from bagmc.report.wording import (
     with_interval,
 )
 from bagmc.stats.intervals import Effect, Estimate
-from bagmc.stats.records import RANGE_PARTS, SizeMeasures
+from bagmc.stats.records import ENOUGH_DISAGREEMENT, RANGE_PARTS, Record, Scope, rows_with
 
 _UNEVEN_RATIO = 1.5
 _VISIBLE_UPTURN = 0.001
@@ -43,8 +43,8 @@ def all_answers(data: ReportData) -> list["RecipeAnswers"]:
     """Return the answers for each dataset and recipe. Only `focus: answers` has any."""
     datasets = {dataset.name: dataset for dataset in data.study.datasets}
     recipes = {recipe.name: recipe for recipe in data.study.recipes}
-    pools = dict.fromkeys((scope.dataset, scope.recipe) for scope in data.scopes)
-    return [RecipeAnswers(data, datasets[dataset], recipes[recipe]) for dataset, recipe in pools]
+    rows = data.records("answers", scope=Scope.OVERALL)
+    return [RecipeAnswers(data, datasets[row.dataset], recipes[row.recipe]) for row in rows]
 
 
 def needed_range(needed: Estimate) -> str:
@@ -55,8 +55,12 @@ def needed_range(needed: Estimate) -> str:
     return span([needed.low, needed.high], whole)
 
 
-def turns_upward(sizes: SizeMeasures) -> bool:
-    return sizes.upturn >= _VISIBLE_UPTURN
+def turns_upward(scope: Record) -> bool:
+    return scope.upturn >= _VISIBLE_UPTURN
+
+
+def left_to_gain(scope: Record) -> dict[int, Estimate]:
+    return {25: scope.left_25, 101: scope.left_101, 501: scope.left_501}
 
 
 class RecipeAnswers:
@@ -66,15 +70,9 @@ class RecipeAnswers:
         self._results, self._dataset, self._recipe = data.results, dataset, recipe
         self._facts = data.natural_datasets[dataset.name]
         self.title = f"{dataset.name}: {recipe.name}"
-        self.scopes = [
-            scope
-            for scope in data.scopes
-            if scope.dataset == dataset.name and scope.recipe == recipe.name
-        ]
+        self._key = {"dataset": dataset.name, "recipe": recipe.name}
+        self.scopes = data.records("answers", **self._key)
         self.overall, self.balanced, *self.classes = self.scopes
-
-    def _rows_of(self, table: str) -> pd.DataFrame:
-        return self._results.select(table, dataset=self._dataset.name, recipe=self._recipe.name)
 
     def answers(self) -> list[Answer]:
         return [
@@ -86,15 +84,15 @@ class RecipeAnswers:
         ]
 
     def _gain(self) -> Answer:
-        score = self.overall.score
+        score = self.overall
         gain = points(abs(score.gain.value))
         verdict = {
             Effect.HELPS: f"Yes: it beats one model by {gain} points",
             Effect.HARMS: f"No: it is {gain} points worse than one model",
             Effect.UNCLEAR: "Cannot tell whether it beats one model",
-        }[score.verdict]
-        alike = (score.verdict is Effect.HELPS) == (score.majority_verdict is Effect.HELPS)
-        guessing = _AGAINST_GUESSING[score.majority_verdict]
+        }[score.gain.effect]
+        alike = (score.gain.effect is Effect.HELPS) == (score.majority_gain.effect is Effect.HELPS)
+        guessing = _AGAINST_GUESSING[score.majority_gain.effect]
         short = f"{verdict}, {'and' if alike else 'but'} it {guessing}."
         detail = (
             f"With {counted(score.size, 'member')} the error is {percent(score.bagged_error)}. "
@@ -114,8 +112,8 @@ class RecipeAnswers:
         return "the folds" if self._dataset.split.folds else "the splits"
 
     def _members_needed(self) -> Answer:
-        sizes, members = self.overall.sizes, self.overall.score.members
-        needed = sizes.members_needed
+        score, lefts = self.overall, left_to_gain(self.overall)
+        needed, members, share = score.members_needed, score.members, f"{ENOUGH_DISAGREEMENT:.0%}"
         pool = f"a pool of {whole(members)}"
         if self._facts.splits > 1:
             pool += " on each split"
@@ -125,44 +123,44 @@ class RecipeAnswers:
                 spread = f"{needed_range(needed)} over {self.range_parts}"
                 short = f"About {whole(needed.value)} ({spread})."
             detail = (
-                "With that many, two ensembles disagree on under 2% of the rows. This is "
+                f"With that many, two ensembles disagree on under {share} of the rows. This is "
                 f"{'extrapolated' if needed.value > members else 'judged'} from {pool}."
             )
         else:
             short = "No number is enough, as far as the pool shows."
             detail = (
                 f"In {pool}, too many rows are tied for two ensembles ever to disagree on under "
-                "2% of them."
+                f"{share} of them."
             )
         amounts = [
             f"{points(left.value)} at {size} ({span([left.low, left.high], points)}"
             f"{', extrapolated' if size > members else ''})"
-            for size, left in sizes.left_to_gain.items()
+            for size, left in lefts.items()
         ]
         detail += f" The error left to gain, in points, is {listed(amounts)}."
-        if any(left.value < 0 and is_visible(left.value) for left in sizes.left_to_gain.values()):
+        if any(left.value < 0 and is_visible(left.value) for left in lefts.values()):
             detail += " Zero or less means that nothing is left."
-        if turns_upward(sizes):
+        if turns_upward(score):
             short += " The error curve turns upward."
             detail += (
-                f" On these rows the error is lowest near {counted(sizes.lowest_size, 'member')} "
-                f"and {points(sizes.upturn)} points higher by {max(sizes.left_to_gain)}."
+                f" On these rows the error is lowest near {counted(score.lowest_size, 'member')} "
+                f"and {points(score.upturn)} points higher by {max(lefts)}."
             )
         return Answer("How many members are enough?", short, detail)
 
     def _seed_variation(self) -> Answer:
-        score, seed_sd, splits = self.overall.score, self.overall.seed_sd, self._facts.splits
+        score, splits = self.overall, self._facts.splits
         sampling = "that one row or group cannot show"
         if defined(score.sampling_se):
             sampling = f"of {points(score.sampling_se)}"
-        short = f"By {points(seed_sd)} points, beside a sampling error {sampling}."
+        short = f"By {points(score.seed_sd)} points, beside a sampling error {sampling}."
         detail = (
-            f"The first is the {'estimated ' if self.overall.seed_sd_estimated else ''}standard "
+            f"The first is the {'estimated ' if score.seed_sd_estimated else ''}standard "
             f"deviation of the error when an ensemble of {whole(score.size)} is trained anew on "
             "the same splits"
         )
         if splits > 1:
-            detail += f" ({points(seed_sd * splits**0.5)} on one split alone)"
+            detail += f" ({points(score.seed_sd * splits**0.5)} on one split alone)"
         detail += (
             ". The second is the standard error of testing on "
             f"{counted(score.tested_rows, 'row')}, which no number of members reduces."
@@ -173,13 +171,13 @@ class RecipeAnswers:
         """Return each class that has rows which voting cannot fix, with them, the worst first."""
         if "hard_rows" not in self._results:
             return []
-        return list(self._rows_of("hard_rows").groupby("label", sort=False))
+        return list(rows_with(self._results.hard_rows, **self._key).groupby("label", sort=False))
 
     def _hard_rows(self) -> Answer:
         question = "Which rows will no amount of voting fix?"
         if self._facts.generated:
             return Answer(question, "The rows are generated, so none is listed.", "")
-        classes, tested = self.hard_rows_by_class(), self.overall.score.tested_rows
+        classes, tested = self.hard_rows_by_class(), self.overall.tested_rows
         if not classes:
             return Answer(question, f"None of the {counted(tested, 'row')} tested.", "")
         count = sum(len(rows) for _, rows in classes)
@@ -201,28 +199,29 @@ class RecipeAnswers:
         return Answer(question, short, detail)
 
     def _by_class(self) -> Answer:
-        score = self.balanced.score
+        score = self.balanced
         short = (
             f"Balanced error is {percent(score.bagged_error)}, against "
             f"{percent(score.majority_error)} for guessing."
         )
-        worst = max(self.classes, key=lambda each: each.score.bagged_error)
-        if worst.score.bagged_error > 0:
+        worst = max(self.classes, key=lambda each: each.bagged_error)
+        if worst.bagged_error > 0:
             short += (
-                f" The highest error in a class is {percent(worst.score.bagged_error)}, on the "
-                f"{counted(worst.score.tested_rows, 'row')} labelled {quoted(worst.label)}."
+                f" The highest error in a class is {percent(worst.bagged_error)}, on the "
+                f"{counted(worst.tested_rows, 'row')} labelled {quoted(worst.label)}."
             )
-        counts = self._results.select("classes", dataset=self._dataset.name).rows
+        counts = rows_with(self._results.classes, dataset=self._dataset.name).rows
         shape = "uneven" if max(counts) >= _UNEVEN_RATIO * min(counts) else "about even"
+        guessing = _AGAINST_GUESSING[score.majority_gain.effect]
         detail = (
             f"The classes are {shape}, with {span(counts, whole)} rows each, and balanced error "
-            f"counts them alike. By it, the ensemble {_AGAINST_GUESSING[score.majority_verdict]}, "
-            f"and its gain over one model is {with_interval(score.gain)}."
+            f"counts them alike. By it, the ensemble {guessing}, and "
+            f"its gain over one model is {with_interval(score.gain)}."
         )
-        if turns_upward(self.balanced.sizes):
-            lowest = counted(self.balanced.sizes.lowest_size, "member")
+        if turns_upward(score):
+            lowest = counted(score.lowest_size, "member")
             detail += f" Its curve turns upward after about {lowest}."
-        harmed = [quoted(each.label) for each in self.classes if each.score.verdict is Effect.HARMS]
+        harmed = [quoted(each.label) for each in self.classes if each.gain.effect is Effect.HARMS]
         if harmed:
             detail += f" Bagging is worse than one model on rows labelled {listed(harmed)}."
         return Answer("Does the overall error hide a neglected class?", short, detail)
@@ -230,9 +229,9 @@ class RecipeAnswers:
     @property
     def advised_size(self) -> int | None:
         """The members to train, or None where one model on all the rows is shown to be better."""
-        if self.overall.score.verdict is Effect.HARMS:
+        if self.overall.gain.effect is Effect.HARMS:
             return None
-        needed = self.overall.sizes.members_needed.value
+        needed = self.overall.members_needed.value
         if not defined(needed):
             return _MOST_ADVISED
         return int(min(max(needed, _FEWEST_ADVISED), _MOST_ADVISED))
@@ -242,13 +241,13 @@ class RecipeAnswers:
         if size is None:
             return "One model did better than the ensemble, so this fits one model on all the rows"
         why = "the number needed"
-        if size != self.overall.sizes.members_needed.value:
+        if size != self.overall.members_needed.value:
             why = f"the {'fewest' if size == _FEWEST_ADVISED else 'most'} that bagmc advises"
         return f"This fits {whole(size)} members, {why}, on all the rows"
 
     def snippet(self) -> str | None:
         columns = None
         if self._recipe.selection:
-            features = self._rows_of("features")
-            columns = list(features[features.selected & (features.split == 0)].column.unique())
+            kept = rows_with(self._results.features, **self._key, split=0, selected=True)
+            columns = list(kept.column.unique())
         return snippet(self._dataset, self._recipe, self.advised_size, columns)

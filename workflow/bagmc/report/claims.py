@@ -11,7 +11,6 @@ import pandas as pd
 from bagmc.phrases import counted
 from bagmc.stats import claim_tests
 from bagmc.stats.claim_tests import (
-    LEVEL,
     AmplificationResult,
     ClaimResult,
     ClaimVerdict,
@@ -19,16 +18,11 @@ from bagmc.stats.claim_tests import (
     VarianceResult,
 )
 from bagmc.stats.goodness_of_fit import MeanDifference
+from bagmc.stats.intervals import LEVEL
 from bagmc.stats.pool_results import PoolResults
 
-OVERALL = "all"
-"""The dataset and recipe of a claim's overall line."""
 _BOUND = f"±{100 * claim_tests.EQUIVALENCE_BOUND:g} point"
-_VERDICT_WORDS = {
-    ClaimVerdict.SUPPORTED: "supported",
-    ClaimVerdict.NOT_SUPPORTED: "not supported",
-    ClaimVerdict.TOO_LITTLE_EVIDENCE: "too little evidence",
-}
+_INTERVAL = f"{1 - 2 * LEVEL:.0%} interval"
 _CHECK_WORDS = {True: "passed", False: "failed", None: ""}
 
 
@@ -52,7 +46,7 @@ def claims_table(pools: list[PoolResults]) -> pd.DataFrame:
     for number, claim in enumerate(CLAIMS, start=1):
         results = [claim.test(pool, LEVEL / len(pools)) for pool in pools]
         summary = f"{_pool_counts(results)} {claim.remark(pools, results)}"
-        judged = [(OVERALL, OVERALL, pools, claim_tests.over_all_pools(results), summary)]
+        judged = [("all", "all", pools, claim_tests.over_all_pools(results), summary)]
         for pool, result in zip(pools, results, strict=True):
             judged.append((pool.dataset, pool.recipe, [pool], result, claim.evidence(pool, result)))
         lines += [
@@ -74,14 +68,13 @@ def claims_table(pools: list[PoolResults]) -> pd.DataFrame:
 
 def verdict_of(words: str) -> ClaimVerdict:
     """Read back a cell of the table's column `verdict`."""
-    verdicts = {text: verdict for verdict, text in _VERDICT_WORDS.items()}
-    return verdicts.get(words, ClaimVerdict.PARTLY)
+    return ClaimVerdict.PARTLY if words.startswith(ClaimVerdict.PARTLY) else ClaimVerdict(words)
 
 
 def _verdict_words(result: ClaimResult) -> str:
     if result.verdict is ClaimVerdict.PARTLY:
-        return f"holds on {result.holds_on} of {result.out_of}"
-    return _VERDICT_WORDS[result.verdict]
+        return f"{result.verdict} {result.holds_on} of {result.out_of}"
+    return result.verdict
 
 
 def _pool_counts(results: list[ClaimResult]) -> str:
@@ -97,7 +90,7 @@ def _pool_counts(results: list[ClaimResult]) -> str:
 
 def _prediction_evidence(pool: PoolResults, result: TheoremResult) -> str:
     if result.departures:
-        quantities = " and ".join(quantity.name.lower() for quantity in result.departures)
+        quantities = " and ".join(result.departures)
         if result.check_passed is False:
             return f"The runs depart from the exact {quantities}."
         return f"The held-out runs depart from the predicted {quantities}."
@@ -210,7 +203,7 @@ def _variance_kind(pools: list[PoolResults]) -> str:
 CLAIMS = [
     Claim(
         "Monte Carlo theory predicts AmpMC's error: its mean, variance and distribution.",
-        "Half of the members predict AmpMC's runs on the other half. The 90% interval of the mean "
+        f"Half of the members predict AmpMC's runs on the other half. The {_INTERVAL} of the mean "
         f"must lie within {_BOUND} of the prediction, and neither the variance nor the "
         "distribution may depart from it.",
         _if_held_out("theorem checked out of sample"),
@@ -221,7 +214,7 @@ CLAIMS = [
     Claim(
         "Bagging and AmpMC have the same expected error.",
         "AmpMC's expected error on half of the members is set against independent bagged ensembles "
-        f"of the other half. The 90% interval of the difference must lie within {_BOUND}.",
+        f"of the other half. The {_INTERVAL} of the difference must lie within {_BOUND}.",
         _if_held_out("theorem checked out of sample"),
         claim_tests.same_expected_error,
         _same_error_evidence,
@@ -248,7 +241,7 @@ CLAIMS = [
         "Voting improves the rows that members mostly get right, and worsens the others.",
         "Half of the members sort the rows into amplifiable and outvoted. Ensembles of the other "
         "half must beat their own members on the first group and lose to them on the second, by "
-        "one-sided t-tests at 5%.",
+        f"one-sided t-tests at {LEVEL:.0%}.",
         _if_held_out("out of sample"),
         claim_tests.voting_amplifies,
         _amplification_evidence,

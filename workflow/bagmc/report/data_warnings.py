@@ -4,7 +4,7 @@ from bagmc.io.notices import Level
 from bagmc.phrases import counted
 from bagmc.report.report_data import ReportData
 from bagmc.report.wording import defined, named, percent, whole
-from bagmc.stats.records import DatasetFacts, Gain
+from bagmc.stats.records import Record
 
 
 def warnings(data: ReportData) -> list[str]:
@@ -13,16 +13,15 @@ def warnings(data: ReportData) -> list[str]:
     own = {dataset.name for dataset in study.datasets if not dataset.catalogue}
     found = []
     for name, facts in data.natural_datasets.items():
-        texts = _from_reading(data, name, Level.WARNING)
+        texts = [row.text for row in data.records("notices", dataset=name, level=Level.WARNING)]
         if facts.seen_rows and (name in own or study.focus == "answers"):
-            first_gain = next(gain for gain in data.gains if gain.dataset == name)
-            texts.append(_duplicates(facts, first_gain))
+            texts.append(_duplicates(facts, data.records("gains", dataset=name)[0]))
         found += [f"{name}: {text}" if len(study.datasets) > 1 else text for text in texts]
     return found
 
 
 def notices(data: ReportData, dataset: str) -> list[str]:
-    found = _from_reading(data, dataset, Level.NOTICE)
+    found = [row.text for row in data.records("notices", dataset=dataset, level=Level.NOTICE)]
     if conflicts := data.natural_datasets[dataset].conflicting_rows:
         found.append(
             f"{whole(conflicts)} rows have the same predictors as a row with another label. "
@@ -31,11 +30,7 @@ def notices(data: ReportData, dataset: str) -> list[str]:
     return found
 
 
-def _from_reading(data: ReportData, dataset: str, level: Level) -> list[str]:
-    return [row["text"] for row in data.results.records("notices", dataset=dataset, level=level)]
-
-
-def _duplicates(facts: DatasetFacts, gain: Gain) -> str:
+def _duplicates(facts: Record, gain: Record) -> str:
     text = (
         f"Duplicate rows cross a split: the predictors of {whole(facts.seen_rows)} of the "
         f"{counted(facts.tested_rows, 'row')} tested also occur among the training rows."
@@ -43,7 +38,7 @@ def _duplicates(facts: DatasetFacts, gain: Gain) -> str:
     if defined(gain.unseen_error):
         text += (
             f" Without them the bagged error of {named(gain.recipe)} is "
-            f"{percent(gain.unseen_error)}, against {percent(gain.score.bagged_error)} with them."
+            f"{percent(gain.unseen_error)}, against {percent(gain.bagged_error)} with them."
         )
     return text + (
         " Chance matches are harmless. Copies of one case flatter the score: remove them, or name "

@@ -6,7 +6,7 @@ from bagmc.config.study import Recipe
 from bagmc.phrases import counted, listed
 from bagmc.report.report_data import ReportData
 from bagmc.report.wording import control_name, named, span, whole
-from bagmc.stats.records import Control, DatasetFacts, TextScore
+from bagmc.stats.records import Control, Record, rows_with
 
 
 def title(data: ReportData) -> str:
@@ -44,7 +44,7 @@ def extent(data: ReportData) -> str:
 
 def resampled_pools(data: ReportData) -> str:
     """List the pools that are too small for every repetition to have members of its own."""
-    curves = data.results.select("curves", method="bagging", draws="resampled")
+    curves = rows_with(data.results.curves, method="bagging", draws="resampled")
     recipes = curves.recipe[curves.dataset.isin(data.natural_datasets)].unique()
     names = [named(recipe) for recipe in recipes]
     if "artificial" in data.results:
@@ -52,9 +52,9 @@ def resampled_pools(data: ReportData) -> str:
     return listed(names)
 
 
-def probe_name(data: ReportData, score: TextScore) -> str:
+def probe_name(data: ReportData, score: Record) -> str:
     name = control_name(score.control, score.recipe)
-    if score.control is Control.PROBE:
+    if score.control == Control.PROBE:
         encoder = next(each.encoder for each in data.study.recipes if each.name == score.recipe)
         if encoder and encoder.name == "attention":
             return f"{name} (untrained encoder)"
@@ -79,8 +79,8 @@ def preparation(recipe: Recipe) -> str:
     return ", ".join(steps)
 
 
-def source(data: ReportData, facts: DatasetFacts) -> str:
+def source(data: ReportData, facts: Record) -> str:
     """Return a dataset's title and credit, or else the names of its files."""
     if parts := [part.rstrip(".") for part in (facts.title, facts.credit) if part]:
         return f"{'. '.join(parts)}."
-    return listed([row["file"] for row in data.results.records("sources", dataset=facts.dataset)])
+    return listed([row.file for row in data.records("sources", dataset=facts.dataset)])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from statistics import median
 
 from bagmc.phrases import counted, listed
+from bagmc.report.claims import verdict_of
 from bagmc.report.rankings import recipe_ranking
 from bagmc.report.report_data import ReportData
 from bagmc.report.wording import (
@@ -23,7 +24,7 @@ from bagmc.report.wording import (
 from bagmc.results.artificial_series import NO_CHANGE
 from bagmc.stats.claim_tests import ClaimVerdict
 from bagmc.stats.intervals import Effect
-from bagmc.stats.records import Control, Gain
+from bagmc.stats.records import PUBLISHED_TOLERANCE, Control, Record
 
 _NEXT_TO_NOTHING = 0.001
 _NUMBERS = ("none", "one", "two", "three", "four", "all five")
@@ -42,20 +43,20 @@ _VERDICT_OPENINGS = {
 
 def findings(data: ReportData) -> list[Finding]:
     if data.study.focus == "claims":
-        order = [_claims, _variance, _gains, _artificial, _recipes, _published, _text]
+        order = [_claims, _variance, _gains, _artificial, recipe_ranking, _published, _text]
     else:
-        order = [_recipes, _published, _text, _gains, _claims, _variance, _artificial]
+        order = [recipe_ranking, _published, _text, _gains, _claims, _variance, _artificial]
     return [finding for topic in order for finding in topic(data)]
 
 
-def explain_gain(gain: Gain) -> str:
+def explain_gain(gain: Record) -> str:
     """Tell the three amounts that add up to a gain."""
     cost, won, lost = gain.bootstrap_cost, gain.voting_gain, gain.voting_loss
     start = "level with"
     if is_visible(cost):
         start = f"{points(abs(cost))} points {'behind' if cost > 0 else 'ahead of'}"
     text = f"Members start {start} one model"
-    if gain.score.size == 1:
+    if gain.size == 1:
         return f"{text}, and one member holds no vote."
     if max(abs(won), abs(lost)) < _NEXT_TO_NOTHING:
         return f"{text}, and voting changes next to nothing on any kind of row."
@@ -79,7 +80,7 @@ def _claims(data: ReportData) -> Iterator[Finding]:
     }
     tallies, sentences = [], []
     for verdict, (singular, plural) in _VERDICT_VERBS.items():
-        rows = [row for row in data.overall_claims if row.outcome is verdict]
+        rows = [row for row in data.overall_claims if verdict_of(row.verdict) is verdict]
         if not rows:
             continue
         tallies.append(f"{_NUMBERS[len(rows)]} {singular if len(rows) == 1 else plural}")
@@ -121,16 +122,16 @@ def _variance(data: ReportData) -> Iterator[Finding]:
 def _gains(data: ReportData) -> Iterator[Finding]:
     gains = data.gains
     if len(gains) == 1:
-        (gain,) = gains
+        (row,) = gains
         lead = {
             Effect.HELPS: "Bagging beat",
             Effect.HARMS: "Bagging did worse than",
             Effect.UNCLEAR: "We cannot tell whether bagging beat",
-        }[gain.score.verdict]
-        detail = f"It gained {with_interval(gain.score.gain)}. {explain_gain(gain)}"
+        }[row.gain.effect]
+        detail = f"It gained {with_interval(row.gain)}. {explain_gain(row)}"
         yield Finding(f"{lead} one model trained on all the rows.", detail)
     elif gains:
-        verdicts = Counter(gain.score.verdict for gain in gains)
+        verdicts = Counter(row.gain.effect for row in gains)
         lead = (
             "Bagging clearly beat one model on all the rows in "
             f"{verdicts[Effect.HELPS] or 'none'} of {len(gains)} cases, and clearly lost in "
@@ -146,8 +147,8 @@ def _gains(data: ReportData) -> Iterator[Finding]:
         yield Finding(lead, detail)
 
 
-def _median_gain(gains: list[Gain], recipe: str) -> str:
-    values = [gain.score.gain.value for gain in gains if gain.recipe == recipe]
+def _median_gain(gains: list[Record], recipe: str) -> str:
+    values = [row.gain.value for row in gains if row.recipe == recipe]
     text = f"{signed(median(values))} with {named(recipe)}"
     if len(values) > 3:
         text += f" (ahead on {sum(value > 1e-9 for value in values)} of {len(values)} datasets)"
@@ -189,23 +190,18 @@ def _artificial(data: ReportData) -> Iterator[Finding]:
     yield Finding(lead, " ".join(sentences))
 
 
-def _recipes(data: ReportData) -> Iterator[Finding]:
-    if data.comparisons:
-        yield recipe_ranking(data)
-
-
 def _published(data: ReportData) -> Iterator[Finding]:
-    if errors := data.published_errors:
+    if errors := data.records("published", quantity="error"):
         far = [f"{row.dataset} ({signed(row.difference)})" for row in errors if row.flagged]
         lead = (
-            f"Our error is within 1.5 points of the published one in {len(errors) - len(far)} of "
-            f"{counted(len(errors), 'case')}."
+            f"Our error is within {points(PUBLISHED_TOLERANCE)} points of the published one in "
+            f"{len(errors) - len(far)} of {counted(len(errors), 'case')}."
         )
         detail = f"Ours less theirs is {span([row.difference for row in errors], signed)} points."
         if far:
             detail += f" It is further off on {listed(far)}."
         yield Finding(lead, detail)
-    for row in data.published_gains:
+    for row in data.records("published", quantity="gain"):
         lead = (
             f"On {row.dataset}, {named(row.recipe)} gains {signed(row.ours.value)} points over "
             f"{named(row.baseline)}, against a published {signed(row.published)}."
@@ -219,8 +215,8 @@ def _published(data: ReportData) -> Iterator[Finding]:
 
 
 def _text(data: ReportData) -> Iterator[Finding]:
-    for dataset, scores in data.text_scores.items():
-        probes = [score for score in scores if score.control is Control.PROBE]
+    for dataset, scores in data.by_dataset("text_controls").items():
+        probes = [score for score in scores if score.control == Control.PROBE]
         best = min(probes, key=lambda probe: probe.error.value)
         accuracy = {(each.control, each.recipe): percent(1 - each.error.value) for each in scores}
         lead = (

@@ -2,21 +2,22 @@
 
 import re
 from dataclasses import dataclass
+from inspect import getmembers, isfunction
 from pathlib import Path
-from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from bagmc import phrases
 from bagmc.io.notices import Level
+from bagmc.phrases import counted
 from bagmc.report import answers, data_warnings, descriptions, findings, page_tables, wording
+from bagmc.report.claims import verdict_of
 from bagmc.report.figures.gallery import Gallery
 from bagmc.report.report_data import ReportData
-from bagmc.results.artificial_series import in_long_series
+from bagmc.results.artificial_series import NO_CHANGE, in_long_series
 from bagmc.stats.claim_tests import ClaimVerdict
-from bagmc.stats.intervals import Effect
-from bagmc.stats.records import Control, Scope
+from bagmc.stats.intervals import LEVEL, Effect
+from bagmc.stats.records import ENOUGH_DISAGREEMENT, PUBLISHED_TOLERANCE, Control, Scope
 
 _THEORY = ["idea", "claims"]
 _CURVES = ["error", "variance", "cost", "artificial"]
@@ -33,12 +34,32 @@ _SECTIONS = {
 A section that has nothing to say is left out.
 """
 
-_BADGE_CLASSES = {
-    Effect.HELPS: "good",
-    Effect.HARMS: "bad",
-    ClaimVerdict.SUPPORTED: "good",
-    ClaimVerdict.PARTLY: "mixed",
-    ClaimVerdict.NOT_SUPPORTED: "bad",
+_TEMPLATE_GLOBALS = {
+    "MOST_ROWS": 300,
+    "MOST_DETAILS": 40,
+    "BADGE_CLASSES": {
+        Effect.HELPS: "good",
+        Effect.HARMS: "bad",
+        ClaimVerdict.SUPPORTED: "good",
+        ClaimVerdict.PARTLY: "mixed",
+        ClaimVerdict.NOT_SUPPORTED: "bad",
+    },
+    "ENOUGH_DISAGREEMENT": ENOUGH_DISAGREEMENT,
+    "LEVEL": LEVEL,
+    "NO_CHANGE": NO_CHANGE,
+    "PUBLISHED_TOLERANCE": PUBLISHED_TOLERANCE,
+    "Control": Control,
+    "Effect": Effect,
+    "Level": Level,
+    "Scope": Scope,
+    "answers": answers,
+    "data_warnings": data_warnings,
+    "descriptions": descriptions,
+    "findings": findings,
+    "in_long_series": in_long_series,
+    "page_tables": page_tables,
+    "verdict_of": verdict_of,
+    "wording": wording,
 }
 
 
@@ -55,15 +76,17 @@ class Provenance:
     versions: dict[str, str]
 
 
-class _Section(NamedTuple):
-    name: str
-    title: str
-    body: Markup
-
-
 def render(data: ReportData, figures: Path, provenance: Provenance) -> str:
-    environment = _environment()
-    environment.globals |= {
+    environment = Environment(
+        loader=PackageLoader("bagmc.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= dict(getmembers(wording, isfunction))
+    environment.filters |= {"counted": counted, "with_code": with_code}
+    environment.globals |= _TEMPLATE_GLOBALS | {
         "data": data,
         "results": data.results,
         "study": data.study,
@@ -74,49 +97,10 @@ def render(data: ReportData, figures: Path, provenance: Provenance) -> str:
     for name in _SECTIONS[data.study.focus if data.natural_datasets else "matrices"]:
         module = environment.get_template(f"sections/{name}.html").module
         if (body := Markup(module)).strip():
-            sections.append(_Section(name, vars(module)["title"], body))
+            sections.append((name, vars(module)["title"], body))
     return environment.get_template("report.html").render(sections=sections)
 
 
 def with_code(message: str) -> Markup:
     """Set the options that a message names between backticks as code."""
     return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(message))))
-
-
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("bagmc.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "counted": phrases.counted,
-        "decimal": wording.decimal,
-        "interval": wording.interval,
-        "percent": wording.percent,
-        "points": wording.points,
-        "ratio": wording.ratio,
-        "shortened": wording.shortened,
-        "signed": wording.signed,
-        "whole": wording.whole,
-        "with_code": with_code,
-    }
-    environment.globals |= {
-        "MOST_ROWS": 300,
-        "MOST_DETAILS": 40,
-        "BADGE_CLASSES": _BADGE_CLASSES,
-        "Control": Control,
-        "Effect": Effect,
-        "Level": Level,
-        "Scope": Scope,
-        "answers": answers,
-        "data_warnings": data_warnings,
-        "descriptions": descriptions,
-        "findings": findings,
-        "in_long_series": in_long_series,
-        "page_tables": page_tables,
-        "wording": wording,
-    }
-    return environment

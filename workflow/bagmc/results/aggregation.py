@@ -3,6 +3,7 @@
 The keys of the dicts of tables here are the tables' public names.
 """
 
+import json
 from collections import defaultdict
 from pathlib import Path
 from typing import TypeAlias
@@ -12,17 +13,20 @@ import pandas as pd
 
 from bagmc.config.study import Study
 from bagmc.datasets.table import Table
-from bagmc.results import dataset_tables, experiment_tables, selection_tables, text_tables
+from bagmc.preprocessing.prepared import Prepared
+from bagmc.results import experiment_tables
 from bagmc.results.artificial_series import artificial_table
-from bagmc.results.record_tables import to_table
-from bagmc.results.stored_pools import PoolWriter
-from bagmc.results.table_files import write_tables
+from bagmc.results.dataset_tables import dataset_tables
+from bagmc.results.selection_tables import FEATURE_COLUMNS, selection_tables
+from bagmc.results.stored_pools import store_pools
+from bagmc.results.table_files import write_index, write_tables
+from bagmc.results.text_tables import text_tables
 from bagmc.stats import comparisons, gains, ranks
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.inputs import DatasetOutputs
 from bagmc.stats.pool_results import PoolResults
-from bagmc.stats.records import DatasetKind
-from bagmc.stats.scopes import measure_scopes
+from bagmc.stats.records import rows_with, to_table
+from bagmc.stats.scopes import scope_tables
 
 Tables: TypeAlias = dict[str, pd.DataFrame]
 
@@ -43,94 +47,94 @@ def aggregate(
         "distributions": experiment_tables.distributions_table(experiments),
         "claims": claims,
     }
-    tables |= _dataset_tables(study, datasets, tables["curves"], folder / "pools", threads)
-    tables |= _study_tables(tables, datasets)
+    tables["summary"] = _summary(tables["splits"], tables["curves"])
+    tables["features"] = pd.DataFrame(columns=FEATURE_COLUMNS, dtype=str)  # unless there are any
+    tables |= _tables_by_dataset(study, datasets, tables["curves"], folder / "pools", threads)
+    if "comparisons" in tables:
+        errors = ranks.matched_errors(tables["comparisons"]).dropna()
+        if len(errors) > 1:
+            tables |= {"ranks": ranks.mean_ranks(errors), "rank_tests": ranks.rank_tests(errors)}
+    if matrices := [outputs.dataset for outputs in datasets if not outputs.table]:
+        tables["artificial"] = artificial_table(matrices, tables["curves"], tables["splits"])
     write_tables(folder / "tables", tables)
 
 
-def _dataset_tables(
+def _tables_by_dataset(
     study: Study, datasets: list[DatasetOutputs], curves: pd.DataFrame, folder: Path, threads: int
 ) -> Tables:
     """Return those tables that have rows. While a dataset is loaded, copy its pools to `folder`."""
-    pools, parts = PoolWriter(folder), defaultdict(list)
-    for outputs in datasets:
-        dataset = outputs.dataset.name
+    folder.mkdir(parents=True)
+    stored, tables = {}, {}
+    for number, outputs in enumerate(datasets):
+        name = outputs.dataset.name
         if outputs.table:
             table = Table.load(outputs.table)
-            pools.add(outputs, table.classes, table.lines)
-            evaluation = Evaluation(outputs, study, table, curves[curves.dataset == dataset])
-            found = _natural_tables(evaluation, threads)
+            classes, lines = table.classes, table.lines
+            evaluation = Evaluation(outputs, study, table, rows_with(curves, dataset=name))
+            tables[name] = _natural_tables(evaluation, threads)
         else:
             content = outputs.recipes["matrix"].pool.split(0)
-            pools.add(outputs, ["0", "1"], np.arange(1, len(content.labels) + 1))
-            found = _artificial_tables((content.votes == content.labels).mean(axis=0))
-        for name, part in found.items():
-            if "dataset" not in part:
-                part.insert(0, "dataset", dataset)
-            if len(part):
-                parts[name].append(part)
-    pools.finish()
-    return {name: _stacked(frames) for name, frames in parts.items()}
+            classes, lines = ["0", "1"], np.arange(1, len(content.labels) + 1)
+            tables[name] = _artificial_tables((content.votes == content.labels).mean(axis=0))
+        stored[name] = store_pools(folder, number, outputs, classes, lines)
+    write_index(folder, {"datasets": stored})
+    return _stacked("dataset", tables)
 
 
 def _natural_tables(evaluation: Evaluation, threads: int) -> Tables:
-    tables = {
-        "datasets": to_table([dataset_tables.dataset_facts(evaluation)]),
-        "classes": dataset_tables.classes(evaluation),
-        "readings": to_table(evaluation.table.readings),
-        "notices": to_table(evaluation.table.notices),
-        "sources": pd.DataFrame(evaluation.outputs.sources, columns=["file", "sha256"]),
-        "models": dataset_tables.models(evaluation),
-        "gains": to_table(gains.gains(evaluation)),
-        "histograms": gains.histograms(evaluation),
-        "hard_rows": gains.hard_rows(evaluation),
+    by_recipe = {recipe: _recipe_tables(evaluation, recipe, threads) for recipe in evaluation.pools}
+    published = [each for each in evaluation.study.published if each.dataset == evaluation.dataset]
+    return {
+        **dataset_tables(evaluation),
+        **_stacked("recipe", by_recipe),
+        **text_tables(evaluation),
         "comparisons": to_table(comparisons.paired_differences(evaluation)),
-        "published": to_table(comparisons.replications(evaluation)),
-        "features": selection_tables.features(evaluation),
-        "selection_steps": selection_tables.selection_steps(evaluation),
-        "correlations": selection_tables.correlations(evaluation),
-        "text_controls": to_table(text_tables.text_scores(evaluation)),
-        "disputed": text_tables.disputed(evaluation),
+        "published": to_table(comparisons.replication(evaluation, each) for each in published),
     }
+
+
+def _recipe_tables(evaluation: Evaluation, recipe: str, threads: int) -> Tables:
+    files, errors = evaluation.outputs.recipes[recipe], evaluation.errors[recipe]
+    tables = selection_tables(Prepared(str(files.prepared)))
+    tables["gains"] = to_table([gains.gain_with_parts(evaluation, recipe)])
+    weights = evaluation.full_sample.weights
+    tables["histograms"] = gains.histogram(1 - errors.member, errors.amplifiable, weights)
+    if evaluation.table.replicates is None:
+        tables["hard_rows"] = gains.hard_rows(evaluation, recipe)
+    if files.model:
+        # Read as plain JSON, since `hub.PinnedModel` would tie every study to Hugging Face.
+        note = json.loads(files.model.read_bytes())
+        tables["models"] = pd.DataFrame([note], columns=["model", "revision"])
     if evaluation.study.focus == "answers":
-        measures, curves = measure_scopes(evaluation, threads)
-        tables |= {"answers": to_table(measures), "growth": curves}
+        tables |= scope_tables(evaluation, recipe, threads)
     return tables
 
 
 def _artificial_tables(p: np.ndarray) -> Tables:
     """`p` is each row's share of right votes."""
     counts = {"rows": len(p), "columns": None, "classes": 2, "splits": 1, "tested_rows": len(p)}
-    return {
-        "datasets": pd.DataFrame([{"kind": DatasetKind.ARTIFICIAL.value, **counts}]),
-        "histograms": gains.histogram("matrix", p, p > 0.5, np.full(len(p), 1 / len(p))),
-    }
+    histogram = gains.histogram(p, p > 0.5, np.full(len(p), 1 / len(p)))
+    facts = pd.DataFrame([{"kind": "artificial", **counts}])
+    return {"datasets": facts, **_stacked("recipe", {"matrix": {"histograms": histogram}})}
 
 
-def _study_tables(tables: Tables, datasets: list[DatasetOutputs]) -> Tables:
-    """Return the tables that are made from those of all datasets."""
-    found = {"summary": _summary(tables["splits"], tables["curves"])}
-    if "features" not in tables:
-        found["features"] = pd.DataFrame(columns=selection_tables.FEATURE_COLUMNS, dtype=str)
-    if "comparisons" in tables:
-        errors = ranks.matched_errors(tables["comparisons"]).dropna()
-        if len(errors) > 1:
-            found["ranks"] = ranks.mean_ranks(errors)
-            found["rank_tests"] = to_table(ranks.rank_tests(errors))
-    if matrices := [outputs.dataset for outputs in datasets if not outputs.table]:
-        found["artificial"] = artificial_table(matrices, tables["curves"], tables["splits"])
-    return found
+def _stacked(column: str, tables_by_key: dict[str, Tables]) -> Tables:
+    """Join the tables that share a name, behind a first `column` that holds each one's key."""
+    parts = defaultdict(list)
+    for key, tables in tables_by_key.items():
+        for name, table in tables.items():
+            if len(table):
+                table.insert(0, column, key)
+                parts[name].append(table)
+    return {name: _joined(frames) for name, frames in parts.items()}
 
 
-def _stacked(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    """Join frames in the column order of the widest, keeping whole numbers whole despite gaps."""
-    widest_first = sorted(frames, key=lambda frame: -len(frame.columns))
-    kinds = defaultdict(set)
-    for frame in widest_first:
-        for column, dtype in frame.dtypes.items():
-            kinds[column].add(dtype.kind)
-    whole = [column for column, found in kinds.items() if "i" in found and "f" not in found]
-    return pd.concat(frames, ignore_index=True)[list(kinds)].astype(dict.fromkeys(whole, "Int64"))
+def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """Keep the column order of the widest frame, and whole numbers whole where others lack them."""
+    widest = max(frames, key=lambda frame: len(frame.columns))
+    table = pd.concat(frames, ignore_index=True)[widest.columns]
+    with_gaps = [column for column in widest.select_dtypes(int) if table[column].hasnans]
+    return table.astype(dict.fromkeys(with_gaps, "Int64"))
 
 
 def _summary(splits: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:

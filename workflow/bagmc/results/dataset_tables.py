@@ -1,22 +1,30 @@
-"""What each dataset is, and where it and its encoders come from."""
-
-import json
+"""What each dataset is, where it comes from, and how it was read."""
 
 import numpy as np
 import pandas as pd
 
 from bagmc.stats.evaluation import Evaluation
-from bagmc.stats.records import DatasetFacts, DatasetKind
+from bagmc.stats.records import Record, to_table
 
 
-def dataset_facts(evaluation: Evaluation) -> DatasetFacts:
+def dataset_tables(evaluation: Evaluation) -> dict[str, pd.DataFrame]:
+    table = evaluation.table
+    counts = np.bincount(table.labels, minlength=len(table.classes))
+    shares = counts / counts.sum()
+    return {
+        "datasets": to_table([_facts(evaluation)]),
+        "classes": pd.DataFrame({"label": table.classes, "rows": counts, "share": shares}),
+        "readings": pd.DataFrame(table.readings),
+        "notices": pd.DataFrame(table.notices),
+        "sources": pd.DataFrame(evaluation.outputs.sources, columns=["file", "sha256"]),
+    }
+
+
+def _facts(evaluation: Evaluation) -> Record:
     table, tests, ids = evaluation.table, evaluation.tests, evaluation.predictor_ids
-    labels_per_id = np.bincount(
-        pd.DataFrame({"id": ids, "label": table.labels}).drop_duplicates().id
-    )
-    return DatasetFacts(
-        dataset=evaluation.dataset,
-        kind=DatasetKind.NATURAL,
+    labels_per_id = pd.Series(table.labels).groupby(ids).nunique().to_numpy()
+    return Record(
+        kind="natural",
         rows=len(table.labels),
         columns=len(table.columns),
         classes=len(table.classes),
@@ -55,19 +63,3 @@ def _protocol(evaluation: Evaluation) -> str:
     elif split.stratify:
         parts.append("stratified")
     return ", ".join(parts)
-
-
-def classes(evaluation: Evaluation) -> pd.DataFrame:
-    table = evaluation.table
-    counts = np.bincount(table.labels, minlength=len(table.classes))
-    return pd.DataFrame({"label": table.classes, "rows": counts, "share": counts / counts.sum()})
-
-
-def models(evaluation: Evaluation) -> pd.DataFrame:
-    """Read the notes as plain JSON: `hub.PinnedModel` would tie every study to Hugging Face."""
-    rows = []
-    for recipe, files in evaluation.outputs.recipes.items():
-        if files.model:
-            model = json.loads(files.model.read_bytes())
-            rows.append({"recipe": recipe, "model": model["model"], "revision": model["revision"]})
-    return pd.DataFrame(rows)

@@ -6,12 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from bagmc.errors import InputError, suggestion
-from bagmc.results.stored_pools import read_pool_index
-from bagmc.results.table_files import INDEX, existing, read_table, read_table_index
+from bagmc.results.stored_pools import StoredDataset
+from bagmc.results.table_files import INDEX, TableEntry, existing, read_index, read_result_table
+from bagmc.stats.records import rows_with
 
 if TYPE_CHECKING:
     from bagmc.results.stored_matrix import StoredMatrix
@@ -40,7 +42,8 @@ class Results:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._entries = read_table_index(folder / "tables")
+        index = read_index(folder / "tables")
+        self._entries = msgspec.convert(index["tables"], dict[str, TableEntry])
         self._loaded: dict[str, pd.DataFrame] = {}
 
     @property
@@ -54,7 +57,7 @@ class Results:
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._loaded:
             self._require("table", name, self._entries)
-            self._loaded[name] = read_table(self.folder / "tables", self._entries[name])
+            self._loaded[name] = read_result_table(self.folder / "tables", self._entries[name])
         return self._loaded[name]
 
     def __getattr__(self, name: str) -> pd.DataFrame:
@@ -72,14 +75,11 @@ class Results:
 
     def select(self, table: str, **equal: object) -> pd.DataFrame:
         """Return the rows of a table that have the given values."""
-        rows = self[table]
-        for column, value in equal.items():
-            rows = rows[rows[column] == value]
-        return rows
+        return rows_with(self[table], **equal)
 
     def records(self, table: str, **equal: object) -> list[dict]:
         """Return the rows that have the given values, as dicts; none if there is no such table."""
-        return self.select(table, **equal).to_dict("records") if table in self else []
+        return rows_with(self[table], **equal).to_dict("records") if table in self else []
 
     def matrix(self, dataset: str, recipe: str | None = None, split: int = 0) -> "StoredMatrix":
         """Return a pool on the test rows of one split, as a MonteCarloMatrix.
@@ -90,7 +90,7 @@ class Results:
         from bagmc.results.stored_matrix import StoredMatrix  # It loads Numba.
 
         folder = self.folder / "pools"
-        datasets = read_pool_index(folder)
+        datasets = msgspec.convert(read_index(folder)["datasets"], dict[str, StoredDataset])
         self._require("dataset", dataset, datasets)
         stored = datasets[dataset]
         if recipe is None:

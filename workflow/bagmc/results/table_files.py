@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import pandas as pd
 
 from bagmc.errors import InputError
@@ -42,30 +41,20 @@ def write_tables(folder: Path, tables: dict[str, pd.DataFrame]) -> None:
         if name in _PARQUET:
             table.to_parquet(folder / file, index=False)
             continue
-        for column in _text_columns(types):
-            table[column] = _guarded(table[column])
+        texts = {column: _guarded(table[column]) for column in table if types[column] == "str"}
         # With CRLF as the terminator, a cell that holds either character is quoted.
-        table.to_csv(folder / file, index=False, lineterminator="\r\n")
+        table.assign(**texts).to_csv(folder / file, index=False, lineterminator="\r\n")
     write_index(folder, {"tables": index})
 
 
-def read_table_index(folder: Path) -> dict[str, TableEntry]:
-    return msgspec.convert(read_index(folder)["tables"], dict[str, TableEntry])
-
-
-def read_table(folder: Path, entry: TableEntry) -> pd.DataFrame:
+def read_result_table(folder: Path, entry: TableEntry) -> pd.DataFrame:
     """Read a table back. Empty text is '', and other gaps are NaN."""
     path = existing(folder / entry.file)
     if path.suffix == ".parquet":
         return pd.read_parquet(path)
-    types = entry.columns
-    table = pd.read_csv(
-        path,
-        dtype=types,
-        keep_default_na=False,
-        na_values={column: [""] for column, kind in types.items() if kind != "str"},
-    )
-    for column in _text_columns(types):
+    gaps = {column: [""] for column, kind in entry.columns.items() if kind != "str"}
+    table = pd.read_csv(path, dtype=entry.columns, keep_default_na=False, na_values=gaps)
+    for column in table.select_dtypes("str"):
         table[column] = table[column].str.removeprefix("'")
     return table
 
@@ -104,10 +93,6 @@ def _type_of(values: pd.Series) -> str:
     if kind == "integer":
         return "int64" if complete else "Int64"
     return "str" if kind in ("string", "categorical") else "float64"
-
-
-def _text_columns(types: dict[str, str]) -> list[str]:
-    return [column for column, kind in types.items() if kind == "str"]
 
 
 def _guarded(values: pd.Series) -> pd.Series:

@@ -1,14 +1,14 @@
 """The controls that a probe on text needs, and the sentences on which its members split."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from bagmc.io.column import Column
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.intervals import Estimate
-from bagmc.stats.records import Control, TextScore
+from bagmc.stats.records import Control, Record, to_table
 
 _DISPUTED_PER_RECIPE = 25
 _NEGATION = re.compile(
@@ -22,16 +22,29 @@ def is_negated(sentence: str) -> bool:
     return _NEGATION.search(sentence) is not None
 
 
-def text_scores(evaluation: Evaluation) -> list[TextScore]:
-    """Score guessing the commonest class, then each probe, and then the probes' controls."""
-    if (column := _text_column(evaluation)) is None:
-        return []
-    tests = evaluation.tests
-    negated = np.array([is_negated(sentence) for sentence in column.strings()])[tests.row]
+def text_tables(evaluation: Evaluation) -> dict[str, pd.DataFrame]:
+    texts = [column for column in evaluation.table.columns if column.kind == "text"]
+    if not texts:
+        return {}
+    sentences = texts[0].strings()
+    return {
+        "text_controls": to_table(_scores(evaluation, sentences)),
+        "disputed": to_table(_disputed(evaluation, sentences)),
+    }
 
-    def score(recipe: str, control: Control, size: float, errors: pd.Series) -> TextScore:
-        return TextScore(
-            dataset=evaluation.dataset,
+
+def _scores(evaluation: Evaluation, sentences: list[str]) -> Iterator[Record]:
+    """Score guessing the commonest class, then each probe, and then the probes' controls."""
+    tests, size_of = evaluation.tests, evaluation.ensemble_size
+    negated = np.array([is_negated(sentence) for sentence in sentences])[tests.row]
+    scored = [("", Control.MAJORITY, np.nan, tests.majority)]
+    for recipe, pool in evaluation.pools.items():
+        scored.append((recipe, Control.PROBE, size_of(pool), evaluation.errors[recipe].bagged))
+    for recipe, files in evaluation.outputs.recipes.items():
+        for name, pool in files.controls.items():
+            scored.append((recipe, Control(name), size_of(pool), evaluation.errors_of(pool).bagged))
+    for recipe, control, size, errors in scored:
+        yield Record(
             recipe=recipe,
             control=control,
             size=size,
@@ -42,16 +55,6 @@ def text_scores(evaluation: Evaluation) -> list[TextScore]:
             majority_gain=evaluation.full_sample.estimate(tests.majority - errors),
         )
 
-    scores = [score("", Control.MAJORITY, np.nan, tests.majority)]
-    for recipe, pool in evaluation.pools.items():
-        errors = evaluation.errors[recipe].bagged
-        scores.append(score(recipe, Control.PROBE, evaluation.ensemble_size(pool), errors))
-    for recipe, files in evaluation.outputs.recipes.items():
-        for control, pool in files.controls.items():
-            errors = evaluation.errors_of(pool).bagged
-            scores.append(score(recipe, Control(control), evaluation.ensemble_size(pool), errors))
-    return scores
-
 
 def _error_rate(evaluation: Evaluation, errors: pd.Series, chosen: np.ndarray) -> Estimate:
     if not chosen.any():
@@ -59,27 +62,13 @@ def _error_rate(evaluation: Evaluation, errors: pd.Series, chosen: np.ndarray) -
     return evaluation.sample(chosen).error_rate(errors[chosen])
 
 
-def disputed(evaluation: Evaluation) -> pd.DataFrame:
+def _disputed(evaluation: Evaluation, sentences: list[str]) -> Iterator[Record]:
     """List the sentences whose true class gets a share of the votes nearest to a half."""
-    if (column := _text_column(evaluation)) is None:
-        return pd.DataFrame()
-    table, sentences, rows = evaluation.table, column.strings(), []
+    table = evaluation.table
     for recipe, errors in evaluation.errors.items():
         tests = evaluation.tests.assign(right=1 - errors.member, margin=(errors.member - 0.5).abs())
         means = tests.groupby("row")[["right", "margin"]].mean().round(12)
         closest = means[means.margin < 0.5].sort_values("margin", kind="stable")
-        rows += [
-            {
-                "recipe": recipe,
-                "line": table.lines[row],
-                "label": table.classes[table.labels[row]],
-                "right_share": right,
-                "text": sentences[row],
-            }
-            for row, right in closest.right.head(_DISPUTED_PER_RECIPE).items()
-        ]
-    return pd.DataFrame(rows)
-
-
-def _text_column(evaluation: Evaluation) -> Column | None:
-    return next((column for column in evaluation.table.columns if column.kind == "text"), None)
+        for row, right in closest.right.head(_DISPUTED_PER_RECIPE).items():
+            line, label, text = table.lines[row], table.classes[table.labels[row]], sentences[row]
+            yield Record(recipe=recipe, line=line, label=label, right_share=right, text=text)

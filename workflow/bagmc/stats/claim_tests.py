@@ -10,7 +10,7 @@ Arrays have a column for each odd size, so that of size T is column T // 2.
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import StrEnum, auto
 from statistics import NormalDist
 
 import numpy as np
@@ -22,24 +22,26 @@ from bagmc.stats.goodness_of_fit import (
     compare_variance,
     distribution_p_value,
 )
+from bagmc.stats.intervals import LEVEL
 from bagmc.stats.pool_results import PoolResults
 from bagmc.theory.variance import variance_ratio
 
-LEVEL = 0.05
 EQUIVALENCE_BOUND = 0.01
 """Two errors are the same if they differ by less than this."""
 _EQUAL_VARIANCES = 1e-6
 
 
-class ClaimVerdict(Enum):
-    SUPPORTED = auto()
-    PARTLY = auto()
-    """The claim holds at some sizes, or on some pools, and not on others."""
-    NOT_SUPPORTED = auto()
-    TOO_LITTLE_EVIDENCE = auto()
+class ClaimVerdict(StrEnum):
+    """The values are those written in claims.csv."""
+
+    SUPPORTED = "supported"
+    PARTLY = "holds on"
+    """At some sizes, or on some pools, and not on others. The table adds on how many."""
+    NOT_SUPPORTED = "not supported"
+    TOO_LITTLE_EVIDENCE = "too little evidence"
 
 
-class Quantity(Enum):
+class Quantity(StrEnum):
     """What the theory predicts of an error."""
 
     MEAN = auto()

@@ -1,6 +1,7 @@
 """What more members would do. That follows from each row's own votes, so splits can be pooled."""
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -8,15 +9,26 @@ import numpy as np
 from bagmc.learners.pool import Pool
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.intervals import Estimate
-from bagmc.stats.records import RANGE_PARTS, SizeMeasures
+from bagmc.stats.records import ENOUGH_DISAGREEMENT, RANGE_PARTS
 from bagmc.theory.votes import MAX_SIZE, VoteMatrix
 from bagmc.threads import in_order
 
 CURVE_SIZES = np.array([1, 3, 5, 7, 11, 15, 25, 51, 101, 501])
 _SEARCHED_SIZES = np.array([*CURVE_SIZES[:-1], 201, 501, 1_501, 5_001, 20_001, MAX_SIZE])
-_TOLERANCE = 0.02
-"""Members are enough when two ensembles disagree on a smaller share of the rows than this."""
 _MOST_TESTS_PER_CLASS = 20_000
+
+
+@dataclass
+class SizeMeasures:
+    """`left_25` is the error at 25 less its limit. NaN members means that no number is enough."""
+
+    members_needed: Estimate
+    left_25: Estimate
+    left_101: Estimate
+    left_501: Estimate
+    limit_error: float
+    lowest_size: int
+    upturn: float
 
 
 class _Stratum(NamedTuple):
@@ -50,16 +62,13 @@ class SizeCurves:
         # Splits are dealt out into the parts, or single tests where splits are too few for a range.
         dealt = splits[kept] if pool.splits >= 3 else np.arange(len(tests))
         groups = tests.assign(part=dealt % RANGE_PARTS).groupby(["label", "part"]).indices
-        self._strata = list(
-            in_order(
-                lambda key: self._stratum(key[0], key[1], groups[key]), sorted(groups), threads
-            )
-        )
+        self._strata = list(in_order(self._stratum, sorted(groups.items()), threads))
 
     def _matrix(self, tests: np.ndarray, weights: np.ndarray) -> VoteMatrix:
         return VoteMatrix(self._votes[:, tests], self._labels[tests], weights / weights.sum())
 
-    def _stratum(self, label: int, part: int, tests: np.ndarray) -> _Stratum:
+    def _stratum(self, group: tuple[tuple[int, int], np.ndarray]) -> _Stratum:
+        (label, part), tests = group
         weights = self._weights[tests]
         matrix = self._matrix(tests, weights)
         errors = [*map(matrix.over_rows, matrix.row_errors(CURVE_SIZES).T), matrix.limit_error]
@@ -97,7 +106,7 @@ class SizeCurves:
             return interpolated_members_needed(curve)
         tests = np.concatenate([each.tests for each in strata])
         weights = self._weights[tests] * np.repeat(scales, [len(each.tests) for each in strata])
-        return self._matrix(tests, weights).members_needed(_TOLERANCE) or np.inf
+        return self._matrix(tests, weights).members_needed(ENOUGH_DISAGREEMENT) or np.inf
 
 
 def _scales(strata: list[_Stratum], balanced: bool) -> np.ndarray:
@@ -126,7 +135,7 @@ def disagreements(matrix: VoteMatrix) -> np.ndarray:
     return np.array(curve)
 
 
-def interpolated_members_needed(curve: np.ndarray, tolerance: float = _TOLERANCE) -> float:
+def interpolated_members_needed(curve: np.ndarray, tolerance: float = ENOUGH_DISAGREEMENT) -> float:
     """Read the members needed off a curve of `disagreements`, as a power law between its points.
 
     With more than two classes an exact search is slow.

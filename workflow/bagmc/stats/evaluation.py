@@ -13,6 +13,7 @@ from bagmc.learners.vote_counts import win_chances
 from bagmc.preprocessing.prepared import Prepared
 from bagmc.stats.inputs import DatasetOutputs
 from bagmc.stats.intervals import RowSample
+from bagmc.stats.records import rows_with
 from bagmc.stats.row_errors import split_errors
 
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -93,11 +94,6 @@ class Evaluation:
         )
         return pd.concat(parts, ignore_index=True)
 
-    def curve_point(self, recipe: str, method: str, size: int) -> pd.DataFrame:
-        """Return one point of a curve, with a line for each split."""
-        curves = self.curves[self.curves["size"] == size]
-        return curves[(curves.recipe == recipe) & (curves.method == method)]
-
     @cached_property
     def split_shares(self) -> np.ndarray:
         """Each split's share of the tests. Groups and times can make them very uneven."""
@@ -105,7 +101,8 @@ class Evaluation:
 
     def error_variance(self, recipe: str, method: str, size: int) -> float:
         """Return the variance over seeds of one run's error on all splits together."""
-        return float(self.split_shares**2 @ self.curve_point(recipe, method, size).theory_variance)
+        by_split = rows_with(self.curves, size=size, recipe=recipe, method=method).theory_variance
+        return float(self.split_shares**2 @ by_split)
 
     def seed_variance(self, recipe: str, size: int) -> float:
         """Return the variance over seeds of the bagged error that no interval over rows can see.

@@ -1,27 +1,43 @@
 """Whether bagging beats one model, where the difference comes from, and where it cannot help."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from bagmc.stats.evaluation import Evaluation
-from bagmc.stats.records import BaggingScore, Gain
+from bagmc.stats.intervals import Effect, Estimate
+from bagmc.stats.records import Record
 
 _BINS = 20
 
 
-def gains(evaluation: Evaluation) -> list[Gain]:
-    return [_gain(evaluation, recipe) for recipe in evaluation.pools]
+@dataclass
+class BaggingScore:
+    """A bagged ensemble of `size` against one model, and against guessing the commonest class."""
+
+    members: int
+    size: int
+    tested_rows: int
+    majority_error: float
+    single_error: float
+    member_error: float
+    bagged_error: float
+    sampling_se: float
+    gain: Estimate
+    verdict: Effect
+    majority_gain: Estimate
+    majority_verdict: Effect
 
 
-def _gain(evaluation: Evaluation, recipe: str) -> Gain:
+def gain_with_parts(evaluation: Evaluation, recipe: str) -> Record:
+    """The gain over one model is `voting_gain` − `voting_loss` − `bootstrap_cost`."""
     errors, sample = evaluation.errors[recipe], evaluation.full_sample
     unseen = ~evaluation.tests.seen.to_numpy()
     unseen_error = evaluation.sample(unseen).mean(errors.bagged[unseen]) if unseen.any() else np.nan
     won_by_voting = errors.member - errors.bagged
-    return Gain(
-        dataset=evaluation.dataset,
-        recipe=recipe,
-        score=bagging_score(evaluation, recipe),
+    return Record(
+        **vars(bagging_score(evaluation, recipe)),
         unseen_error=unseen_error,
         amplifiable_share=sample.mean(errors.amplifiable),
         bootstrap_cost=sample.mean(errors.member - errors.single),
@@ -60,23 +76,12 @@ def bagging_score(
     )
 
 
-def histograms(evaluation: Evaluation) -> pd.DataFrame:
-    weights = evaluation.full_sample.weights
-    return pd.concat(
-        histogram(recipe, 1 - errors.member.to_numpy(), errors.amplifiable.to_numpy(), weights)
-        for recipe, errors in evaluation.errors.items()
-    )
-
-
-def histogram(
-    recipe: str, p: np.ndarray, amplifiable: np.ndarray, weights: np.ndarray
-) -> pd.DataFrame:
+def histogram(p: np.ndarray, amplifiable: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
     """Return the weight of rows in each bin of p. Bins include their top, so ½ counts as low."""
     bins = np.clip(np.ceil(p * _BINS - 1e-9).astype(int) - 1, 0, _BINS - 1)
     edges = np.arange(_BINS + 1) / _BINS
     return pd.DataFrame(
         {
-            "recipe": recipe,
             "p_low": edges[:-1],
             "p_high": edges[1:],
             "amplifiable": np.bincount(bins, weights * amplifiable, _BINS),
@@ -85,14 +90,8 @@ def histogram(
     )
 
 
-def hard_rows(evaluation: Evaluation) -> pd.DataFrame:
+def hard_rows(evaluation: Evaluation, recipe: str) -> pd.DataFrame:
     """List the rows that are not amplifiable in most of their tests, worst first in each class."""
-    if evaluation.table.replicates is not None:
-        return pd.DataFrame()
-    return pd.concat(_hard_rows(evaluation, recipe) for recipe in evaluation.pools)
-
-
-def _hard_rows(evaluation: Evaluation, recipe: str) -> pd.DataFrame:
     table, errors, tested = evaluation.table, evaluation.errors[recipe], evaluation.tests.row
     test_counts = np.bincount(tested)
     is_hard = 2 * np.bincount(tested, ~errors.amplifiable) > test_counts
@@ -112,7 +111,6 @@ def _hard_rows(evaluation: Evaluation, recipe: str) -> pd.DataFrame:
     classes = pd.Index(table.classes)
     return pd.DataFrame(
         {
-            "recipe": recipe,
             "label": classes[hard.label],
             "rank": hard.groupby("label").cumcount() + 1,
             "line": table.lines[hard.row],

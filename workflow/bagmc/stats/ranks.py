@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from bagmc.stats.intervals import LEVEL
-from bagmc.stats.records import RankTest
 
 
 def matched_errors(comparisons: pd.DataFrame) -> pd.DataFrame:
@@ -20,32 +19,19 @@ def matched_errors(comparisons: pd.DataFrame) -> pd.DataFrame:
 
 def mean_ranks(errors: pd.DataFrame) -> pd.DataFrame:
     ranks = errors.round(12).rank(axis=1).mean()
-    return pd.DataFrame(
-        {"recipe": ranks.index, "mean_rank": ranks.to_numpy(), "datasets": len(errors)}
-    )
+    return ranks.rename_axis("recipe").reset_index(name="mean_rank").assign(datasets=len(errors))
 
 
-def rank_tests(errors: pd.DataFrame) -> list[RankTest]:
-    pairs = list(combinations(errors, 2))
-    leads = [(errors[second] - errors[first]).to_numpy().round(12) for first, second in pairs]
-    p_values = np.array([signed_rank_test(lead) for lead in leads])
-    tests = []
-    for (first, second), lead, p, adjusted in zip(
-        pairs, leads, p_values, holm(p_values), strict=True
-    ):
-        ahead = first if _signed_ranks(lead).sum() > 0 else second
-        tests.append(
-            RankTest(
-                first=first,
-                second=second,
-                first_lower=int((lead > 0).sum()),
-                second_lower=int((lead < 0).sum()),
-                p=p,
-                p_adjusted=adjusted,
-                better=ahead if adjusted < LEVEL else "",
-            )
-        )
-    return tests
+def rank_tests(errors: pd.DataFrame) -> pd.DataFrame:
+    """Test each pair of recipes. `better` is empty unless one is shown to be."""
+    rows, ahead = [], []
+    for first, second in combinations(errors, 2):
+        lead = (errors[second] - errors[first]).to_numpy().round(12)
+        rows.append((first, second, np.sum(lead > 0), np.sum(lead < 0), signed_rank_test(lead)))
+        ahead.append(first if _signed_ranks(lead).sum() > 0 else second)
+    tests = pd.DataFrame(rows, columns=["first", "second", "first_lower", "second_lower", "p"])
+    adjusted = holm(tests.p.to_numpy())
+    return tests.assign(p_adjusted=adjusted, better=np.where(adjusted < LEVEL, ahead, ""))
 
 
 def signed_rank_test(differences: np.ndarray) -> float:

@@ -1,166 +1,26 @@
-"""The rows of the result tables from which sentences are made. docs/results.md explains each field.
+"""The rows of the result tables, and the thresholds behind them that the report quotes."""
 
-The fields are the tables' public columns, in order. An `Estimate` takes three columns, and a
-record inside another lends it its own.
-"""
-
-from dataclasses import dataclass
+from collections.abc import Iterable
 from enum import StrEnum
+from types import SimpleNamespace
+from typing import Any
 
-from bagmc.stats.intervals import Effect, Estimate
+import pandas as pd
 
+from bagmc.stats.intervals import Estimate
+
+ENOUGH_DISAGREEMENT = 0.02
+"""Members are enough when two ensembles disagree on a smaller share of the rows than this."""
+PUBLISHED_TOLERANCE = 0.015
+"""A published figure that is further than this from ours is flagged."""
 RANGE_PARTS = 5
-"""The ranges in `SizeMeasures` run over at most this many parts of the tests."""
-
-
-class DatasetKind(StrEnum):
-    NATURAL = "natural"
-    ARTIFICIAL = "artificial"
-
-
-@dataclass
-class DatasetFacts:
-    dataset: str
-    kind: DatasetKind
-    rows: int
-    columns: int
-    classes: int
-    target: str
-    splits: int
-    protocol: str
-    tested_rows: int
-    own_test_rows: bool
-    generated: bool
-    duplicate_rows: int
-    conflicting_rows: int
-    seen_rows: int
-    title: str
-    credit: str
-    differences: str
-
-
-@dataclass
-class BaggingScore:
-    """A bagged ensemble of `size` against one model, and against guessing the commonest class."""
-
-    members: int
-    size: int
-    tested_rows: int
-    majority_error: float
-    single_error: float
-    member_error: float
-    bagged_error: float
-    sampling_se: float
-    gain: Estimate
-    verdict: Effect
-    majority_gain: Estimate
-    majority_verdict: Effect
-
-
-@dataclass
-class Gain:
-    """The gain over one model is `voting_gain` − `voting_loss` − `bootstrap_cost`."""
-
-    dataset: str
-    recipe: str
-    score: BaggingScore
-    unseen_error: float
-    amplifiable_share: float
-    bootstrap_cost: float
-    voting_gain: float
-    voting_loss: float
-
-
-@dataclass
-class SizeMeasures:
-    """What more members would do. The members needed are NaN where no number is enough."""
-
-    members_needed: Estimate
-    left_25: Estimate
-    left_101: Estimate
-    left_501: Estimate
-    limit_error: float
-    lowest_size: int
-    upturn: float
-
-    @property
-    def left_to_gain(self) -> dict[int, Estimate]:
-        """The expected error less its limit, by size."""
-        return {25: self.left_25, 101: self.left_101, 501: self.left_501}
+"""The ranges in answers.csv run over at most this many parts of the tests."""
 
 
 class Scope(StrEnum):
     OVERALL = "overall"
     BALANCED = "balanced"
     CLASS = "class"
-
-
-@dataclass
-class ScopeMeasures:
-    dataset: str
-    recipe: str
-    scope: Scope
-    label: str
-    score: BaggingScore
-    sizes: SizeMeasures
-    seed_sd: float
-    seed_sd_estimated: bool
-
-
-@dataclass
-class PairedDifference:
-    """Two recipes on one dataset. `better` is empty unless one is shown to be."""
-
-    dataset: str
-    first: str
-    second: str
-    size: int
-    first_error: float
-    second_error: float
-    difference: Estimate
-    better: str
-
-
-@dataclass
-class RankTest:
-    """Two recipes across datasets. `better` is empty unless one is shown to be."""
-
-    first: str
-    second: str
-    first_lower: int
-    second_lower: int
-    p: float
-    p_adjusted: float
-    better: str
-
-
-def worse_recipe(pair: PairedDifference | RankTest) -> str:
-    """Return the other recipe of a pair that names a better one."""
-    return pair.second if pair.better == pair.first else pair.first
-
-
-class PublishedQuantity(StrEnum):
-    ERROR = "error"
-    GAIN = "gain"
-
-
-@dataclass
-class Replication:
-    """A published figure beside ours."""
-
-    dataset: str
-    recipe: str
-    baseline: str
-    quantity: PublishedQuantity
-    published: float
-    published_se: float
-    size: int
-    ours: Estimate
-    ours_single: float
-    ours_member: float
-    difference: float
-    flagged: bool
-    source: str
 
 
 class Control(StrEnum):
@@ -170,16 +30,37 @@ class Control(StrEnum):
     UNTRAINED = "untrained"
 
 
-@dataclass
-class TextScore:
-    """A probe on text, or one of its controls. Guessing the majority has no recipe and no size."""
+class Record(SimpleNamespace):
+    """A row of a result table, whose attributes are the columns that docs/results.md explains.
 
-    dataset: str
-    recipe: str
-    control: Control
-    size: float
-    error: Estimate
-    negated: Estimate
-    plain: Estimate
-    negated_rows: int
-    majority_gain: Estimate
+    An `Estimate` is one attribute but three columns, such as `gain`, `gain_low` and `gain_high`.
+    """
+
+    def cells(self) -> dict[str, Any]:
+        cells = {}
+        for name, value in vars(self).items():
+            if isinstance(value, Estimate):
+                cells[name], cells[f"{name}_low"], cells[f"{name}_high"] = value
+            else:
+                cells[name] = value
+        return cells
+
+    @classmethod
+    def from_cells(cls, cells: dict[str, Any]) -> "Record":
+        values = dict(cells)
+        for name, value in cells.items():
+            if f"{name}_low" in cells:
+                low, high = values.pop(f"{name}_low"), values.pop(f"{name}_high")
+                values[name] = Estimate(value, low, high)
+        return cls(**values)
+
+
+def to_table(records: Iterable[Record]) -> pd.DataFrame:
+    return pd.DataFrame(record.cells() for record in records)
+
+
+def rows_with(table: pd.DataFrame, /, **equal: object) -> pd.DataFrame:
+    """Return the rows that have the given values."""
+    for column, value in equal.items():
+        table = table[table[column] == value]
+    return table

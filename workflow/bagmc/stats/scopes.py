@@ -8,49 +8,35 @@ from bagmc.seeds import derive_seed
 from bagmc.stats.ensemble_size import CURVE_SIZES, SizeCurves
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.gains import bagging_score
-from bagmc.stats.records import Scope, ScopeMeasures
+from bagmc.stats.records import Record, Scope, rows_with, to_table
 from bagmc.theory.votes import VoteMatrix
 from bagmc.theory.voting import bagging_errors, with_replacement
 
 _REDRAWN_ROWS = 1_000_000
 
 
-def measure_scopes(
-    evaluation: Evaluation, threads: int
-) -> tuple[list[ScopeMeasures], pd.DataFrame]:
-    """Return the measures of each recipe and scope, and their curves of error by size."""
-    labels = np.unique(evaluation.tests.label).tolist()
+def scope_tables(evaluation: Evaluation, recipe: str, threads: int) -> dict[str, pd.DataFrame]:
+    """Return the measures of each scope, and their curves of error by size."""
+    pool, labels = evaluation.pools[recipe], np.unique(evaluation.tests.label).tolist()
     scopes = [(Scope.OVERALL, None), (Scope.BALANCED, None)]
     scopes += [(Scope.CLASS, label) for label in labels]
+    size = evaluation.ensemble_size(pool)
+    size_curves = SizeCurves(evaluation, pool, threads)
+    variances = [evaluation.error_variance(recipe, "bagging", size)]
+    variances += _redrawn_variances(evaluation, recipe, labels).tolist()
+    overall_estimated = rows_with(evaluation.curves, recipe=recipe, size=size).estimated.any()
     records, curves = [], []
-    for recipe, pool in evaluation.pools.items():
-        size = evaluation.ensemble_size(pool)
-        size_curves = SizeCurves(evaluation, pool, threads)
-        variances = [evaluation.error_variance(recipe, "bagging", size)]
-        variances += _redrawn_variances(evaluation, recipe, labels).tolist()
-        overall_estimated = bool(evaluation.curve_point(recipe, "bagging", size).estimated.any())
-        for (scope, label), variance in zip(scopes, variances, strict=True):
-            balanced = scope is Scope.BALANCED
-            name = "" if label is None else evaluation.table.classes[label]
-            errors, sizes = size_curves.measure(label, balanced)
-            records.append(
-                ScopeMeasures(
-                    dataset=evaluation.dataset,
-                    recipe=recipe,
-                    scope=scope,
-                    label=name,
-                    score=bagging_score(evaluation, recipe, label, balanced),
-                    sizes=sizes,
-                    seed_sd=np.sqrt(variance),
-                    seed_sd_estimated=overall_estimated or scope is not Scope.OVERALL,
-                )
-            )
-            curves += [
-                (recipe, scope.value, name, count, error, count > pool.members)
-                for count, error in zip(CURVE_SIZES, errors, strict=True)
-            ]
-    columns = ["recipe", "scope", "label", "size", "error", "extrapolated"]
-    return records, pd.DataFrame(curves, columns=columns)
+    for (scope, label), variance in zip(scopes, variances, strict=True):
+        balanced = scope is Scope.BALANCED
+        key = {"scope": scope, "label": "" if label is None else evaluation.table.classes[label]}
+        score = bagging_score(evaluation, recipe, label, balanced)
+        errors, sizes = size_curves.measure(label, balanced)
+        estimated = overall_estimated or scope is not Scope.OVERALL
+        seed = {"seed_sd": np.sqrt(variance), "seed_sd_estimated": estimated}
+        records.append(Record(**key, **vars(score), **vars(sizes), **seed))
+        curve = {"size": CURVE_SIZES, "error": errors, "extrapolated": pool.members < CURVE_SIZES}
+        curves.append(pd.DataFrame(key | curve))
+    return {"answers": to_table(records), "growth": pd.concat(curves)}
 
 
 def _redrawn_variances(evaluation: Evaluation, recipe: str, labels: list[int]) -> np.ndarray:
