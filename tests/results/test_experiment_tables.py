@@ -3,12 +3,7 @@ import pytest
 
 from bagmc import MonteCarloMatrix
 from bagmc.report.claims import claims_table
-from bagmc.results.experiment_tables import (
-    curves_table,
-    distributions_table,
-    runs_table,
-    splits_table,
-)
+from bagmc.results.experiment_tables import experiment_tables
 from bagmc.stats.pool_results import read_pool_results
 from made_up_pools import run_jobs, simulated_votes, stored_pool
 
@@ -19,13 +14,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def tables_of(dataset):
     pools = read_pool_results([dataset])
-    return {
-        "curves": curves_table(pools),
-        "runs": runs_table(pools),
-        "splits": splits_table(pools),
-        "distributions": distributions_table(pools),
-        "claims": claims_table(pools),
-    }
+    return experiment_tables(pools) | {"claims": claims_table(pools)}
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from bagmc.datasets.table import Table
-from bagmc.results.experiment_tables import curves_table
+from bagmc.results.experiment_tables import experiment_tables
 from bagmc.stats.comparisons import paired_differences
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.intervals import Effect, RowSample
@@ -80,7 +80,8 @@ def test_a_few_unstable_members_rarely_make_one_of_two_equal_recipes_win(tmp_pat
         outputs = run_jobs(tmp_path, pools, max_size=9, repetitions=2, seed=trial)
         study = SimpleNamespace(max_size=9, datasets=[outputs.dataset])
         table = Table([], "", ["0", "1"], labels, rows)
-        evaluation = Evaluation(outputs, study, table, curves_table(read_pool_results([outputs])))
+        curves = experiment_tables(read_pool_results([outputs]))["curves"]
+        evaluation = Evaluation(outputs, study, table, curves)
         evaluation.tests = pd.DataFrame({"split": 0, "row": rows, "label": 0})
         false_winners += bool(next(paired_differences(evaluation)).better)
     assert false_winners <= 2

@@ -84,7 +84,7 @@ def render(data: ReportData, figures: Path, provenance: Provenance) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= dict(getmembers(wording, isfunction))
+    environment.filters |= dict(getmembers(wording, isfunction))  # such as `x|percent`
     environment.filters |= {"counted": counted, "with_code": with_code}
     environment.globals |= _TEMPLATE_GLOBALS | {
         "data": data,

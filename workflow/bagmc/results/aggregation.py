@@ -1,6 +1,6 @@
 """From the jobs' outputs to the folder that a report is made from and `bagmc.load` reads.
 
-The keys of the dicts of tables here are the tables' public names.
+In this package, the keys of a dict of tables are the tables' public names.
 """
 
 import json
@@ -14,9 +14,9 @@ import pandas as pd
 from bagmc.config.study import Study
 from bagmc.datasets.table import Table
 from bagmc.preprocessing.prepared import Prepared
-from bagmc.results import experiment_tables
 from bagmc.results.artificial_series import artificial_table
 from bagmc.results.dataset_tables import dataset_tables
+from bagmc.results.experiment_tables import experiment_tables
 from bagmc.results.selection_tables import FEATURE_COLUMNS, selection_tables
 from bagmc.results.stored_pools import store_pools
 from bagmc.results.table_files import write_index, write_tables
@@ -40,15 +40,8 @@ def aggregate(
     threads: int,
 ) -> None:
     """Write a study's tables and pools. The table of `claims` comes ready, since it is prose."""
-    tables = {
-        "curves": experiment_tables.curves_table(experiments),
-        "runs": experiment_tables.runs_table(experiments),
-        "splits": experiment_tables.splits_table(experiments),
-        "distributions": experiment_tables.distributions_table(experiments),
-        "claims": claims,
-    }
-    tables["summary"] = _summary(tables["splits"], tables["curves"])
-    tables["features"] = pd.DataFrame(columns=FEATURE_COLUMNS, dtype=str)  # unless there are any
+    tables = experiment_tables(experiments) | {"claims": claims}
+    tables["features"] = pd.DataFrame(columns=FEATURE_COLUMNS, dtype=str)  # replaced if it has rows
     tables |= _tables_by_dataset(study, datasets, tables["curves"], folder / "pools", threads)
     if "comparisons" in tables:
         errors = ranks.matched_errors(tables["comparisons"]).dropna()
@@ -134,14 +127,4 @@ def _joined(frames: list[pd.DataFrame]) -> pd.DataFrame:
     widest = max(frames, key=lambda frame: len(frame.columns))
     table = pd.concat(frames, ignore_index=True)[widest.columns]
     with_gaps = [column for column in widest.select_dtypes(int) if table[column].hasnans]
-    return table.astype(dict.fromkeys(with_gaps, "Int64"))
-
-
-def _summary(splits: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
-    """Average each measure over the splits on which it is defined."""
-    measures = splits.columns.drop(["dataset", "recipe", "split", "test_rows", "members"])
-    pools = splits.astype(dict.fromkeys(measures, float)).groupby(["dataset", "recipe"], sort=False)
-    means = pools[list(measures)].mean()
-    last = curves[curves["size"] == curves["size"].max()].groupby(["dataset", "recipe"])
-    facts = {"members": pools.members.first(), "splits": pools.size()}
-    return means.assign(**facts, estimated=last.estimated.any()).reset_index()
+    return table.assign(**table[with_gaps].convert_dtypes())
