@@ -18,6 +18,13 @@ STUDY = open_study(workflow, config)
 
 
 include: "workflow/rules/common.smk"
+
+
+rule all:
+    input:
+        everything,
+
+
 include: "workflow/rules/targets.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/preprocessing.smk"
@@ -28,9 +35,3 @@ include: "workflow/rules/reporting.smk"
 
 onstart:
     STUDY.begin()
-
-
-rule all:
-    default_target: True
-    input:
-        everything,

@@ -26,3 +26,16 @@ def test_snakemakes_own_options_pass():
 def test_the_study_may_follow_its_settings():
     options = Options.parse(["--config", "seed=1", "a.yaml"], takes_study=True)
     assert (options.study, options.overrides) == ("a.yaml", {"seed": 1})
+
+
+def test_a_stage_and_its_rule_can_stand_for_each_other():
+    options = Options.parse(
+        ["a.yaml", "-np", "-R", "scale", "--until", "train_pool"], takes_study=True
+    )
+    assert "-R scale_columns --until pool" in " ".join(options.arguments)
+    assert options.dry_run
+
+
+def test_only_names_a_dataset_and_is_no_setting():
+    options = Options.parse(["--config", "only=007", "seed=1"], takes_study=True)
+    assert (options.only, options.overrides) == ("007", {"seed": 1})

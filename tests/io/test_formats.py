@@ -29,7 +29,6 @@ from sample_tables import (
     rows,
     told,
     values,
-    with_labels,
 )
 
 LINES = CLEAN.splitlines(keepends=True)
@@ -152,26 +151,14 @@ def test_the_header_option_overrules_the_guess(read):
 
 
 def test_an_accent_far_into_a_windows_file_is_read(read):
-    text = "x,y\n" + "1,no\n2,yes\n" * 30_000 + "3,décédé\n4,décédé\n"
-    assert read(text.encode("cp1252")).classes == ["no", "yes", "décédé"]
+    text = "x,y\n" + "1,no\n2,yes\n" * 30_000 + "3,peut-être\n4,peut-être\n"
+    assert read(text.encode("cp1252")).classes == ["no", "yes", "peut-être"]
 
 
-@pytest.mark.parametrize(
-    ("encoding", "classes"),
-    [
-        ("cp1252", ["peut-être", "sûrement"]),
-        ("cp1250", ["Łódź", "Gdańsk"]),
-        ("cp1251", ["Москва", "Новосибирск"]),
-        ("shift_jis", ["東京です", "大阪です"]),
-        ("gbk", ["北京", "上海", "广州"]),
-    ],
-)
-def test_an_encoding_other_than_unicode_is_guessed_with_a_notice(read, encoding, classes):
-    text = with_labels(classes * 10)
-    table = read(text.encode(encoding))
-    assert table.classes == classes
-    assert "set `encoding`" in told(table)
-    assert not told(read(text.encode(encoding), encoding=encoding)) + told(read(text))
+@pytest.mark.parametrize("heading", ["m²", "°C", "£", "año"])
+def test_a_lone_windows_letter_is_read(read, heading):
+    text = f"{heading},y\n" + "1,no\n2,yes\n1,yes\n" * 100
+    assert names(read(text.encode("cp1252"))) == [heading]
 
 
 def test_the_encoding_and_separator_options(read):

@@ -1,4 +1,4 @@
-"""Whose a report is, and what `clean` keeps. Jobs are named here, and none is run."""
+"""Whose a report is, and what `clean` keeps. Only a table is read here, and nothing trained."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -11,6 +11,7 @@ from bagmc.errors import InputError
 from bagmc.files import write_json, write_text
 from bagmc.pipeline.jobs import USAGE, Usage
 from bagmc.pipeline.ownership import record_run, require_free_to_write
+from bagmc.pipeline.runner import Command
 from bagmc.pipeline.study_jobs import StudyJobs
 from studies import write_study, write_table
 
@@ -29,6 +30,11 @@ def claim(file, **overrides):
     jobs = StudyJobs(load_study(Path(file).absolute(), overrides))
     require_free_to_write(jobs)
     record_run(jobs)
+    for job in jobs.all():
+        job.save()
+    for read in (source.read for source in jobs.sources.values() if not source.downloads):
+        Command(read, 1, {name: read.settings[name] for name in read.setting_digests}).run()
+    jobs.refresh()
     for job in jobs.all():
         job.save()
     jobs.report_folder.mkdir(parents=True, exist_ok=True)
@@ -62,6 +68,13 @@ def test_clean_keeps_the_work_of_a_folder_that_was_moved(folder, monkeypatch):
     monkeypatch.chdir(folder.rename(folder.with_name("moved")))
     clean(dry_run=False)
     assert all(job.folder.exists() for job in jobs.all() if job.step in ("read", "pool"))
+
+
+def test_clean_keeps_the_work_on_a_file_that_was_saved_anew_until_it_is_read(folder):
+    jobs = claim("first.yaml")
+    (folder / "table.csv").write_text((folder / "table.csv").read_text().replace(",", ";"))
+    clean(dry_run=False)
+    assert all(job.folder.exists() for job in jobs.all() if job.step == "pool")
 
 
 def test_clean_leaves_every_file_that_it_did_not_write(folder):

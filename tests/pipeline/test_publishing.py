@@ -1,11 +1,12 @@
 """A report's folder: bagmc replaces and removes what it wrote, and nothing else."""
 
 import json
+import os
+import time
 
 import pytest
 
 from bagmc.errors import InputError
-from bagmc.pipeline import publishing
 from bagmc.pipeline.publishing import MANIFEST, Manifest, publish
 
 
@@ -39,19 +40,30 @@ def test_a_link_that_leads_nowhere_is_the_users_too(tmp_path):
         publish({"a.csv": "1"}, tmp_path, "first")
 
 
-def test_what_a_crash_leaves_is_out_of_date_and_still_ours(tmp_path, monkeypatch):
+def test_a_damaged_file_is_not_current(tmp_path):
+    publish({"a.csv": "1"}, tmp_path, "first")
+    (tmp_path / "a.csv").write_text("")
+    assert not Manifest.read(tmp_path).is_current("first")
+    publish({"a.csv": "1"}, tmp_path, "first")
+    assert contents(tmp_path) == {"a.csv": "1"}
+
+
+def test_what_a_failure_leaves_is_out_of_date_and_still_ours(tmp_path):
     publish({"a.csv": "1", "c.csv": "1"}, tmp_path, "first")
-    with monkeypatch.context() as patch, pytest.raises(FileNotFoundError):  # noqa: PT012
-        patch.setattr(publishing, "sha256_of", lambda path: publishing._checksum("1"))
-        publish({"a.csv": "2", "b.csv": "2", "c.csv": tmp_path / "absent"}, tmp_path, "second")
+    (tmp_path / "figures").touch()
+    with pytest.raises(FileExistsError):
+        publish({"a.csv": "2", "b.csv": "2", "figures/d.svg": "2"}, tmp_path, "second")
+    (tmp_path / "figures").unlink()
     assert contents(tmp_path) == {"a.csv": "2", "b.csv": "2", "c.csv": "1"}
     assert not Manifest.read(tmp_path).is_current("first")
     publish({"a.csv": "3"}, tmp_path, "third")
     assert contents(tmp_path) == {"a.csv": "3"}
 
 
-def test_a_folder_that_the_first_release_wrote_is_taken_over(tmp_path):
-    publish({"a.csv": "1", "b.csv": "1"}, tmp_path, "first")
-    (tmp_path / MANIFEST).write_text(json.dumps(["a.csv", "b.csv"]))
+def test_a_folder_that_the_first_release_wrote_is_taken_over_but_for_later_edits(tmp_path):
+    publish({"a.csv": "1", "b.csv": "1", "edited.csv": "1"}, tmp_path, "first")
+    (tmp_path / MANIFEST).write_text(json.dumps(["a.csv", "b.csv", "edited.csv"]))
+    (tmp_path / "edited.csv").write_text("mine")
+    os.utime(tmp_path / "edited.csv", (time.time() + 60,) * 2)
     publish({"a.csv": "2"}, tmp_path, "second")
-    assert contents(tmp_path) == {"a.csv": "2"}
+    assert contents(tmp_path) == {"a.csv": "2", "edited.csv": "mine"}

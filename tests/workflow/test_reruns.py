@@ -56,7 +56,7 @@ class Project:
         with (self.code / "workflow/bagmc" / path).open("a") as file:
             file.write(text)
 
-    def run(self, *options, **changes):
+    def run(self, *options, status=0, **changes):
         """Run Snakemake on the study with these changes, and return the jobs that it ran."""
         settings = {"datasets": [TABLE], "recipes": [TREE, OWN]} | changes
         study = write_study(self.folder / "study.yaml", **settings)
@@ -65,6 +65,7 @@ class Project:
         snakemake(
             *("-s", self.code / "Snakefile", "--configfile", study, "--cores", 2, *options),
             cwd=self.folder,
+            status=status,
             env=os.environ | {"PYTHONPATH": paths},
         )
         return jobs_since(before, self.folder)
@@ -142,6 +143,16 @@ def test_a_deleted_table_is_put_back(project, name):
     before = tables(project.report)
     (project.report / "tables" / name).unlink()
     assert set(steps_of(project.run())) == {"publish"}
+    assert tables(project.report) == before
+
+
+def test_going_back_after_a_failed_publication_leaves_no_mixture(project):
+    before, figures = tables(project.report), project.report / "figures"
+    figures.rename(project.folder / "aside")
+    figures.touch()
+    project.run(repetitions=3, status=1)
+    figures.unlink()
+    project.run()
     assert tables(project.report) == before
 
 

@@ -115,3 +115,12 @@ def test_a_table_is_a_target_and_snakemakes_report_holds_the_results(tmp_path):
     snakemake(*options, "--report", "snakemake.html", cwd=tmp_path)
     page = (tmp_path / "snakemake.html").read_text()
     assert all(name in page for name in ("summary.csv", "report.html", ".svg"))
+
+
+def test_a_module_gives_the_default_target_only_to_a_workflow_that_has_none(tmp_path):
+    study = write_study(tmp_path / "study.yaml", datasets=[MADE_UP])
+    own = "rule mine:\n    shell: 'true'\n"
+    for text, expected in ((AS_MODULE, "bagmc_publish"), (own + AS_MODULE, "mine")):
+        (tmp_path / "Snakefile").write_text(text)
+        assert f"{expected}:" in snakemake("-nc1", "--configfile", study, cwd=tmp_path).stdout
+    assert not (tmp_path / "data/studies").exists(), "a dry run must not count as the last run"

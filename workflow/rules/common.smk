@@ -7,9 +7,11 @@ import sys
 from math import ceil
 from pathlib import Path
 
+from snakemake.settings.types import DeploymentMethod
+
 from bagmc.pipeline.arguments import to_typed
 from bagmc.pipeline.jobs import OUTPUTS
-from bagmc.pipeline.publishing import MANIFEST, TABLES
+from bagmc.pipeline.publishing import TABLES
 from bagmc.stats.inputs import DatasetOutputs
 
 FOLDER = r"[a-z0-9-]+\.[0-9a-z]+"
@@ -40,9 +42,7 @@ wildcard_constraints:
 
 
 def job_of(wildcards):
-    """Return the job whose folder the wildcards spell out."""
-    if not wildcards:
-        return STUDY.job(STUDY.final_folder("publish"))
+    """Return the job whose folder the wildcards spell out, in their order."""
     return STUDY.job(Path("data/work", *wildcards))
 
 
@@ -78,8 +78,13 @@ def estimated_minutes(wildcards, threads, attempt):
 
 
 def own_environment(wildcards):
-    """Results are named for the versions that bagmc runs with, so jobs get that very environment."""
-    return sys.prefix if Path(sys.prefix, "conda-meta").is_dir() else None
+    """Results are named for the versions beside bagmc, so --sdm conda activates those very ones."""
+    is_asked_for = (
+        DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    )
+    return (
+        sys.prefix if is_asked_for and Path(sys.prefix, "conda-meta").is_dir() else None
+    )
 
 
 # Inputs that a job's own path does not spell out.

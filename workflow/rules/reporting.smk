@@ -84,12 +84,12 @@ checkpoint publish:
         results=final_output("aggregate"),
         figures=final_output("figures"),
         page=final_output("report"),
-        request=ancient_if_published(STUDY.request_to_publish()),
+        request=ancient_if_published(str(STUDY.request)),
         jobs=ancient_if_published(all_other_jobs),
     output:
         page=report(update(f"reports/{STUDY.name}/report.html"), category="Report"),
         tables=update([f"reports/{STUDY.name}/tables/{table}" for table in TABLES]),
-        manifest=update(f"reports/{STUDY.name}/{MANIFEST}"),
+        answer=touch(STUDY.answer),
         receipt=STUDY.final_folder("publish") / "published.txt",
     log:
         STUDY.final_folder("publish") / "log.txt",

@@ -27,6 +27,21 @@ _DIRECT = (
     *("--until", "--omit-from", "--verbose", "-S", "-D", "-l", "-t", "-f", "-F", "-R", "-U", "-O"),
 )
 
+_RULES_OF_STAGE = {
+    "download": ["download_file"],
+    "read": ["read_table"],
+    "embed": ["embed_text", "fetch_model"],
+    "scale": ["scale_columns"],
+    "select": ["select_features"],
+    "pool": ["train_pool", "build_artificial"],
+    "bagging": ["run_bagging"],
+    "ampmc": ["run_ampmc"],
+    "theory": ["compute_theory"],
+    "aggregate": ["aggregate_results"],
+    "figures": ["draw_figures"],
+    "report": ["write_report"],
+}
+
 
 @dataclass
 class Options:
@@ -35,6 +50,8 @@ class Options:
     direct: bool
     """Whether to show Snakemake's output in place of a progress bar."""
     overrides: dict[str, Any]
+    only: str | None
+    """The one dataset to build, if not all."""
     arguments: list[str]
 
     @classmethod
@@ -47,12 +64,13 @@ class Options:
         parser.add_argument("--config", "-C", nargs="+", default=[])
         parser.add_argument("--configfile", "--configfiles")
         parser.add_argument("--profile", action="append", default=[])
-        ours, rest = parser.parse_known_args(arguments)
+        ours, rest = parser.parse_known_args(_split_flags(arguments))
         study = ours.configfile or (_take_study(rest) if takes_study else None)
         if takes_study and not study and len(ours.config) > 1 and "=" not in ours.config[-1]:
             study = ours.config.pop()
         overrides = dict(map(_override, ours.config))
-        only = overrides.pop(ONLY, None)
+        overrides.pop(ONLY, None)
+        only = dict(setting.split("=", 1) for setting in ours.config).get(ONLY)
         direct = only is not None or any(argument.startswith(_DIRECT) for argument in rest)
         # Snakemake's parser is slow to load, so the usual options are spared it.
         if not direct and not _ONLY_CORES.fullmatch(" ".join(rest)):
@@ -63,15 +81,37 @@ class Options:
             rest += ["--cores", "all"]
         if ours.dry_run:
             rest.append("--dry-run")
-        if only is not None:
-            rest += ["--config", f"{ONLY}={only}"]
         layers = [argument for profile in profiles for argument in ("--profile", profile)]
-        return cls(study, ours.dry_run, direct, overrides, [*layers, *rest])
+        return cls(study, ours.dry_run, direct, overrides, only, [*layers, *_with_rule_names(rest)])
 
     def command(self) -> list[str]:
         snakemake = [sys.executable, "-P", "-m", "snakemake"]
         ours = ["--snakefile", str(ROOT / "Snakefile"), "--workflow-profile", "none"]
         return [*snakemake, *ours, *self.arguments]
+
+
+def _split_flags(words: list[str]) -> list[str]:
+    """Write -np as -n -p, so that each is recognised."""
+    split = []
+    for word in words:
+        is_cluster = re.fullmatch("-[npkfFt]{2,}", word)
+        split += [f"-{letter}" for letter in word[1:]] if is_cluster else [word]
+    return split
+
+
+def _with_rule_names(words: list[str]) -> list[str]:
+    """Let the user name a stage or its rule, where Snakemake heeds only one of them."""
+    stage_of_rule = {rule: stage for stage, rules in _RULES_OF_STAGE.items() for rule in rules}
+    translated, option = [], ""
+    for word in words:
+        option = word if word.startswith("-") else option
+        if option in ("--forcerun", "-R", "--omit-from", "-O"):
+            translated += _RULES_OF_STAGE.get(word, [word])
+        elif option in ("--until", "-U"):
+            translated.append(stage_of_rule.get(word, word))
+        else:
+            translated.append(word)
+    return translated
 
 
 def _option_names(parser: argparse.ArgumentParser) -> list[str]:

@@ -28,7 +28,7 @@ class ProgressDisplay:
         for job in [job for job in self._unfinished if job.done]:
             self._unfinished.remove(job)
             self._finished.append(job)
-            for notice in tagged_lines(job, "notice"):
+            for notice in job.logged("notice"):
                 tqdm.write(f"notice: {notice}", file=sys.stderr)
         if tables_were_read:
             self._take_pending_jobs()
@@ -44,7 +44,7 @@ class ProgressDisplay:
         self._unfinished = [
             job
             for job in self._jobs.all()
-            if job.folder not in finished and (not job.done or has_run_since(job, self._started))
+            if job.folder not in finished and (not job.done or job.has_run_since(self._started))
         ]
         if not self._has_shown_cost and not self._jobs.costs_are_guesses:
             self._has_shown_cost = True
@@ -65,30 +65,10 @@ class ProgressDisplay:
 
     def _activity(self) -> str:
         for job in self._unfinished:
-            if has_run_since(job, self._started) and not tagged_lines(job, "error"):
-                return ": ".join(["", job.description, *tagged_lines(job, "progress")[-1:]])
+            if job.has_run_since(self._started) and not job.logged("error"):
+                return ": ".join(["", job.description, *job.logged("progress")[-1:]])
         return ""
 
 
 def _seconds(jobs: list[Job]) -> float:
     return sum(job.cost.seconds for job in jobs)
-
-
-def has_run_since(job: Job, moment: float) -> bool:
-    try:
-        return job.log.stat().st_mtime >= moment
-    except FileNotFoundError:
-        return False
-
-
-def log_text(job: Job) -> str:
-    try:
-        return job.log.read_text("utf-8", errors="replace")
-    except FileNotFoundError:
-        return ""
-
-
-def tagged_lines(job: Job, tag: str) -> list[str]:
-    """Return what a job has printed after `tag: ` at the start of a line."""
-    lines = log_text(job).splitlines()
-    return [line.removeprefix(f"{tag}: ") for line in lines if line.startswith(f"{tag}: ")]

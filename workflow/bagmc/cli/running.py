@@ -8,18 +8,19 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 from bagmc.cli.options import Options
-from bagmc.cli.progress import ProgressDisplay, has_run_since, log_text
+from bagmc.cli.progress import ProgressDisplay
 from bagmc.config.loading import StudyFile
 from bagmc.files import write_text
 from bagmc.pipeline.folders import LOGS
 from bagmc.pipeline.ownership import lock_folder, record_run, require_free_to_write
 from bagmc.pipeline.preview import dry_run_lines
 from bagmc.pipeline.publishing import refusal_to_overwrite
-from bagmc.pipeline.snakefile import LAUNCH
+from bagmc.pipeline.snakefile import LAUNCH, ONLY
 from bagmc.pipeline.study_jobs import StudyJobs
 
 _LOOKS_PER_SECOND = 4
@@ -30,20 +31,18 @@ _OLD_LOG_HEADING = "Using profile"  # How the logs of version 0.1 begin.
 
 def run_study(file: StudyFile, options: Options) -> int:
     """Run a study in the working folder, and return the exit status."""
-    if options.dry_run and not options.direct:
-        jobs = StudyJobs(file)
-        require_free_to_write(jobs)
-        print(*dry_run_lines(jobs), sep="\n")
-        return 0
-    lock_folder()
-    jobs = StudyJobs(file)
-    require_free_to_write(jobs)
-    if not options.dry_run:
-        record_run(jobs)
     if options.direct:
         return _start(file, options).wait()
+    if not options.dry_run:
+        lock_folder()
+    jobs = StudyJobs(file)
+    require_free_to_write(jobs)
+    if options.dry_run:
+        print(*dry_run_lines(jobs), sep="\n")
+        return 0
 
-    if jobs.is_published():
+    record_run(jobs)
+    if jobs.was_published:
         print(f"{jobs.study.name}: nothing to be done.", file=sys.stderr)
     else:
         log = _new_log(jobs.study.name)
@@ -67,7 +66,12 @@ def _new_log(name: str) -> Path:
 
 
 def _start(file: StudyFile, options: Options, output: int | None = None) -> subprocess.Popen:
-    launch = {"name": file.study.name, "file": str(file.path), "overrides": file.overrides}
+    launch: dict[str, Any] = {
+        "name": file.study.name,
+        "file": str(file.path),
+        "overrides": file.overrides,
+    }
+    launch[ONLY] = options.only
     return subprocess.Popen(
         options.command(),
         stdout=output,
@@ -115,8 +119,8 @@ def _stop(snakemake: subprocess.Popen) -> None:
 def _failure_lines(jobs: StudyJobs, log: Path, started: float) -> list[str]:
     failed: dict[str, str] = {}
     for job in jobs.pending():
-        if has_run_since(job, started):
-            _, found, message = f"\n{log_text(job)}".rpartition("\nerror: ")
+        if job.has_run_since(started):
+            _, found, message = f"\n{job.log_text()}".rpartition("\nerror: ")
             reason = message.strip() if found else "The job was killed, perhaps for lack of memory."
             failed.setdefault(
                 reason,
@@ -127,5 +131,5 @@ def _failure_lines(jobs: StudyJobs, log: Path, started: float) -> list[str]:
         return [*tail, f"error: Snakemake stopped. Its log is {log.absolute()}"]
     report = jobs.report_folder
     has_report = (report / "report.html").exists()
-    outcome = f"{report} still shows an earlier run" if has_report else "there is no report yet"
+    outcome = f"{report} is out of date" if has_report else "there is no report yet"
     return [*failed.values(), f"Finished work is kept, but {outcome}. Mend this and run again."]

@@ -63,7 +63,7 @@ class DatasetJobs:
                 cost=estimates.voting(step, self.shape, pool.members, self._study),
                 # How a pool is cut into blocks makes no difference to a result.
                 settings={"pool": replace(pool, files=[]), **protocol, **self._streams},
-                locations={"pool": pool},
+                unhashed={"pool": pool},
             ).output
             for step in EXPERIMENTS
         )
@@ -150,7 +150,7 @@ class TableJobs(DatasetJobs):
                 "scaling": recipe.scaling,
                 **self._streams,
             },
-            locations={"reading": self._source.read.folder.name},
+            unhashed={"reading": self._source.read.folder.name},
             plugins=[] if recipe.scaling == "none" else ["bagmc.preprocessing.scaling"],
         )
         return self._select(recipe, scaled, shape, subject) if recipe.selection else scaled, shape
@@ -170,7 +170,7 @@ class TableJobs(DatasetJobs):
                 "split": None if model else self._dataset.split,
                 **self._streams,
             },
-            locations={"reading": self._source.read.folder.name},
+            unhashed={"reading": self._source.read.folder.name},
             plugins=[f"bagmc.preprocessing.encoders.{encoder.name}"],
         )
 
@@ -203,7 +203,7 @@ class TableJobs(DatasetJobs):
             subject=subject,
             cost=estimates.selection(steps, recipe.learner, shape),
             settings={"steps": steps, "learner": learner, **self._streams},
-            locations={"builder": self._compiled_builder(learner)},
+            unhashed={"builder": self._compiled_builder(learner)},
             plugins=[*plugins, learner.backend, *learner.modules] if learner else plugins,
         )
 
@@ -223,7 +223,7 @@ class TableJobs(DatasetJobs):
             subject=subject,
             cost=estimates.SMALL,
             settings={"learner": learner, "shuffle_labels": shuffled, **self._streams},
-            locations={"builder": self._compiled_builder(learner)},
+            unhashed={"builder": self._compiled_builder(learner)},
             plugins=[learner.backend, *learner.modules],
         )
         grid = Block(range(shape.splits), range(repetitions), range(positions))

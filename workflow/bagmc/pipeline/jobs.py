@@ -5,6 +5,7 @@ of the job's input. So an output is current exactly when it exists, whatever the
 """
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -99,3 +100,19 @@ class Job:
 
     def usage(self) -> Usage | None:
         return to_typed(read_json(self.folder / USAGE), Usage | None)
+
+    def has_run_since(self, moment: float) -> bool:
+        try:
+            return self.log.stat().st_mtime >= moment
+        except FileNotFoundError:
+            return False
+
+    def log_text(self) -> str:
+        try:
+            return self.log.read_text("utf-8", errors="replace")
+        except FileNotFoundError:
+            return ""
+
+    def logged(self, tag: str) -> list[str]:
+        """Return what the job has printed after `tag: ` at the start of a line."""
+        return re.findall(f"^{tag}: (.*)", self.log_text(), re.MULTILINE)

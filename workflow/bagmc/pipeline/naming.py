@@ -36,19 +36,19 @@ class JobNamer:
         subject: str,
         cost: Cost,
         settings: dict[str, Any],
-        locations: dict[str, Any] | None = None,
+        unhashed: dict[str, Any] | None = None,
         plugins: Sequence[str] = (),
     ) -> Job:
         """Return a job whose folder is named by `label` and a digest of `settings` and code.
 
-        `locations` are further settings that say where things are, and so change no result.
+        `unhashed` are further settings that stay out of the digest, such as where files are.
         `plugins` are the modules that the step loads by name.
         """
         code = self.fingerprints.of([f"bagmc.pipeline.steps.{step}", *plugins])
         plain = to_plain(settings)
         digests = {name: digest(value) for name, value in plain.items()}
         folder = inside / folder_name(label, [digests, code.versions])
-        return Job(step, subject, folder, plain | to_plain(locations or {}), digests, code, cost)
+        return Job(step, subject, folder, plain | to_plain(unhashed or {}), digests, code, cost)
 
     def checksum(self, file: Path) -> str:
         return self.memo.get(sha256_of, file)

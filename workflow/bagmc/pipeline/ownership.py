@@ -1,6 +1,7 @@
 """Sharing a working folder: one live run at a time, and one study to a report."""
 
 import fcntl
+import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 from bagmc.config.loading import StudyFile, load_study
 from bagmc.errors import InputError
-from bagmc.files import read_json, write_json
+from bagmc.files import read_json, write_text
 from bagmc.pipeline.arguments import to_plain, to_typed
 from bagmc.pipeline.folders import LOCK, STUDIES
 from bagmc.pipeline.publishing import ALWAYS_WRITTEN, STUDY_COPY, Manifest, refusal_to_overwrite
@@ -79,9 +80,10 @@ def require_free_to_write(jobs: StudyJobs) -> None:
         _require_no_rival(jobs, last_run)
     elif path.exists():
         raise refusal_to_overwrite(path)
-    if not jobs.is_published():
-        names = [name for name in ALWAYS_WRITTEN if name != STUDY_COPY or not jobs.keeps_study_copy]
-        Manifest.read(jobs.report_folder).require_ours(names)
+    if not jobs.was_published:
+        manifest = Manifest.read(jobs.report_folder)
+        names = {*ALWAYS_WRITTEN, *manifest.checksums}
+        manifest.require_ours(sorted(names - {STUDY_COPY} if jobs.keeps_study_copy else names))
 
 
 def _require_no_rival(jobs: StudyJobs, last_run: LastRun) -> None:
@@ -107,4 +109,4 @@ def record_run(jobs: StudyJobs) -> None:
         job.description: JobDigests(job.setting_digests, job.code.versions) for job in jobs.all()
     }
     last_run = LastRun(file, jobs.file.overrides, jobs.file.settings, digests)
-    write_json(last_run_path(jobs.study.name), to_plain(last_run))
+    write_text(last_run_path(jobs.study.name), json.dumps(to_plain(last_run)))

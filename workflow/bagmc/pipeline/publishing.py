@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from importlib import metadata
@@ -27,8 +27,6 @@ ALWAYS_WRITTEN = (
     *(f"tables/{table}" for table in TABLES),
 )
 
-_ANY_CONTENT = "any"
-
 
 @dataclass
 class Manifest:
@@ -36,31 +34,35 @@ class Manifest:
 
     folder: Path
     checksums: dict[str, list[str]] = field(default_factory=dict)
-    """Each file's sha256. While a file is being replaced, the old and the new both count."""
+    """The sha256 of each file, and then of what it replaced, which a failed run may put back."""
     version: str | None = None
     """Names the results that the folder shows, once all their files are there."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         stored = read_json(folder / MANIFEST, {})
-        if isinstance(stored, list):  # Version 0.1 kept the names alone.
-            return cls(folder, {name: [_ANY_CONTENT] for name in stored})
-        return cls(folder, **stored)
+        if isinstance(stored, dict):
+            return cls(folder, **stored)
+        # Version 0.1 kept the names alone. What has not changed since it finished is ours.
+        finished = max(path.stat().st_mtime for path in (folder / MANIFEST).parent.iterdir())
+        files = {name: folder / name for name in stored if (folder / name).is_file()}
+        unchanged = [name for name in files if files[name].stat().st_mtime < finished + 1]
+        return cls(folder, {name: [sha256_of(files[name])] for name in unchanged})
 
     def write(self) -> None:
         write_json(self.folder / MANIFEST, {"checksums": self.checksums, "version": self.version})
 
-    def is_current(self, version: str) -> bool:
+    def is_current(self, version: str, checksum: Callable[[Path], str] = sha256_of) -> bool:
         return self.version == version and all(
-            (self.folder / name).exists() for name in self.checksums
+            (self.folder / name).is_file() and checksum(self.folder / name) == known[0]
+            for name, known in self.checksums.items()
         )
 
     def is_ours(self, name: str) -> bool:
         path = self.folder / name
         if name not in self.checksums or path.is_symlink() or not path.is_file():
             return False
-        known = self.checksums[name]
-        return _ANY_CONTENT in known or path.stat().st_size == 0 or sha256_of(path) in known
+        return path.stat().st_size == 0 or sha256_of(path) in self.checksums[name]
 
     def require_ours(self, names: Iterable[str]) -> None:
         """Refuse if writing under these names would replace anything of the user's."""
@@ -81,18 +83,19 @@ def publish(contents: dict[str, Path | str], destination: Path, version: str) ->
     """Write files and texts under these names, and remove those of an earlier run."""
     manifest = Manifest.read(destination)
     manifest.require_ours(contents)
-    checksums = {name: [_checksum(content)] for name, content in contents.items()}
     previous = manifest.checksums
+    checksums = {
+        name: [_checksum(content), *previous.get(name, [])] for name, content in contents.items()
+    }
     # Listed before they are written, so that whatever a crash leaves is still known to be ours.
-    both = {name: previous.get(name, []) + checksums.get(name, []) for name in previous | checksums}
-    Manifest(destination, both).write()
+    Manifest(destination, previous | checksums).write()
     for name, content in contents.items():
         _write(content, destination / name)
     for name in previous.keys() - contents.keys():
         path = destination / name
         if manifest.is_ours(name) and path.resolve().is_relative_to(destination.resolve()):
             path.unlink()
-    Manifest(destination, checksums, version).write()
+    Manifest(destination, {name: known[:2] for name, known in checksums.items()}, version).write()
 
 
 def _checksum(content: Path | str) -> str:

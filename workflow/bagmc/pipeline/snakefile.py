@@ -6,6 +6,7 @@ job on a cluster goes by that, so it runs as it was submitted even if the study 
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import uuid
@@ -21,16 +22,17 @@ from bagmc.pipeline.folders import REQUESTS, WORK
 from bagmc.pipeline.jobs import Job
 from bagmc.pipeline.ownership import lock_folder, record_run, require_free_to_write
 from bagmc.pipeline.preview import cost_lines
-from bagmc.pipeline.publishing import MANIFEST
 from bagmc.pipeline.server import start_server
 from bagmc.pipeline.study_jobs import StudyJobs
 
 LAUNCH = "BAGMC_LAUNCH"
-"""Set by `bagmc run`, which holds the lock: the study's name, file and overrides, as JSON."""
+"""Set by `bagmc run`, which holds the lock: the study and its options, as JSON."""
 ONLY = "only"
 """The key of --config that limits the targets to one dataset. It is no part of the study."""
 
 _SLURM_JOB_PREFIX = "bagmc_"
+# What a killed run leaves here would make Snakemake fail at the next forced rerun.
+_BACKUPS = Path(".snakemake/backups", WORK)
 
 
 def open_study(workflow: Any, config: dict[str, Any]) -> "RecordedStudy":
@@ -46,20 +48,23 @@ def open_study(workflow: Any, config: dict[str, Any]) -> "RecordedStudy":
         else:
             file = _load(workflow, settings)
             lock_folder()
-        study = LiveStudy(workflow, StudyJobs(file), config.get(ONLY), is_launched=bool(launch))
-        if _is_module(workflow):
-            record_run(study.jobs)  # Snakemake does not call a module's onstart handler.
-        return study
+        only = (launch or config).get(ONLY)
+        return LiveStudy(workflow, StudyJobs(file), only, is_launched=bool(launch))
 
 
 class RecordedStudy:
-    """What the Snakemake process of a single job knows: the records in the jobs' folders."""
+    """What the Snakemake process of a single job knows: the records in the jobs' folders.
+
+    It builds no targets and never publishes, so its other answers only let it parse the rules.
+    """
 
     only: str | None = None
     is_published = True
 
     def __init__(self, name: str) -> None:
         self.name = name
+        # An input and an output of `publish`, which say whether the report is out of date.
+        self.request, self.answer = REQUESTS / f"{name}.asked", REQUESTS / f"{name}.done"
 
     def job(self, folder: Path) -> Job:
         return Job.load(folder)
@@ -71,9 +76,6 @@ class RecordedStudy:
     def final_folder(self, step: str) -> Path:
         """Return the folder of the study's one job of this step."""
         return WORK / step
-
-    def request_to_publish(self) -> list[str]:
-        return []
 
     @property
     def is_running(self) -> bool:
@@ -95,7 +97,9 @@ class LiveStudy(RecordedStudy):
         if self.only is not None and self.only not in names:
             raise InputError(f"{ONLY}={only}: no such dataset. {suggestion(self.only, names)}")
         require_free_to_write(jobs)
-        self.is_published = jobs.is_published()
+        self.is_published = jobs.was_published
+        if not self.is_published or not self.request.exists():
+            self._request_publication()
         self._by_folder: dict[Path, Job] = {}
 
     @property
@@ -108,7 +112,10 @@ class LiveStudy(RecordedStudy):
         return self.is_running and bool(self.jobs.unread)
 
     def job(self, folder: Path) -> Job:
-        return self._known_jobs()[folder]
+        with _without_traceback():
+            if folder not in (known := self._known_jobs()):
+                raise InputError(f"{folder} is no job of the study as it now stands. Name a stage.")
+        return known[folder]
 
     def outputs(self, *steps: str, dataset: str | None = None) -> list[str]:
         jobs = list(self._known_jobs().values())
@@ -119,18 +126,14 @@ class LiveStudy(RecordedStudy):
     def final_folder(self, step: str) -> Path:
         return next(job.folder for job in self.jobs.all() if job.step == step)
 
-    def request_to_publish(self) -> list[str]:
-        """Return a file that Snakemake takes for a changed input if the report is out of date."""
-        request, manifest = REQUESTS / self.name, self.jobs.report_folder / MANIFEST
-        if not self.is_published or not request.exists():
-            write_text(request, uuid.uuid4().hex)
-        if not self.is_published and manifest.exists():
-            os.utime(manifest, (1, 1))  # Older than the request, whatever date it had.
-        return [str(request)]
+    def _request_publication(self) -> None:
+        """Make `publish` out of date by Snakemake's lights, whatever the dates of the report."""
+        write_text(self.request, uuid.uuid4().hex)
+        write_text(self.answer, "")
+        os.utime(self.answer, (1, 1))
 
     def begin(self) -> None:
         if not self._is_launched:
-            record_run(self.jobs)
             print(*cost_lines(self.jobs), sep="\n", file=sys.stderr)
         if self._workflow.executor_plugin.name == "slurm":
             _cancel_surviving_jobs()
@@ -139,6 +142,10 @@ class LiveStudy(RecordedStudy):
             _drop_default_rate_limit(self._workflow)
 
     def _known_jobs(self) -> dict[Path, Job]:
+        if self.is_running and not self._by_folder:
+            # Not in `begin`, which Snakemake does not call for a module.
+            record_run(self.jobs)
+            shutil.rmtree(_BACKUPS, ignore_errors=True)
         if self.jobs.refresh() or not self._by_folder:
             known = self.jobs.all(with_guesses=not self.is_running)
             for job in known:

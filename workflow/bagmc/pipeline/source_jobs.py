@@ -1,5 +1,6 @@
 """The folders and settings of the jobs that download and read one dataset."""
 
+import os
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -46,7 +47,7 @@ class SourceJobs:
                 "seed": seed if is_generated else 0,
                 "splits": self._count_splits() if is_generated else 0,
             },
-            locations={
+            unhashed={
                 "files": self._files,
                 "downloads": [job.folder.name for job in self.downloads],
             },
@@ -58,7 +59,7 @@ class SourceJobs:
         Until the table is read, both are guesses, which serve only to say what a run would do.
         """
         name, shape = "table.unread", self._expected_shape
-        if table := self.read.output if self.read.done else self.earlier_reading():
+        if table := self.read.output if self.read.done else self._earlier_reading():
             with Archive(table) as archive:
                 name = folder_name("table", [self.dataset.name, archive.meta["digest"]])
                 shape = shape if self.shape_is_listed else Shape(**archive.meta["shape"])
@@ -70,9 +71,10 @@ class SourceJobs:
         credit = about.title, about.credit, about.differences
         return DatasetOutputs(self.dataset, recipes, self.read.output, *credit, sources)
 
-    def earlier_reading(self) -> Path | None:
+    def _earlier_reading(self) -> Path | None:
         """Return the table that other code read from the same files with the same options."""
-        for table in self._folder.glob(f"*/{OUTPUTS['read']}"):
+        tables = self._folder.glob(f"*/{OUTPUTS['read']}")
+        for table in sorted(tables, key=os.path.getmtime, reverse=True):
             if Job.load(table.parent).setting_digests == self.read.setting_digests:
                 return table
         return None
@@ -90,7 +92,7 @@ class SourceJobs:
             subject=file.name,
             cost=estimates.SMALL if file.openml else estimates.COPYING,
             settings={"file": file, "content": self._namer.checksum(placed) if placed else None},
-            locations={"cache": cache},
+            unhashed={"cache": cache},
             plugins=["bagmc.datasets.openml"] if file.openml else [],
         )
         if file.sha256:  # It is the same file, whatever code fetches it.

@@ -49,6 +49,7 @@ class StudyJobs:
             used |= namer.fingerprints.of([f"bagmc.pipeline.steps.{step}"]).versions.keys()
         self._provenance = provenance(file, used & namer.fingerprints.libraries())
         self._name_reporting_jobs()
+        self.was_published = self.is_published()
         namer.memo.save()
 
     def refresh(self) -> bool:
@@ -74,7 +75,7 @@ class StudyJobs:
         return self._of_all_datasets(with_guesses) + reporting
 
     def is_published(self) -> bool:
-        return self._manifest().is_current(str(self.publish.folder))
+        return self._manifest().is_current(str(self.publish.folder), self._namer.checksum)
 
     def pending(self) -> list[Job]:
         if self.is_published():
@@ -86,9 +87,9 @@ class StudyJobs:
         return any(not self.sources[name].shape_is_listed for name in self.unread)
 
     def folders_in_use(self) -> set[Path]:
-        """Return the jobs' folders, and those of the earlier readings that guesses rest on."""
-        earlier = filter(None, (self.sources[name].earlier_reading() for name in self.unread))
-        return {job.folder for job in self.all()} | {table.parent for table in earlier}
+        """Return the jobs' folders. Any work on a dataset that is yet to be read may be of use."""
+        unread = (self.sources[name].read.folder.parent.rglob("*") for name in self.unread)
+        return {job.folder for job in self.all()}.union(*unread)
 
     def _manifest(self) -> Manifest:
         return Manifest.read(self.report_folder)
@@ -114,7 +115,7 @@ class StudyJobs:
                 "credits": [[each.title, each.credit, each.differences] for each in outputs],
                 "input": [self._identity(name) for name in self._datasets],
             },
-            locations={"study": study, "datasets": outputs},
+            unhashed={"study": study, "datasets": outputs},
         )
         self.figures = namer.job(
             "figures",
@@ -153,7 +154,7 @@ class StudyJobs:
                 "study_text": None if self.keeps_study_copy else standalone_text(self.file),
                 "provenance": self._provenance | {"settings": self.file.settings, "data": data},
             },
-            locations={"jobs": [job.folder for job in upstream]},
+            unhashed={"jobs": [job.folder for job in upstream]},
         )
 
     def _checksums(self, folder: Path, pattern: str) -> list[str]:

@@ -12,6 +12,8 @@ from bagmc.io.raw_table import RawTable
 
 _PARQUET_START = b"PAR1\x15"
 _WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+# Given a free choice, chardet takes the £, ² or ° of a Western table for Thai or Central European.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 def read_raw_table(path: Path, source: str, options: ReadingSettings, is_test: bool) -> RawTable:
@@ -43,24 +45,19 @@ def _read_text(data: bytes, source: str, options: ReadingSettings) -> RawTable:
     line_count = data.count(b"\n") or data.count(b"\r")
     try:
         if is_arff(text):
-            table = read_arff(text, source, line_count)
-        else:
-            table = read_delimited(text, source, line_count, options)
+            return read_arff(text, source, line_count)
+        return read_delimited(text, source, line_count, options)
     except UnicodeError:
         raise InputError(
             f"{source} is not all {encoding} text. Save it as UTF-8, or set `encoding`."
         ) from None
-    if not (options.encoding or encoding.lower().startswith(("ascii", "utf"))):
-        table.remarks.append(f"Taken for {encoding} text. If letters look wrong, set `encoding`.")
-    return table
 
 
 def _detect_encoding(data: bytes, source: str) -> str:
     import chardet
 
     # The only accent may be in the last row, so the whole file is looked at.
-    era = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
     if (encoding := found["encoding"]) is None:
         raise InputError(
             f"{source} is not CSV, TSV, Excel, Parquet or ARFF. Save it as one of these, or, "
