@@ -5,12 +5,12 @@ import json
 import platform
 import subprocess
 from importlib import metadata
-from typing import Any
 
 from ruamel.yaml import YAML
 
 from bagmc.config.loading import StudyFile
 from bagmc.locations import ROOT
+from bagmc.report.provenance import Provenance
 
 
 def standalone_text(file: StudyFile) -> str:
@@ -25,20 +25,18 @@ def standalone_text(file: StudyFile) -> str:
     return text.getvalue()
 
 
-def provenance(file: StudyFile, libraries: set[str]) -> dict[str, Any]:
+def provenance(file: StudyFile, libraries: set[str]) -> Provenance:
     names = sorted(libraries | {"bagmc", "snakemake"}, key=str.lower)
     path = None if file.overrides else file.path
-    return {
-        "study_file": path.name if path else "study.yaml",
-        "study_text": (
-            path.read_text("utf-8-sig", errors="replace") if path else standalone_text(file)
-        ),
-        "seed": file.study.seed,
-        "commit": _commit(),
-        "python": platform.python_version(),
-        "platform": f"{platform.system()} {platform.machine()}",
-        "versions": {name: metadata.version(name) for name in names},
-    }
+    return Provenance(
+        study_file=path.name if path else "study.yaml",
+        study_text=path.read_text("utf-8-sig", errors="replace") if path else standalone_text(file),
+        seed=file.study.seed,
+        commit=_commit(),
+        python=platform.python_version(),
+        platform=f"{platform.system()} {platform.machine()}",
+        versions={name: metadata.version(name) for name in names},
+    )
 
 
 def _commit() -> str | None:

@@ -1,6 +1,6 @@
 """The folders and settings of all of a study's jobs."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from bagmc.config.loading import StudyFile
@@ -123,7 +123,7 @@ class StudyJobs:
             label="figures",
             subject=study.name,
             cost=estimates.summarising("figures", shapes, members, study),
-            settings={"styles": self._checksums(PACKAGE / "report", "*.mplstyle")},
+            settings={},
         )
         self.report = namer.job(
             "report",
@@ -152,13 +152,11 @@ class StudyJobs:
             settings={
                 "destination": self.report_folder,
                 "study_text": None if self.keeps_study_copy else standalone_text(self.file),
-                "provenance": self._provenance | {"settings": self.file.settings, "data": data},
+                "provenance": asdict(self._provenance)
+                | {"settings": self.file.settings, "data": data},
             },
             unhashed={"jobs": [job.folder for job in upstream]},
         )
-
-    def _checksums(self, folder: Path, pattern: str) -> list[str]:
-        return [self._namer.checksum(file) for file in sorted(folder.rglob(pattern))]
 
     def _identity(self, dataset: str) -> list[str]:
         """Return what decides a dataset's results, in terms that are known before it is read."""

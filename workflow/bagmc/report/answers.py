@@ -21,7 +21,8 @@ from bagmc.report.wording import (
     with_interval,
 )
 from bagmc.stats.intervals import Effect, Estimate
-from bagmc.stats.records import ENOUGH_DISAGREEMENT, RANGE_PARTS, Record, Scope, rows_with
+from bagmc.stats.records import RANGE_PARTS, Record, Scope, rows_with
+from bagmc.theory.votes import ENOUGH_DISAGREEMENT
 
 _UNEVEN_RATIO = 1.5
 _VISIBLE_UPTURN = 0.001

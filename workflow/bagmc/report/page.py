@@ -1,7 +1,6 @@
 """The report: one HTML file, made from the tables, the saved figures and the templates."""
 
 import re
-from dataclasses import dataclass
 from inspect import getmembers, isfunction
 from pathlib import Path
 
@@ -13,11 +12,13 @@ from bagmc.phrases import counted
 from bagmc.report import answers, data_warnings, descriptions, findings, page_tables, wording
 from bagmc.report.claims import verdict_of
 from bagmc.report.figures.gallery import Gallery
+from bagmc.report.provenance import Provenance
 from bagmc.report.report_data import ReportData
 from bagmc.results.artificial_series import NO_CHANGE, in_long_series
 from bagmc.stats.claim_tests import ClaimVerdict
 from bagmc.stats.intervals import LEVEL, Effect
-from bagmc.stats.records import ENOUGH_DISAGREEMENT, PUBLISHED_TOLERANCE, Control, Scope
+from bagmc.stats.records import PUBLISHED_TOLERANCE, Control, Scope
+from bagmc.theory.votes import ENOUGH_DISAGREEMENT
 
 _THEORY = ["idea", "claims"]
 _CURVES = ["error", "variance", "cost", "artificial"]
@@ -61,19 +62,6 @@ _TEMPLATE_GLOBALS = {
     "verdict_of": verdict_of,
     "wording": wording,
 }
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """What a reader needs to know to run a study again."""
-
-    study_file: str
-    study_text: str
-    seed: int
-    commit: str | None
-    python: str
-    platform: str
-    versions: dict[str, str]
 
 
 def render(data: ReportData, figures: Path, provenance: Provenance) -> str:

@@ -73,10 +73,6 @@ class Results:
     def __repr__(self) -> str:
         return f"<Results of {self.folder}: {', '.join(self.tables)}>"
 
-    def select(self, table: str, **equal: object) -> pd.DataFrame:
-        """Return the rows of a table that have the given values."""
-        return rows_with(self[table], **equal)
-
     def records(self, table: str, **equal: object) -> list[dict]:
         """Return the rows that have the given values, as dicts; none if there is no such table."""
         return rows_with(self[table], **equal).to_dict("records") if table in self else []

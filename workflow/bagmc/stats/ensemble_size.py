@@ -9,8 +9,8 @@ import numpy as np
 from bagmc.learners.pool import Pool
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.intervals import Estimate
-from bagmc.stats.records import ENOUGH_DISAGREEMENT, RANGE_PARTS
-from bagmc.theory.votes import MAX_SIZE, VoteMatrix
+from bagmc.stats.records import RANGE_PARTS
+from bagmc.theory.votes import ENOUGH_DISAGREEMENT, MAX_SIZE, VoteMatrix
 from bagmc.threads import in_order
 
 CURVE_SIZES = np.array([1, 3, 5, 7, 11, 15, 25, 51, 101, 501])

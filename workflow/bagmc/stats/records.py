@@ -9,8 +9,6 @@ import pandas as pd
 
 from bagmc.stats.intervals import Estimate
 
-ENOUGH_DISAGREEMENT = 0.02
-"""Members are enough when two ensembles disagree on a smaller share of the rows than this."""
 PUBLISHED_TOLERANCE = 0.015
 """A published figure that is further than this from ours is flagged."""
 RANGE_PARTS = 5

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
     from bagmc.theory.plurality import Pluralities
 
+ENOUGH_DISAGREEMENT = 0.02
+"""Members are enough when two ensembles disagree on a smaller share of the rows than this."""
 MAX_SIZE = 100_001
 _LARGEST_EXACT_SEARCH = 1_001
 TIE = 1e-12
@@ -159,7 +161,7 @@ class VoteMatrix:
             total += self._pluralities.rough_disagreement(size)
         return total
 
-    def members_needed(self, tolerance: float = 0.02) -> int | None:
+    def members_needed(self, tolerance: float = ENOUGH_DISAGREEMENT) -> int | None:
         """Return the least odd size at which two ensembles disagree on under `tolerance` of rows.
 
         Return None if no size up to 100,001 does. That happens when too many rows are tied, as

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from bagmc.config.study import Study
-from bagmc.report.page import Provenance, render
+from bagmc.report.page import render
+from bagmc.report.provenance import Provenance
 from bagmc.report.report_data import ReportData
 from bagmc.report.terminal import terminal_text
 from bagmc.results.loading import Results

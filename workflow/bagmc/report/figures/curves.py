@@ -24,7 +24,7 @@ from bagmc.report.figures.style import (
 )
 from bagmc.report.wording import span, whole
 from bagmc.results.loading import Results
-from bagmc.stats.records import Scope
+from bagmc.stats.records import Scope, rows_with
 
 _MEMBERS = "Members voting, T"
 _SMALLEST_VARIANCE = 1e-10
@@ -105,7 +105,7 @@ def growth(results: Results) -> Iterator[Chart]:
     answers = results.answers[results.answers.scope != Scope.CLASS]
     panels = []
     for _, answer in answers.iterrows():
-        curve = results.select("growth", **answer[["dataset", "recipe", "scope"]])
+        curve = rows_with(results.growth, **answer[["dataset", "recipe", "scope"]])
         title = "All rows" if answer.scope == Scope.OVERALL else "Each class counted alike"
         note = f"{answer.dataset}: {answer.recipe}" if len(answers) > 2 else ""
         panels.append(Panel(title, partial(_draw_growth, answer, curve), note))
