@@ -62,10 +62,15 @@ def test_only_a_change_in_the_kernels_folder_compiles_again(package):
 
 
 @pytest.mark.parametrize("pattern", ["*.nbc", "*.nbi"])
-def test_a_damaged_entry_is_replaced(package, pattern):
+@pytest.mark.parametrize(
+    "damage",
+    [lambda content: content[:-100], lambda content: content.replace(b"numba.", b"\xffumba.")],
+    ids=["truncated", "garbled"],
+)
+def test_a_damaged_entry_is_replaced(package, pattern, damage):
     answer(start(package))
     (entry,) = package.rglob(pattern)
-    entry.write_bytes(entry.read_bytes()[:-100])
+    entry.write_bytes(damage(entry.read_bytes()))
     assert [answer(start(package)) for _ in range(2)] == ["12 compiled", "12 loaded"]
 
 
@@ -87,6 +92,13 @@ def test_numba_cache_dir_is_used_and_left_as_it_was(package, tmp_path):
     for outcome in ("12 compiled", "12 loaded"):
         assert answer(start(package, job, NUMBA_CACHE_DIR=str(folder))) == f"{outcome}\n{folder}"
     assert not list(package.rglob("*.nbc"))
+
+
+def test_a_users_own_kernel_is_cached_where_numba_would_put_it(package):
+    own = "import numba\n@numba.njit(cache=True)\ndef own(x):\n    return x\n"
+    (package.parent / "own.py").write_text(own)
+    answer(start(package, JOB + "; import own; own.own(1)"))
+    assert len(list(package.parent.glob("__pycache__/own.*.nbc"))) == 1
 
 
 def test_a_full_disk_does_not_stop_a_job(package):

@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict
+from pkgutil import resolve_name
 
 import pytest
 
@@ -12,10 +13,8 @@ every_learner = pytest.mark.parametrize("name", registry.LEARNERS)
 
 
 def constructed(learner):
-    import_line, expression = registry.python_source(learner_from(learner))
-    scope = {}
-    exec(import_line, scope)
-    return eval(expression, scope)
+    entry, parameters = registry.look_up(learner_from(learner))
+    return resolve_name(entry.estimator)(**parameters)
 
 
 @every_learner

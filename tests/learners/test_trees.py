@@ -288,7 +288,7 @@ def test_memory_does_not_grow_with_the_pool():
         ({"max_dept": 3}, "Did you mean 'max_depth'"),
         ({"max_depth": 0}, "max_depth is 0"),
         ({"max_depth": 0.5}, "max_depth is 0.5"),
-        ({"min_samples_split": 1}, "whole number from 2"),
+        ({"min_samples_split": 1}, "a count from 2"),
         ({"min_samples_leaf": True}, "min_samples_leaf is True"),
         ({"max_features": "half"}, "max_features is 'half'"),
     ],
@@ -296,6 +296,14 @@ def test_memory_does_not_grow_with_the_pool():
 def test_bad_settings_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         Trainer(options, np.eye(2), np.arange(2), 2)
+
+
+def test_settings_may_be_numpy_numbers_or_huge():
+    x, y = mixed_table(0, 200, 5, 2)
+    plain = {"max_depth": None, "min_samples_leaf": 50, "max_features": 2}
+    odd = {"max_depth": 10**30, "min_samples_leaf": np.float32(0.25), "max_features": np.int8(2)}
+    votes = [Trainer(options, x, y, 2).votes(x, seeds(3)) for options in (plain, odd)]
+    np.testing.assert_array_equal(*votes)
 
 
 def test_bad_tables_are_refused():

@@ -1,4 +1,4 @@
-"""Small tables, and the jobs of preparation run in turn as the workflow runs them."""
+"""Small tables, and the jobs of preprocessing run in turn as the workflow runs them."""
 
 from itertools import count
 

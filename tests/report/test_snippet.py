@@ -4,6 +4,7 @@ import pytest
 
 from bagmc.config.loading import study_from
 from bagmc.config.study import Study
+from bagmc.learners.registry import LEARNERS
 from bagmc.report.snippet import snippet
 from finished_studies import noisy_table
 
@@ -22,6 +23,7 @@ def fitted(dataset, recipe, size, columns):
         ({}, None, None),
         ({"learner": {"name": "stump"}, "encoding": "ordinal"}, 25, ["a", 'it\'s "red"']),
         ({"learner": {"name": "logistic", "C": 10}, "scaling": "standard"}, 3, None),
+        ({"learner": {"name": "logistic", "C": float("inf")}, "scaling": "standard"}, None, ["a"]),
         ({"learner": {"name": "knn"}, "scaling": "robust"}, 3, ["a"]),
         ({"learner": {"name": "sklearn.svm.SVC"}, "scaling": "minmax"}, 3, None),
     ],
@@ -42,6 +44,15 @@ def test_the_snippet_runs_on_an_untidy_file(tmp_path, recipe, size, columns):
     assert len(y) == 149
     assert model.score(x, y) > 0.65
     assert getattr(model[-1], "n_estimators", None) == size
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("name", LEARNERS)
+def test_the_snippet_gives_each_learner_its_defaults(tmp_path, name):
+    noisy_table().to_csv(path := tmp_path / "table.csv", index=False)
+    dataset = {"path": str(path), "target": "label"}
+    model, _, _ = fitted(dataset, {"learner": name}, None, None)
+    assert LEARNERS[name].defaults.items() <= model[-1].get_params().items()
 
 
 @pytest.mark.parametrize(

@@ -2,14 +2,13 @@
 
 Numba's cache has two gaps. It watches only the file that defines a kernel, not the files of what
 the kernel calls. And it numbers a kernel's entries through one index, in which two jobs can claim
-the same number. So each entry here has a folder to itself, named by a digest of the sources, the
-CPU and the types of the arguments.
+the same number, after which one set of types silently runs the code of another. So each entry here
+has a folder to itself, named by a digest of the sources, the CPU and the types of the arguments.
 
 The sources of a kernel are the modules in its own folder, and `SHARED_SOURCES`.
 """
 
 import hashlib
-import pickle
 import shutil
 import threading
 from collections.abc import Callable
@@ -57,7 +56,7 @@ def _compile_with_cache(kernel: Any, sources: str, signature: Any) -> Any:
         folder = _enable_cache(kernel, f"{kernel.__name__}-{digest}")
         try:
             return type(kernel).compile(kernel, signature)
-        except (pickle.UnpicklingError, EOFError, OSError):
+        except Exception:  # Unpickling can raise anything. A real fault will be raised again.
             # A damaged entry is written afresh. If the disk was full, the code is in memory by now.
             if folder:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -5,11 +5,12 @@ imports it.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
 from bagmc.errors import InputError, suggestion
+from bagmc.learners.parameters import unmet_requirement
 from bagmc.learners.settings import Learner, ResolvedLearner
 
 TREES = "bagmc.learners.trees.trainer"
@@ -18,7 +19,6 @@ SCIKIT = "bagmc.learners.scikit"
 
 @dataclass(frozen=True)
 class LearnerDefinition:
-    description: str
     estimator: str
     """The import path of the scikit-learn classifier that it is, or that it is equivalent to."""
     members: int | None
@@ -66,29 +66,18 @@ def _unknown_seconds(rows: int, columns: int, classes: int, parameters: dict) ->
     return 5e-3 + 1e-6 * rows * columns
 
 
-_TREE = "sklearn.tree.DecisionTreeClassifier"
-_TREE_PARAMETERS = "max_depth min_samples_split min_samples_leaf max_features"
+_TREE = LearnerDefinition(
+    "sklearn.tree.DecisionTreeClassifier",
+    members=None,
+    seconds=_tree_seconds,
+    parameters="max_depth min_samples_split min_samples_leaf max_features",
+    backend=TREES,
+)
 
 LEARNERS = {
-    "tree": LearnerDefinition(
-        "a fully grown CART tree",
-        _TREE,
-        members=None,
-        seconds=_tree_seconds,
-        parameters=_TREE_PARAMETERS,
-        backend=TREES,
-    ),
-    "stump": LearnerDefinition(
-        "a tree of one split",
-        _TREE,
-        members=None,
-        seconds=_tree_seconds,
-        parameters=_TREE_PARAMETERS,
-        defaults={"max_depth": 1},
-        backend=TREES,
-    ),
+    "tree": _TREE,
+    "stump": replace(_TREE, defaults={"max_depth": 1}),
     "logistic": LearnerDefinition(
-        "logistic regression, softmax for more than two classes",
         "sklearn.linear_model.LogisticRegression",
         members=303,
         seconds=_logistic_seconds,
@@ -97,7 +86,6 @@ LEARNERS = {
         backend="bagmc.learners.logistic",
     ),
     "linear": LearnerDefinition(
-        "least squares on class indicators",
         "sklearn.linear_model.RidgeClassifier",
         members=303,
         seconds=_linear_seconds,
@@ -106,21 +94,18 @@ LEARNERS = {
         defaults={"alpha": 1e-6},
     ),
     "naive_bayes": LearnerDefinition(
-        "naive Bayes, Gaussian for numbers and Bernoulli for indicators",
         "bagmc.learners.bayes.MixedNaiveBayes",
         members=303,
         seconds=_naive_bayes_seconds,
         parameters="var_smoothing alpha min_variance",
     ),
     "knn": LearnerDefinition(
-        "the vote of the five nearest neighbours",
         "sklearn.neighbors.KNeighborsClassifier",
         members=101,
         seconds=_knn_seconds,
         parameters="n_neighbors weights metric p algorithm leaf_size",
     ),
     "mlp": LearnerDefinition(
-        "a network of 32 and 12 ReLU units, trained by Adam",
         "sklearn.neural_network.MLPClassifier",
         members=15,
         seconds=_mlp_seconds,
@@ -140,7 +125,7 @@ LEARNERS = {
 
 
 def resolve(learner: Learner) -> ResolvedLearner:
-    entry, parameters = _look_up(learner)
+    entry, parameters = look_up(learner)
     if entry.backend == TREES:
         return ResolvedLearner(TREES, parameters, [])
     settings = {"estimator": entry.estimator, "parameters": parameters}
@@ -149,28 +134,16 @@ def resolve(learner: Learner) -> ResolvedLearner:
 
 def default_members(learner: Learner) -> int | None:
     """Return the size of a learner's pool where the recipe gives none. None is a full pool."""
-    return _look_up(learner)[0].members
+    return look_up(learner)[0].members
 
 
 def seconds_per_member(learner: Learner, rows: int, columns: int, classes: int) -> float:
     """Return the rough CPU time to train a member on `rows` and score it on half as many."""
-    entry, parameters = _look_up(learner)
+    entry, parameters = look_up(learner)
     return entry.seconds(max(1, int(rows)), columns, classes, parameters)
 
 
-def python_source(learner: Learner) -> tuple[str, str]:
-    """Return an import line and an expression that construct a learner as a scikit-learn model."""
-    entry, parameters = _look_up(learner)
-    module, _, name = entry.estimator.rpartition(".")
-    arguments = ", ".join(f"{key}={_literal(value)}" for key, value in parameters.items())
-    return f"from {module} import {name}", f"{name}({arguments})"
-
-
-def _literal(value: Any) -> str:
-    return 'float("inf")' if value == float("inf") else repr(value)
-
-
-def _look_up(learner: Learner) -> tuple[LearnerDefinition, dict]:
+def look_up(learner: Learner) -> tuple[LearnerDefinition, dict]:
     """Return a learner's entry and its checked parameters, defaults included."""
     name, given = learner.name, learner.parameters
     if "." in name:
@@ -184,8 +157,8 @@ def _look_up(learner: Learner) -> tuple[LearnerDefinition, dict]:
     for key, value in given.items():
         if key not in (known := entry.parameters.split()):
             raise InputError(f"Learner {name!r} has no parameter {key!r}. {suggestion(key, known)}")
-        if key in _VALUES and not _VALUES[key][1](value):
-            raise InputError(f"Learner {name!r}: {key} must be {_VALUES[key][0]}, not {value!r}.")
+        if requirement := unmet_requirement(key, value):
+            raise InputError(f"Learner {name!r}: {key} must be {requirement}, not {value!r}.")
     return entry, entry.defaults | given
 
 
@@ -195,37 +168,4 @@ def _imported(path: str) -> LearnerDefinition:
             f"Learner {path!r} is not an import path. For the class Model in mine.py, beside the "
             "study file, write mine.Model."
         )
-    return LearnerDefinition(path, path, members=51, seconds=_unknown_seconds)
-
-
-def _whole(value: Any, least: int = 1) -> bool:
-    return type(value) is int and value >= least
-
-
-def _share(value: Any) -> bool:
-    return type(value) is float and 0 < value <= 1
-
-
-# scikit-learn checks its own values. These are the ones that our own code reads, and weights by
-# class, which could not be matched, since members never see the classes' names.
-_VALUES: dict[str, tuple[str, Callable[[Any], bool]]] = {
-    "max_depth": ("a whole number from 1, or null", lambda v: v is None or _whole(v)),
-    "min_samples_split": (
-        "a count from 2, or a share up to 1.0",
-        lambda v: _whole(v, 2) or _share(v),
-    ),
-    "min_samples_leaf": ("a count from 1, or a share up to 1.0", lambda v: _whole(v) or _share(v)),
-    "max_features": (
-        "a count, a share up to 1.0, sqrt, log2 or null",
-        lambda v: v in (None, "sqrt", "log2") or _whole(v) or _share(v),
-    ),
-    "class_weight": ("balanced or null", lambda v: v in (None, "balanced")),
-    "min_variance": ("a share from 0 to 1", lambda v: type(v) in (int, float) and 0 <= v <= 1),
-    "max_iter": ("a whole number from 1", _whole),
-    "n_iter_no_change": ("a whole number from 1", _whole),
-    "batch_size": ("a whole number from 1, or auto", lambda v: v == "auto" or _whole(v)),
-    "hidden_layer_sizes": (
-        "a list of whole numbers, such as [32, 12]",
-        lambda v: all(map(_whole, v if isinstance(v, list) else [v])),
-    ),
-}
+    return LearnerDefinition(path, members=51, seconds=_unknown_seconds)

@@ -8,10 +8,9 @@ import numpy as np
 from bagmc.datasets.splits import SplitRows
 from bagmc.datasets.table import Table
 from bagmc.errors import InputError
-from bagmc.learners.split_data import SplitData
 from bagmc.preprocessing.encoding import encode, encoded_matrix
 from bagmc.preprocessing.matrices import check_size, column_blocks
-from bagmc.preprocessing.prepared import Feature, PreparedSplit
+from bagmc.preprocessing.prepared import Feature, PreparedSplit, SplitData
 from bagmc.preprocessing.vectors import read_vectors
 
 

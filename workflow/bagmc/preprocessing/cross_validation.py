@@ -1,7 +1,6 @@
 """What forward and backward selection share: a learner cross-validated on sets of candidates."""
 
 from itertools import chain
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,28 +31,17 @@ def search_trace(names: list[str], accuracies: list[float], stop: int) -> Select
     return SelectionTrace(names, [step == stop for step in range(len(names))], accuracies)
 
 
-class _Fold(NamedTuple):
-    trainer: Any
-    held_x: np.ndarray
-    held_y: np.ndarray
-    seeds: np.ndarray
-
-
 class CrossValidation:
     """Scores sets of candidates, all on the same folds of the training rows."""
 
     def __init__(self, training: SelectionInput, folds: int) -> None:
         assert training.learner is not None
         x, y = training.x, training.y
-        self._folds = [
-            _Fold(
-                make_trainer(training.learner, x[fitted], y[fitted], training.classes),
-                x[held],
-                y[held],
-                np.array([derive_seed(training.seed, fold)], np.uint64),
-            )
-            for fold, (fitted, held) in enumerate(inner_folds(training, folds))
-        ]
+        self._folds = []
+        for fold, (fitted, held) in enumerate(inner_folds(training, folds)):
+            trainer = make_trainer(training.learner, x[fitted], y[fitted], training.classes)
+            seeds = np.array([derive_seed(training.seed, fold)], np.uint64)
+            self._folds.append((trainer, x[held], y[held], seeds))
         self._threads = training.threads
 
     def accuracies(self, trials: list[list[Candidate]]) -> list[float]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from bagmc.errors import InputError
 from bagmc.preprocessing.extras import require_extra
@@ -17,13 +17,6 @@ _PATTERNS = [
     "tokenizer_config.json",
     *(f"{network}*" for network in _NETWORKS),  # Large weights lie beside, in model.onnx_data.
 ]
-
-
-class ModelFiles(NamedTuple):
-    network: Path
-    tokenizer: Path
-    tokenizer_settings: Path
-    """May be absent."""
 
 
 @dataclass(frozen=True)
@@ -43,12 +36,10 @@ class PinnedModel:
     def load(cls, path: Path) -> Self:
         return cls(**json.loads(path.read_bytes()))
 
-    def files(self) -> ModelFiles:
-        """Find the model's files, and fetch them again if Hugging Face's cache has lost them."""
+    def fetch(self) -> Path:
+        """Return the model's folder, downloaded again if Hugging Face's cache has lost it."""
         folder = Path(self.folder)
-        if not self.local and not folder.is_dir():
-            folder = _download(self.model, self.revision)
-        return _find_files(self.model, folder)
+        return folder if self.local or folder.is_dir() else _download(self.model, self.revision)
 
 
 def pin_model(model: str | None, revision: str | None) -> PinnedModel:
@@ -57,7 +48,7 @@ def pin_model(model: str | None, revision: str | None) -> PinnedModel:
     model = model or DEFAULT_MODEL
     local = Path(model).is_absolute() and Path(model).is_dir()
     folder = Path(model) if local else _download(model, revision)
-    _find_files(model, folder)
+    find_network(model, folder)
     if local:
         return PinnedModel(folder.name, _checksum(folder), str(folder), local=True)
     return PinnedModel(model, folder.name, str(folder), local=False)
@@ -72,14 +63,15 @@ def _checksum(folder: Path) -> str:
     return f"sha256:{total.hexdigest()}"
 
 
-def _find_files(model: str, folder: Path) -> ModelFiles:
+def find_network(model: str, folder: Path) -> Path:
+    """Return the ONNX file in a model's folder, which must hold a tokenizer too."""
     networks = [folder / name for name in _NETWORKS if (folder / name).is_file()]
     if not networks or not (folder / "tokenizer.json").is_file():
         raise InputError(
             f"Model {model} must hold tokenizer.json, and onnx/model.onnx or model.onnx. "
             f"Name an ONNX export, such as {DEFAULT_MODEL}."
         )
-    return ModelFiles(networks[0], folder / "tokenizer.json", folder / "tokenizer_config.json")
+    return networks[0]
 
 
 def _download(model: str, revision: str | None) -> Path:

@@ -8,8 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from bagmc.archive import Archive, ArchiveWriter
-from bagmc.learners.split_data import SplitData
 from bagmc.preprocessing.matrices import pack_json, read_matrix, unpack_json, write_matrix
+
+
+class SplitData(NamedTuple):
+    """The encoded rows and class numbers of one split into training and test rows."""
+
+    train_x: np.ndarray
+    train_y: np.ndarray
+    test_x: np.ndarray
+    test_y: np.ndarray
+    train_rows: np.ndarray
+    """Each training row's index in the table."""
+    test_rows: np.ndarray
 
 
 @dataclass
@@ -69,6 +80,13 @@ class PreparedSplit:
     times: np.ndarray | None = None
     """The groups and times of the training rows, which folds inside them must respect too."""
     traces: list[TracedStep] = field(default_factory=list)
+
+    def keep_columns(self, kept: list[bool]) -> None:
+        if not all(kept):
+            self.data = self.data._replace(
+                train_x=self.data.train_x.compress(kept, axis=1),
+                test_x=self.data.test_x.compress(kept, axis=1),
+            )
 
 
 def write_prepared(path: Path | str, classes: int, splits: Iterable[PreparedSplit]) -> None:

@@ -1,4 +1,4 @@
-"""Steps of feature selection, applied in turn to one split.
+"""What a method of feature selection is given and gives back.
 
 A method is a module of `selectors` with `select(training: SelectionInput, **options)`, which
 returns a `SelectionResult`. It is handed the training rows and nothing else. To add one, write
@@ -12,17 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagmc.learners.progress import ProgressLog
 from bagmc.learners.settings import ResolvedLearner
-from bagmc.preprocessing.prepared import (
-    Feature,
-    Prepared,
-    PreparedSplit,
-    SelectionTrace,
-    TracedStep,
-)
+from bagmc.preprocessing.prepared import Feature, SelectionTrace
 from bagmc.preprocessing.settings import SelectionStep
-from bagmc.seeds import derive_seed
 
 
 class Candidate(NamedTuple):
@@ -73,65 +65,17 @@ class SelectionInput:
         return candidates
 
 
-@dataclass
-class FeatureSelection:
-    """A recipe's steps of selection, and the dataset that they are applied to."""
-
-    source: Prepared
-    steps: list[SelectionStep]
-    learner: ResolvedLearner | None
-    seed: int
-    dataset: str
-    threads: int
-
-    def __post_init__(self) -> None:
-        self._progress = ProgressLog(self.source.splits, "splits have their features")
-
-    def apply(self, split: int) -> PreparedSplit:
-        """Return a split with only the features that pass every step."""
-        prepared = self.source.with_features(split)
-        for number, step in enumerate(self.steps):
-            features = [feature for feature in prepared.features if feature.selected]
-            decisions, trace = self._select(step, prepared, features, split)
-            _record(decisions, features, step.method)
-            if trace is not None:
-                prepared.traces.append(TracedStep(split, number, step.method, trace))
-            kept = np.array([feature.selected for feature in features])
-            if not kept.all():
-                prepared.data = prepared.data._replace(
-                    train_x=prepared.data.train_x.compress(kept, axis=1),
-                    test_x=prepared.data.test_x.compress(kept, axis=1),
-                )
-        self._progress.advance()
-        return prepared
-
-    def _select(
-        self, step: SelectionStep, prepared: PreparedSplit, features: list[Feature], split: int
-    ) -> SelectionResult:
-        training = SelectionInput(
-            prepared.data.train_x,
-            prepared.data.train_y,
-            self.source.classes,
-            features,
-            self.learner,
-            self.dataset,
-            split,
-            derive_seed(self.seed, self.dataset, split, "selection", step.method),
-            self.threads,
-            prepared.groups,
-            prepared.times,
-        )
-        method = import_module(f"bagmc.preprocessing.selectors.{step.method}")
-        return method.select(training, **step.options)
-
-
-def _record(decisions: list[FeatureDecision], features: list[Feature], method: str) -> None:
+def apply_step(step: SelectionStep, training: SelectionInput) -> SelectionTrace | None:
+    """Run a step's method, and note its decisions in `training.features`."""
+    method = import_module(f"bagmc.preprocessing.selectors.{step.method}")
+    decisions, trace = method.select(training, **step.options)
     for candidate, kept, score, why in decisions:
         for column in candidate.columns:
-            feature = features[column]
-            feature.judged_as, feature.method = candidate.name, method
+            feature = training.features[column]
+            feature.judged_as, feature.method = candidate.name, step.method
             feature.selected, feature.score = kept, score
             feature.reason = f"{'kept' if kept else 'dropped'}: {why}"
+    return trace
 
 
 def result_by_score(training: SelectionInput, decisions: list[FeatureDecision]) -> SelectionResult:

@@ -24,12 +24,11 @@ def snippet(
         for key, value in vars(dataset.reading).items()
         if key != "test_sheet" and value not in (None, [])
     }
-    arguments = ", ".join([repr(dataset.path), *_keywords({"target": None} | options)])
-    lines = [f"X, y = bagmc.read({arguments})"]
+    lines = ["X, y = " + _call("bagmc.read", repr(dataset.path), **{"target": None} | options)]
     if columns is not None:
         lines.append(f"X = X[{columns!r}]  # as selected on the first split")
     encoding = {"encoding": recipe.encoding} | (encoder.options if encoder else {})
-    steps = [f"bagmc.TableEncoder({', '.join(_keywords(encoding))})"]
+    steps = [_call("bagmc.TableEncoder", **encoding)]
     model, imports = _model(recipe.learner, size)
     imports.append("from sklearn.pipeline import make_pipeline")
     if scaler := _SCALERS.get(recipe.scaling):
@@ -41,18 +40,22 @@ def snippet(
 
 def _model(learner: Learner, size: int | None) -> tuple[str, list[str]]:
     """Return the expression that constructs the model, and the import lines that it needs."""
-    resolved = registry.resolve(learner)
+    entry, parameters = registry.look_up(learner)
     ensemble = {"n_estimators": size, "random_state": 0}
-    if size and resolved.backend == registry.TREES:
-        arguments = ", ".join(_keywords(ensemble | resolved.settings))
-        return f"bagmc.BaggedTreesClassifier({arguments})", []
-    import_line, single = registry.python_source(learner)
+    if size and entry.backend == registry.TREES:
+        return _call("bagmc.BaggedTreesClassifier", **ensemble, **parameters), []
+    module, _, name = entry.estimator.rpartition(".")
+    single, imports = _call(name, **parameters), [f"from {module} import {name}"]
     if size is None:
-        return single, [import_line]
-    arguments = ", ".join([single, *_keywords(ensemble)])
-    imports = [import_line, "from sklearn.ensemble import BaggingClassifier"]
-    return f"BaggingClassifier({arguments})", imports
+        return single, imports
+    imports.append("from sklearn.ensemble import BaggingClassifier")
+    return _call("BaggingClassifier", single, **ensemble), imports
 
 
-def _keywords(options: dict) -> list[str]:
-    return [f"{key}={value!r}" for key, value in options.items()]
+def _call(function: str, /, *arguments: str, **options: object) -> str:
+    keywords = [f"{key}={_literal(value)}" for key, value in options.items()]
+    return f"{function}({', '.join([*arguments, *keywords])})"
+
+
+def _literal(value: object) -> str:
+    return 'float("inf")' if value == float("inf") else repr(value)

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from bagmc.errors import InputError, suggestion
+from bagmc.learners.parameters import unmet_requirement
 from bagmc.learners.pool import vote_type
 from bagmc.learners.trees.forest import Forest, joined, transposed
 from bagmc.learners.trees.growth import GrowthPlan, NodeStack, grow_trees
@@ -41,12 +42,14 @@ class Trainer:
         self, settings: dict, x: np.ndarray, y: np.ndarray, classes: int, threads: int = 1
     ) -> None:
         _check_table(x, y, classes)
-        for name in settings.keys() - DEFAULTS.keys():
-            raise InputError(f"A tree has no setting {name!r}. {suggestion(name, DEFAULTS)}")
+        for name, value in settings.items():
+            if name not in DEFAULTS:
+                raise InputError(f"A tree has no setting {name!r}. {suggestion(name, DEFAULTS)}")
+            if requirement := unmet_requirement(name, value):
+                raise InputError(f"A tree's {name} is {value!r}: give {requirement}.")
         self._settings = DEFAULTS | settings
         self._classes = classes
         self._names, self._labels = number_by_first_row(y)
-        self._rules = {x.shape[1]: _rules(self._settings, *x.shape)}
         self._table = sort_table(x, self._labels, threads)
         self._rank_counts = self._table.rank_counts()
         self._cells = len(y) + len(self._table.entries)
@@ -100,10 +103,9 @@ class Trainer:
             chosen = chosen[columns]
             if len(set(chosen.tolist())) < len(chosen):
                 raise InputError("A column is chosen twice: name each once.")
-        if len(chosen) not in self._rules:  # max_features depends on the number of columns.
-            self._rules[len(chosen)] = _rules(self._settings, rows, len(chosen))
+        rules = _rules(self._settings, rows, len(chosen))
         order = (-self._rank_counts[chosen]).argsort(kind="stable")
-        return GrowthPlan(chosen, order, self._names, self._rules[len(chosen)], bool(bootstrap))
+        return GrowthPlan(chosen, order, self._names, rules, bool(bootstrap))
 
     def _batches(
         self, plan: GrowthPlan, seeds: np.ndarray, members: slice, gains: np.ndarray | None
@@ -162,28 +164,19 @@ def number_by_first_row(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _rules(settings: dict, rows: int, columns: int) -> Rules:
-    depth, features = settings["max_depth"], settings["max_features"]
-    if features is None:
-        features = columns
-    elif features in ("sqrt", "log2"):
+    features = settings["max_features"] or columns
+    if features in ("sqrt", "log2"):
         features = int(getattr(math, features)(max(1, columns)))
-    else:
-        features = int(_size(settings, "max_features", 1, columns))
     return Rules(
-        max_depth=rows if depth is None else int(_size(settings, "max_depth", 1, None)),
-        min_split=math.ceil(_size(settings, "min_samples_split", 2, rows)),
-        min_leaf=math.ceil(_size(settings, "min_samples_leaf", 1, rows)),
-        max_features=max(1, features),
+        max_depth=int(_count(settings["max_depth"] or rows, rows)),
+        min_split=math.ceil(_count(settings["min_samples_split"], rows)),
+        min_leaf=math.ceil(_count(settings["min_samples_leaf"], rows)),
+        max_features=max(1, int(_count(features, columns))),
     )
 
 
-def _size(settings: dict, name: str, least: int, whole: int | None) -> float:
-    """Read a setting that is a count or, if there is a `whole`, a fraction of that."""
-    value: Any = settings[name]
-    if isinstance(value, Integral):
-        if int(value) >= least and not isinstance(value, bool):
-            return min(int(value), 2 * MAX_ROWS)
-    elif isinstance(value, Real) and whole is not None and 0 < float(value) <= 1:
-        return float(value) * whole
-    fraction = "" if whole is None else ", or a fraction up to 1.0"
-    raise InputError(f"A tree's {name} is {value!r}: give a whole number from {least}{fraction}.")
+def _count(setting: Any, total: int) -> float:
+    """Read a setting that is either a count or a share of `total`."""
+    if isinstance(setting, Integral):
+        return min(int(setting), 2 * MAX_ROWS)  # A larger one might not fit the kernels' integers.
+    return float(setting) * total

@@ -1,12 +1,21 @@
 """Turn a table's texts into vectors, with no sight of the labels."""
 
+from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
+from bagmc.archive import ArchiveWriter
 from bagmc.datasets.split_settings import SplitSettings
-from bagmc.datasets.splits import make_splits
+from bagmc.datasets.splits import SplitRows, make_splits
 from bagmc.datasets.table import Table
-from bagmc.preprocessing.embedding import embed_texts
+from bagmc.preprocessing.corpus import Corpus
+from bagmc.preprocessing.extras import require_extra
 from bagmc.preprocessing.settings import TextEncoder
+from bagmc.preprocessing.vectors import distinct_texts, write_vectors
+from bagmc.seeds import derive_seed
+
+_NO_ROWS = SplitRows(np.arange(0), np.arange(0))
 
 
 def run(
@@ -19,8 +28,22 @@ def run(
     seed: int,
     dataset: str,
 ) -> None:
+    """An encoder that fits nothing is given no `split`, and its vectors serve every split."""
+    options = dict(encoder.options)
+    if model:
+        require_extra("text")
+        options.pop("revision", None)
+        options["model"] = model
+    embed = import_module(f"bagmc.preprocessing.encoders.{encoder.name}").embed
     source = Table.load(table)
-    train_rows = None
-    if split:
-        train_rows = [train for train, _ in make_splits(source, split, seed, dataset)]
-    embed_texts(output, source, encoder, model, train_rows, seed, dataset, threads)
+    splits = make_splits(source, split, seed, dataset) if split else [_NO_ROWS]
+    with ArchiveWriter(output) as archive:
+        for number, rows in enumerate(splits):
+            encoder_seed = derive_seed(seed, dataset, number, "encoder")
+            for index, column in enumerate(source.columns):
+                if column.kind == "text":
+                    texts = distinct_texts(column)
+                    training = [texts[code] for code in column.values[rows.train].tolist()]
+                    corpus = Corpus(texts, training, dataset, encoder_seed, threads)
+                    write_vectors(archive, index, number, *embed(corpus, **options))
+        archive.write_meta({"per_split": split is not None})

@@ -1,10 +1,17 @@
 """Train one block of a pool, and keep its members' votes on the test rows."""
 
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from bagmc.learners.bootstrap import member_seeds
+from bagmc.learners.pool import SplitVotes, write_block
+from bagmc.learners.progress import ProgressLog
 from bagmc.learners.settings import ResolvedLearner
-from bagmc.learners.training import train_block
+from bagmc.learners.training import ShuffledTrainer, make_trainer, train_in_batches
 from bagmc.preprocessing.prepared import Prepared
+from bagmc.seeds import derive_seed
 
 
 def run(
@@ -20,16 +27,22 @@ def run(
     shuffle_labels: bool = False,
 ) -> None:
     source = Prepared(prepared)
-    train_block(
-        output,
-        learner,
-        source.split,
-        source.classes,
-        splits=range(*splits),
-        repetitions=range(*repetitions),
-        positions=range(*positions),
-        shuffle_labels=shuffle_labels,
-        seed=seed,
-        dataset=dataset,
-        threads=threads,
-    )
+    numbers, grid = range(*splits), (range(*repetitions), range(*positions))
+    progress = ProgressLog(len(numbers) * len(grid[0]) * len(grid[1]), "members trained")
+
+    def train(split: int) -> SplitVotes:
+        data = source.split(split)
+        if shuffle_labels:
+            trainer = ShuffledTrainer(learner, data.train_x, data.train_y, source.classes)
+        else:
+            trainer = make_trainer(learner, data.train_x, data.train_y, source.classes, threads)
+        vote = partial(trainer.votes, data.test_x, threads=threads)
+        seeds = member_seeds(derive_seed(seed, dataset, split, "members"), *grid)
+        votes = train_in_batches(vote, seeds, threads, progress)
+        single = None
+        if repetitions[0] == positions[0] == 0:
+            single_seed = derive_seed(seed, dataset, split, "single")
+            single = vote(np.array([single_seed], np.uint64), bootstrap=False)[0]
+        return SplitVotes(votes, data.test_y, data.test_rows, single)
+
+    write_block(output, numbers, *grid, source.classes, map(train, numbers))

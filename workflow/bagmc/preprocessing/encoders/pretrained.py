@@ -1,7 +1,6 @@
 """A frozen sentence encoder through ONNX Runtime, mean-pooled and normalised."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +10,9 @@ import tokenizers
 from bagmc.errors import InputError
 from bagmc.learners.progress import ProgressLog
 from bagmc.preprocessing.corpus import Corpus, Embedding, batches_by_length
-from bagmc.preprocessing.hub import ModelFiles, PinnedModel
+from bagmc.preprocessing.hub import PinnedModel, find_network
 from bagmc.preprocessing.matrices import check_size
-from bagmc.threads import in_order
+from bagmc.threads import in_order, spans
 
 _TEXTS_PER_ROUND = 8192
 _TOKENS_PER_BATCH = 512
@@ -24,41 +23,35 @@ def embed(corpus: Corpus, model: Path, max_tokens: int = 256) -> Embedding:
     pinned = PinnedModel.load(model)
     onnxruntime.disable_telemetry_events()
     tokenizers.set_max_threads(1)
-    network = _Network(pinned.model, pinned.files(), max_tokens)
+    network = _Network(pinned.model, pinned.fetch(), max_tokens)
     width = network.encode(np.array([network.tokens("width")])).shape[1]
     check_size(corpus.dataset, len(corpus.texts), width)
     vectors = np.zeros((len(corpus.texts), width), np.float32)
     progress = ProgressLog(len(corpus.texts), "texts encoded")
-    for indices, encoded in _encode_all(network, corpus.texts, corpus.threads):
-        vectors[indices] = encoded
-        progress.advance(len(indices))
+    for part in spans(len(corpus.texts), _TEXTS_PER_ROUND):
+        sequences = [network.tokens(text) for text in corpus.texts[part]]
+        batches = list(batches_by_length(sequences, lambda size: _TOKENS_PER_BATCH // size))
+        # Each batch has one thread, so that the number of threads cannot change a sum's order.
+        results = in_order(network.encode, [tokens for _, tokens in batches], corpus.threads)
+        for (indices, _), encoded in zip(batches, results, strict=True):
+            vectors[part][indices] = encoded
+            progress.advance(len(indices))
     return Embedding(vectors)
 
 
-def _encode_all(
-    network: "_Network", texts: list[str], threads: int
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Give each batch one thread, so that the number of threads cannot change a sum's order."""
-    for start in range(0, len(texts), _TEXTS_PER_ROUND):
-        sequences = [network.tokens(text) for text in texts[start : start + _TEXTS_PER_ROUND]]
-        batches = list(batches_by_length(sequences, lambda size: _TOKENS_PER_BATCH // size))
-        results = in_order(network.encode, [tokens for _, tokens in batches], threads)
-        for (indices, _), encoded in zip(batches, results, strict=True):
-            yield start + np.array(indices), encoded
-
-
 class _Network:
-    def __init__(self, name: str, files: ModelFiles, max_tokens: int) -> None:
+    def __init__(self, name: str, folder: Path, max_tokens: int) -> None:
         self._name = name
+        network = find_network(name, folder)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         try:
-            tokenizer = tokenizers.Tokenizer.from_file(files.tokenizer)
+            tokenizer = tokenizers.Tokenizer.from_file(folder / "tokenizer.json")
             tokenizer.padding = None
-            tokenizer.truncation = tokenizers.Truncation(_token_limit(files, max_tokens))
+            tokenizer.truncation = tokenizers.Truncation(_token_limit(folder, max_tokens))
             self._tokenizer = tokenizer.compile()
             self._session = onnxruntime.InferenceSession(
-                files.network, options, providers=["CPUExecutionProvider"]
+                network, options, providers=["CPUExecutionProvider"]
             )
         except Exception as error:  # ONNX Runtime's errors share no narrower class.
             raise InputError(
@@ -88,8 +81,7 @@ class _Network:
         return pooled / np.maximum(np.linalg.norm(pooled, axis=1, keepdims=True), 1e-12)
 
 
-def _token_limit(files: ModelFiles, max_tokens: int) -> int:
-    if not files.tokenizer_settings.is_file():
-        return max_tokens
-    settings = json.loads(files.tokenizer_settings.read_bytes())
+def _token_limit(folder: Path, max_tokens: int) -> int:
+    file = folder / "tokenizer_config.json"
+    settings = json.loads(file.read_bytes()) if file.is_file() else {}
     return int(min(max_tokens, settings.get("model_max_length") or max_tokens))
