@@ -50,6 +50,7 @@ class Trainer:
         self._settings = DEFAULTS | settings
         self._classes = classes
         self._names, self._labels = number_by_first_row(y)
+        self._rules: dict[int, Rules] = {}  # By number of columns, for selection's many calls.
         self._table = sort_table(x, self._labels, threads)
         self._rank_counts = self._table.rank_counts()
         self._cells = len(y) + len(self._table.entries)
@@ -103,9 +104,10 @@ class Trainer:
             chosen = chosen[columns]
             if len(set(chosen.tolist())) < len(chosen):
                 raise InputError("A column is chosen twice: name each once.")
-        rules = _rules(self._settings, rows, len(chosen))
+        if len(chosen) not in self._rules:
+            self._rules[len(chosen)] = _rules(self._settings, rows, len(chosen))
         order = (-self._rank_counts[chosen]).argsort(kind="stable")
-        return GrowthPlan(chosen, order, self._names, rules, bool(bootstrap))
+        return GrowthPlan(chosen, order, self._names, self._rules[len(chosen)], bool(bootstrap))
 
     def _batches(
         self, plan: GrowthPlan, seeds: np.ndarray, members: slice, gains: np.ndarray | None
