@@ -1,8 +1,8 @@
 """Bagging and Monte Carlo ensemble classification, compared exactly."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # Every job imports this module, and `typing` is slow to import.
 if TYPE_CHECKING:
     from bagmc.datasets.frame import read
     from bagmc.errors import InputError
@@ -33,7 +33,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'bagmc' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -4,6 +4,7 @@ rule download_file:
         "data/work/{dataset}/{download}/download.bin",
     log:
         "data/work/{dataset}/{download}/log.txt",
+    priority: 3
     localrule: True
     conda:
         own_environment
@@ -23,6 +24,7 @@ checkpoint read_table:
         "data/work/{dataset}/{reading}/table.npz",
     log:
         "data/work/{dataset}/{reading}/log.txt",
+    priority: 3
     conda:
         own_environment
     threads: estimated_threads

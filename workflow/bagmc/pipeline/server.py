@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -42,7 +43,6 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
     def __init__(self, address: str) -> None:
         super().__init__(address, socketserver.BaseRequestHandler)
         self._requested_modules: set[str] = set()
-        self._numba_is_loaded = False
 
     def process_request(self, request: Any, client_address: Any) -> None:
         _, (self._log,), _, _ = socket.recv_fds(request, 1, 1)
@@ -52,6 +52,10 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
             self._import_what_recurs(Command.parse(self._words).job)
         super().process_request(request, client_address)
         os.close(self._log)
+        if self._words[0] == "aggregate":  # It runs alone, so there is a core to spare.
+            with suppress(Exception):
+                import_module("bagmc.pipeline.steps.figures")
+                import_module("bagmc.pipeline.steps.report")
 
     def _import_what_recurs(self, job: Job) -> None:
         recurring = self._requested_modules.intersection(job.code.modules)
@@ -59,9 +63,10 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
         for module in recurring:
             if module.startswith(_SAFE_TO_SHARE):
                 import_module(module)
-        if "bagmc.compiled" in sys.modules and not self._numba_is_loaded:
-            self._numba_is_loaded = True
-            import_module("bagmc.compiled").preload()
+        if job.settings.get("builder"):
+            _call_once("bagmc.learners.trees.trainer", "warm_up")
+        elif "bagmc.compiled" in sys.modules:
+            _call_once("bagmc.compiled", "preload")
         gc.freeze()
 
     def finish_request(self, request: Any, client_address: Any) -> None:
@@ -69,6 +74,11 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
         for stream in (sys.stdout, sys.stderr):
             os.dup2(self._log, stream.fileno())
         request.sendall(bytes([run_command(self._words)]))
+
+
+@cache
+def _call_once(module: str, function: str) -> None:
+    getattr(import_module(module), function)()
 
 
 def _serve(parent: int) -> None:
