@@ -19,6 +19,9 @@ from bagmc.report.report_data import ReportData
 from bagmc.report.terminal import terminal_text
 from studies import write_study
 
+MARKUP = '<g id="a">$x^$ & =1'
+ODD_NAME = "日本 $x^$ & co"
+
 
 @dataclass
 class Finished:

@@ -18,51 +18,7 @@ from bagmc.report.figures.chart import Chart, Panel, draw
 from bagmc.report.figures.gallery import Gallery
 from bagmc.report.figures.index import read_index
 from bagmc.report.figures.style import STYLE
-from finished_studies import finish, noisy_table, saved
-
-pytestmark = [
-    pytest.mark.filterwarnings("error::UserWarning:matplotlib"),
-    pytest.mark.filterwarnings("error::UserWarning:bagmc.report"),
-]
-
-COLUMN = '<g id="a">$x^$ & =1'
-DATASET = "日本 $x^$ & co"
-
-
-def matrices(label, settings):
-    return [
-        {"name": f"{label}{number}", "artificial": each} | ({"series": label} if label else {})
-        for number, each in enumerate(settings)
-    ]
-
-
-@pytest.fixture(scope="module")
-def paper(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("paper")
-    table = noisy_table().rename(columns={"a": COLUMN})
-    steps = ["correlation", {"method": "forward", "k": 2}]
-    return finish(
-        folder,
-        report=True,
-        datasets=[
-            saved(table, folder / "t.csv", name=DATASET),
-            *matrices("", [{"phi1": 53, "xu": 70}, {"phi1": 53, "xu": 95}]),
-            *matrices("grid", [{"phi1": p, "xu": x} for p in (55, 70) for x in (55, 60, 65, 70)]),
-        ],
-        recipes=[
-            {"name": "tree", "learner": "tree", "selection": "variance"},
-            {"name": "few", "learner": "stump", "members": 3, "selection": steps},
-        ],
-    )
-
-
-@pytest.fixture(scope="module")
-def answers(tmp_path_factory):
-    """One member and one repetition, so that curves are single points and much is undefined."""
-    folder = tmp_path_factory.mktemp("answers")
-    datasets = [saved(noisy_table(classes=("a", "b", "c")), folder / "t.csv")]
-    protocol = {"max_size": 1, "repetitions": 1, "split": {"folds": 3}}
-    return finish(folder, report=True, focus="answers", datasets=datasets, **protocol)
+from finished_studies import MARKUP, ODD_NAME
 
 
 @pytest.fixture
@@ -102,7 +58,7 @@ def test_figures_are_the_same_in_two_processes_and_under_a_users_style(answers, 
 
 def test_users_names_stay_text_in_the_files_and_in_the_page(paper):
     folder = paper.outputs["figures"]
-    assert {COLUMN, f"{DATASET}: tree"} <= set(svg_texts(folder / "importance.svg"))
+    assert {MARKUP, f"{ODD_NAME}: tree"} <= set(svg_texts(folder / "importance.svg"))
     embedded = {figure.saved.kind: figure.svg for figure in Gallery(folder).take("selection")}
     assert '&lt;g id="a"&gt;$x^$ &amp; =1' in embedded["importance"]
 

@@ -2,16 +2,13 @@ import re
 from html.parser import HTMLParser
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from bagmc.locations import ROOT
 from bagmc.report import wording
 from bagmc.report.page import with_code
 from bagmc.report.report_data import ReportData
-from finished_studies import finish, noisy_table, saved
-
-MARKUP = "<b>$x^$ & =1"
+from finished_studies import MARKUP
 
 
 class Page(HTMLParser):
@@ -27,45 +24,6 @@ class Page(HTMLParser):
 
     def handle_data(self, data):
         self.pieces.append(data)
-
-
-def matrices(label, settings):
-    return [
-        {"name": f"{label}{number}", "artificial": each} | ({"series": label} if label else {})
-        for number, each in enumerate(settings)
-    ]
-
-
-@pytest.fixture(scope="module")
-def paper(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("paper")
-    table = noisy_table().rename(columns={"a": MARKUP})
-    steps = ["correlation", {"method": "forward", "k": 2}]
-    return finish(
-        folder,
-        report=True,
-        title=MARKUP,
-        datasets=[
-            saved(table, folder / "t.csv", name="日本 $x^$ & co"),
-            *matrices("", [{"phi1": 53, "xu": 70}, {"phi1": 53, "xu": 95}]),
-            *matrices("grid", [{"phi1": p, "xu": x} for p in (55, 70) for x in (55, 60, 65, 70)]),
-        ],
-        recipes=[
-            {"name": "tree", "learner": "tree", "selection": "variance"},
-            {"name": "few", "learner": "stump", "members": 3, "selection": steps},
-        ],
-        published=[{"dataset": "日本 $x^$ & co", "recipe": "tree", "error": 0.9, "source": MARKUP}],
-    )
-
-
-@pytest.fixture(scope="module")
-def answers(tmp_path_factory):
-    """One member, one repetition and three classes, so that much is undefined."""
-    folder = tmp_path_factory.mktemp("answers")
-    table = noisy_table(classes=("NA?", MARKUP, "007"))
-    datasets = [saved(pd.concat([table, table.head(20)]), folder / "t.csv")]
-    protocol = {"max_size": 1, "repetitions": 1, "split": {"folds": 3}}
-    return finish(folder, report=True, focus="answers", datasets=datasets, **protocol)
 
 
 @pytest.fixture(params=["paper", "answers"])

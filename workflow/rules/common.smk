@@ -79,12 +79,8 @@ def estimated_minutes(wildcards, threads, attempt):
 
 def own_environment(wildcards):
     """Results are named for the versions beside bagmc, so --sdm conda activates those very ones."""
-    is_asked_for = (
-        DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-    )
-    return (
-        sys.prefix if is_asked_for and Path(sys.prefix, "conda-meta").is_dir() else None
-    )
+    is_asked_for = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+    return sys.prefix if is_asked_for and Path(sys.prefix, "conda-meta").is_dir() else None
 
 
 # Inputs that a job's own path does not spell out.
@@ -124,18 +120,17 @@ def of_all_recipes(files_of):
 
     def paths(wildcards):
         datasets = [] if STUDY.awaits_tables else all_datasets(wildcards)
-        recipes = [
-            recipe for dataset in datasets for recipe in dataset.recipes.values()
-        ]
+        recipes = [recipe for dataset in datasets for recipe in dataset.recipes.values()]
         return [file for recipe in recipes for file in files_of(recipe) if file]
 
     return paths
 
 
 def pool_and_controls(recipe):
-    return [
-        file for pool in (recipe.pool, *recipe.controls.values()) for file in pool.files
-    ]
+    return [file for pool in (recipe.pool, *recipe.controls.values()) for file in pool.files]
+
+
+# What publishing and the targets wait for.
 
 
 def final_output(step):
@@ -156,6 +151,7 @@ def all_other_jobs(wildcards):
 
 
 def outputs_up_to(stage):
+    """Ask for the earlier steps too, for the same reason."""
     steps = list(OUTPUTS)[: list(OUTPUTS).index(stage) + 1]
     if stage in ("bagging", "ampmc", "theory"):
         steps = [*steps[: steps.index("bagging")], stage]

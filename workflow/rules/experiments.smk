@@ -1,3 +1,6 @@
+# {pool} is a learner's folder or an artificial matrix's. The setting `pool` lists the input blocks.
+
+
 # Let one draw of members vote on every row.
 rule run_bagging:
     input:

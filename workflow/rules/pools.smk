@@ -42,9 +42,7 @@ rule train_pool:
             "dataset",
         ),
     shell:
-        command(
-            "pool --prepared {input.prepared} --settings {params.settings:q} --output {output}"
-        )
+        command("pool --prepared {input.prepared} --settings {params.settings:q} --output {output}")
 
 
 # Construct a Monte Carlo matrix with the Φ₁ and X_u asked for. It stands in for a pool.

@@ -42,9 +42,7 @@ rule embed_text:
 rule scale_columns:
     input:
         table=ancient(named_by("reading", "data/work/{dataset}/{}/table.npz")),
-        vectors=ancient(
-            named_by("encoder", "data/work/{dataset}/{table}/{}/vectors.npz")
-        ),
+        vectors=ancient(named_by("encoder", "data/work/{dataset}/{table}/{}/vectors.npz")),
     output:
         update("data/work/{dataset}/{table}/{scaling}/scaled.npz"),
     log:
@@ -82,6 +80,4 @@ rule select_features:
     params:
         settings=settings("steps", "learner", "seed", "dataset"),
     shell:
-        command(
-            "select --prepared {input.scaled} --settings {params.settings:q} --output {output}"
-        )
+        command("select --prepared {input.scaled} --settings {params.settings:q} --output {output}")

@@ -1,0 +1,45 @@
+"""Two small finished studies, in which users' text looks like markup."""
+
+import pandas as pd
+import pytest
+
+from finished_studies import MARKUP, ODD_NAME, finish, noisy_table, saved
+
+
+def matrices(label, settings):
+    return [
+        {"name": f"{label}{number}", "artificial": each} | ({"series": label} if label else {})
+        for number, each in enumerate(settings)
+    ]
+
+
+@pytest.fixture(scope="session")
+def paper(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("paper")
+    table = noisy_table().rename(columns={"a": MARKUP})
+    steps = ["correlation", {"method": "forward", "k": 2}]
+    return finish(
+        folder,
+        report=True,
+        title=MARKUP,
+        datasets=[
+            saved(table, folder / "t.csv", name=ODD_NAME),
+            *matrices("", [{"phi1": 53, "xu": 70}, {"phi1": 53, "xu": 95}]),
+            *matrices("grid", [{"phi1": p, "xu": x} for p in (55, 70) for x in (55, 60, 65, 70)]),
+        ],
+        recipes=[
+            {"name": "tree", "learner": "tree", "selection": "variance"},
+            {"name": "few", "learner": "stump", "members": 3, "selection": steps},
+        ],
+        published=[{"dataset": ODD_NAME, "recipe": "tree", "error": 0.9, "source": MARKUP}],
+    )
+
+
+@pytest.fixture(scope="session")
+def answers(tmp_path_factory):
+    """One member, one repetition and three classes, so that much is undefined."""
+    folder = tmp_path_factory.mktemp("answers")
+    table = noisy_table(classes=("NA?", MARKUP, "007"))
+    datasets = [saved(pd.concat([table, table.head(20)]), folder / "t.csv")]
+    protocol = {"max_size": 1, "repetitions": 1, "split": {"folds": 3}}
+    return finish(folder, report=True, focus="answers", datasets=datasets, **protocol)
