@@ -9,13 +9,9 @@ slurm-jobname-prefix: bagmc
 # Each retry doubles the job's memory and time.
 retries: 2
 
-# Short steps share a submission.
+# The last steps share a submission. Group no earlier ones: Snakemake submits a group twice if it is
+# running when a table's checkpoint finishes.
 groups:
-  run_bagging: experiments
-  run_ampmc: experiments
-  compute_theory: experiments
   aggregate_results: reporting
   draw_figures: reporting
   write_report: reporting
-group-components:
-  experiments: 3

@@ -88,6 +88,7 @@ def test_a_cancelled_job_is_retried_with_more_and_the_tables_match_a_local_run(f
     ((retry_state, _, retry_memory),) = [job for job in jobs.values() if job[1] == comment]
     assert retry_state == "COMPLETED"
     assert retry_memory != memory
+    assert (folder / "data/logs/small.log").read_text().count("rule run_bagging:") == 3
     assert not any("rule_download_file" in comment for _, comment, _ in jobs.values())
     assert_same_as_a_local_run(folder)
 
