@@ -10,6 +10,7 @@ from pathlib import Path
 from snakemake.settings.types import DeploymentMethod
 
 from bagmc.pipeline.arguments import to_typed
+from bagmc.pipeline.dataset_jobs import EXPERIMENTS
 from bagmc.pipeline.jobs import OUTPUTS
 from bagmc.pipeline.publishing import TABLES
 from bagmc.stats.inputs import DatasetOutputs
@@ -153,7 +154,7 @@ def all_other_jobs(wildcards):
 def outputs_up_to(stage):
     """Ask for the earlier steps too, for the same reason."""
     steps = list(OUTPUTS)[: list(OUTPUTS).index(stage) + 1]
-    if stage in ("bagging", "ampmc", "theory"):
+    if stage in EXPERIMENTS:
         steps = [*steps[: steps.index("bagging")], stage]
     return lambda wildcards: STUDY.outputs(*steps, dataset=STUDY.only)
 

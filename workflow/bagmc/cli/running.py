@@ -41,8 +41,8 @@ def run_study(file: StudyFile, options: Options) -> int:
         print(*dry_run_lines(jobs), sep="\n")
         return 0
 
-    record_run(jobs)
     if jobs.was_published:
+        record_run(jobs)  # Snakemake records the runs that it is started for.
         print(f"{jobs.study.name}: nothing to be done.", file=sys.stderr)
     else:
         log = _new_log(jobs.study.name)

@@ -9,11 +9,10 @@ from typing import Self
 import numpy as np
 
 from bagmc.archive import Archive, ArchiveWriter
-from bagmc.io.column import Column
+from bagmc.io.column import MAX_INDICATORS, Column
 from bagmc.io.notices import ColumnReading, Level, Notice, ReadAs
 
 _ROW_ARRAYS = ("labels", "lines", "is_test", "groups", "times", "replicates")
-_MOST_INDICATORS = 100
 
 
 @dataclass
@@ -103,7 +102,7 @@ class Table:
         return {
             "rows": len(self.labels),
             "columns": len(self.columns),
-            "width": min(width, _MOST_INDICATORS * len(self.columns)),
+            "width": min(width, MAX_INDICATORS * len(self.columns)),
             "classes": len(self.classes),
             "test_rows": 0 if self.is_test is None else int(self.is_test.sum()),
         }

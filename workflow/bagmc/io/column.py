@@ -5,6 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+MAX_INDICATORS = 100
+"""The most columns that one column of categories becomes under one-hot encoding."""
+
 
 @dataclass
 class Column:

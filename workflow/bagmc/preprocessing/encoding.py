@@ -9,9 +9,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from bagmc.io.column import Column
+from bagmc.io.column import MAX_INDICATORS, Column
 
-MAX_INDICATORS = 100
 _CELLS_IN_CACHE = 400_000
 
 
