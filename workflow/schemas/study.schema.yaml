@@ -87,7 +87,7 @@ $defs:
         $ref: "#/$defs/name"
         description: Its name in the results, and part of its seeds. By default, that of its source.
       catalogue: {description: "A name that `bagmc datasets` lists. By default, `name`.", type: string}
-      path: {description: "A CSV, TSV, Excel, Parquet or ARFF file, relative to the study file.", type: string}
+      path: {description: "A [table's file](input.md), relative to the study file.", type: string}
       test_path: {description: A separate file of test rows., type: string}
       url: {description: A file to download., type: string}
       sha256:
@@ -113,6 +113,13 @@ $defs:
       decimal: {description: The decimal mark., enum: [".", ","]}
       encoding: {description: "The file's text encoding, such as `cp1250`.", type: string}
       date_order: {description: "The order of day, month and year in dates.", enum: [dmy, mdy, ymd]}
+      missing:
+        description: >-
+          Codes for a missing value, in place of the numeric codes that are found by default. An
+          empty list turns that search off.
+        type: array
+        items: {type: [number, string]}
+      transpose: {description: The file has a column for each example and a row for each predictor., type: boolean}
       split: {$ref: "#/$defs/split", description: Replaces the study's `split` for this dataset.}
 
   artificial:

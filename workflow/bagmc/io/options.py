@@ -25,6 +25,8 @@ class ReadingOptions:
     decimal: str | None = None
     encoding: str | None = None
     date_order: str | None = None
+    missing: list[int | float | str] | None = None
+    transpose: bool = False
 
 
 LIST_OPTIONS = ("ignore", "categorical", "keep")
