@@ -21,7 +21,7 @@ def simulated_votes(members, rows, seed, classes=2, together=0.3):
 def stored_pool(path, splits, repetitions=1, full=False, classes=2):
     """Store (votes, labels) for each split as one block, and return the pool."""
     members = len(splits[0][0])
-    contents = [SplitVotes(v, labels, np.arange(len(labels)), v[0]) for v, labels in splits]
+    contents = [SplitVotes(v, labels, np.arange(len(labels)), v[:1]) for v, labels in splits]
     positions = members // repetitions
     write_block(path, range(len(splits)), range(repetitions), range(positions), classes, contents)
     return Pool([str(path)], len(splits), repetitions, positions, members, full)

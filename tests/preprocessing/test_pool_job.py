@@ -45,7 +45,7 @@ def test_blocks_join_into_the_pool_that_one_job_trains(pipeline, learner):
 def test_the_single_model_sees_every_training_row(pipeline):
     split = pipeline.prepare(table(*noisy())).split(0)
     expected = GaussianNB().fit(split.train_x, split.train_y).predict(split.test_x)
-    np.testing.assert_array_equal(pipeline.pool("naive_bayes", 1).split(0).single, expected)
+    np.testing.assert_array_equal(pipeline.pool("naive_bayes", 1).split(0).singles, [expected])
 
 
 @every_learner

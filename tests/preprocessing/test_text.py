@@ -67,7 +67,7 @@ def test_the_worked_example_is_undisturbed_by_odd_test_texts(pipeline):
     texts, labels = zip(*toy_rows(), *([text, 0] for text in odd), strict=True)
     split = pipeline.prepare(text_table(texts, labels, 10), encoder=TOY_ENCODER).split(0)
     assert LogisticRegression(C=10).fit(*split[:2]).score(*split[:2]) == 1
-    single = pipeline.pool(TOY["recipes"][0]["learner"], 1).split(0).single
+    single = pipeline.pool(TOY["recipes"][0]["learner"], 1).split(0).singles[0]
     assert single[:4].tolist() == [1, 0, 0, 0]
     assert not split.test_x[4:7].any()
     np.testing.assert_allclose(split.test_x[7], split.train_x[2])
@@ -159,7 +159,7 @@ class TestPretrained:
         assert vectors.shape == (12, costs.embedding_width(TextEncoder("pretrained")))
         np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-5)
         probe = pipeline.pool({"name": "logistic", "C": 10}, 1).split(0)
-        assert probe.single.tolist() == [0, 1, 0, 1]
+        assert probe.singles[0].tolist() == [0, 1, 0, 1]
         assert len(PinnedModel.load(pinned).revision) == 40
 
     def test_a_vector_depends_on_neither_threads_nor_other_texts(self, pipeline, pinned):

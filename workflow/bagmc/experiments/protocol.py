@@ -103,5 +103,6 @@ def experiments(
 
 def _read_split(pool: Pool, split: int, threads: int) -> tuple[VoteMatrix, float]:
     content = pool.split(split)
-    single_error = np.nan if content.single is None else np.mean(content.single != content.labels)
+    singles = content.singles
+    single_error = np.nan if singles is None else np.mean(singles != content.labels)
     return VoteMatrix(content.votes, content.labels, threads=threads), float(single_error)

@@ -15,7 +15,8 @@ import numpy as np
 from bagmc.archive import Archive, ArchiveWriter
 from bagmc.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 kept one single model, as an array [test row]."""
 
 
 class _BlockExtent(NamedTuple):
@@ -32,8 +33,9 @@ class SplitVotes(NamedTuple):
     labels: np.ndarray
     rows: np.ndarray
     """Each test row's index in the table."""
-    single: np.ndarray | None = None
-    """The votes of one model trained on all training rows, kept in the block of member (0, 0)."""
+    singles: np.ndarray | None = None
+    """[model, test row]: single models that each saw all training rows, and differ only by seed.
+    There is one where the seed makes no difference. The block of member (0, 0) keeps them."""
 
 
 def vote_type(classes: int) -> np.dtype:
@@ -56,8 +58,8 @@ def write_block(
             )
             archive[f"{split}/labels"] = content.labels
             archive[f"{split}/rows"] = content.rows
-            if content.single is not None:
-                archive[f"{split}/single"] = content.single
+            if content.singles is not None:
+                archive[f"{split}/single"] = content.singles
         spans = _BlockExtent(splits, repetitions, positions)._asdict()
         archive.write_meta(
             {"format_version": FORMAT_VERSION, "classes": classes}
@@ -91,7 +93,7 @@ class Pool:
 
     def split(self, split: int) -> SplitVotes:
         """Return the votes of all members on one split."""
-        grid = single = None
+        grid = singles = None
         for path, block in self._extents.items():
             if split not in block.splits:
                 continue
@@ -101,11 +103,11 @@ class Pool:
                     shape = (self.repetitions, self.positions, len(rows))
                     grid = np.empty(shape, vote_type(self.classes))
                 if f"{split}/single" in archive:
-                    single = archive[f"{split}/single"]
+                    singles = np.atleast_2d(archive[f"{split}/single"])
                 _unpack(archive[f"{split}/votes"], block, grid)
         if grid is None:
             raise InputError(f"There is no split {split}: choose from 0 to {self.splits - 1}.")
-        return SplitVotes(grid.reshape(-1, len(rows))[: self.members], labels, rows, single)
+        return SplitVotes(grid.reshape(-1, len(rows))[: self.members], labels, rows, singles)
 
 
 def _read_meta(path: str) -> dict:

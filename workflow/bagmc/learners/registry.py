@@ -29,6 +29,8 @@ class LearnerDefinition:
     """The names that it accepts, between spaces."""
     defaults: dict[str, Any] = field(default_factory=dict)
     backend: str = SCIKIT
+    single_models: int = 10
+    """How many single models bagging is compared with, where they differ by seed."""
 
 
 def _tree_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
@@ -77,6 +79,7 @@ _TREE = LearnerDefinition(
 LEARNERS = {
     "tree": _TREE,
     "stump": replace(_TREE, defaults={"max_depth": 1}),
+    "forest": replace(_TREE, defaults={"max_features": "sqrt"}),
     "logistic": LearnerDefinition(
         "sklearn.linear_model.LogisticRegression",
         members=303,
@@ -120,6 +123,7 @@ LEARNERS = {
             "n_iter_no_change": 100,
         },
         backend="bagmc.learners.network",
+        single_models=5,
     ),
 }
 
@@ -135,6 +139,10 @@ def resolve(learner: Learner) -> ResolvedLearner:
 def default_members(learner: Learner) -> int | None:
     """Return the size of a learner's pool where the recipe gives none. None is a full pool."""
     return look_up(learner)[0].members
+
+
+def single_models(learner: Learner) -> int:
+    return look_up(learner)[0].single_models
 
 
 def seconds_per_member(learner: Learner, rows: int, columns: int, classes: int) -> float:

@@ -14,11 +14,13 @@ from typing import Any
 
 import numpy as np
 
+from bagmc.learners.bootstrap import member_seeds
 from bagmc.learners.parallel import parallel_map
 from bagmc.learners.progress import ProgressLog
 from bagmc.learners.settings import ResolvedLearner
 
 _SECONDS_PER_BATCH = 10.0
+_SEEDS_TRIED = 3
 
 
 def make_trainer(
@@ -46,6 +48,17 @@ class ShuffledTrainer:
         labels = np.random.default_rng(seed).permutation(self.y)
         trainer = make_trainer(self.learner, self.x, labels, self.classes)
         return trainer.votes(test_x, np.array([seed], np.uint64), bootstrap=bootstrap)
+
+
+def train_single_models(
+    vote: Callable[[np.ndarray], np.ndarray], stream: int, most: int
+) -> np.ndarray:
+    """Return the votes of `most` models, or of just one if the first few vote alike."""
+    seeds = member_seeds(stream, range(1), range(most))
+    first = vote(seeds[:_SEEDS_TRIED])
+    if (first == first[0]).all():
+        return first[:1]
+    return np.concatenate([first, vote(seeds[_SEEDS_TRIED:])]) if most > len(first) else first
 
 
 def train_in_batches(

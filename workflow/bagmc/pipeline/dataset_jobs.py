@@ -222,7 +222,12 @@ class TableJobs(DatasetJobs):
             label=f"shuffled-{recipe.learner.name}" if shuffled else recipe.learner.name,
             subject=subject,
             cost=estimates.SMALL,
-            settings={"learner": learner, "shuffle_labels": shuffled, **self._streams},
+            settings={
+                "learner": learner,
+                "shuffle_labels": shuffled,
+                "single_models": 1 if shuffled else registry.single_models(recipe.learner),
+                **self._streams,
+            },
             unhashed={"builder": self._compiled_builder(learner)},
             plugins=[learner.backend, *learner.modules],
         )

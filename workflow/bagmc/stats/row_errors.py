@@ -35,7 +35,7 @@ def split_errors(content: SplitVotes, classes: int, size: int, matched_size: int
         rival[rows], rival_share[rows] = counts.argmax(axis=1), counts.max(axis=1) / len(votes)
     return pd.DataFrame(
         {
-            "single": np.asarray(content.single != labels, float),
+            "single": np.mean(content.singles != labels, axis=0),
             "member": errors[1],
             "bagged": errors[size],
             "matched": errors[matched_size],

@@ -3,13 +3,16 @@
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from bagmc.learners.bootstrap import member_seeds
 from bagmc.learners.pool import SplitVotes, write_block
 from bagmc.learners.progress import ProgressLog
 from bagmc.learners.settings import ResolvedLearner
-from bagmc.learners.training import ShuffledTrainer, make_trainer, train_in_batches
+from bagmc.learners.training import (
+    ShuffledTrainer,
+    make_trainer,
+    train_in_batches,
+    train_single_models,
+)
 from bagmc.preprocessing.prepared import Prepared
 from bagmc.seeds import derive_seed
 
@@ -25,6 +28,7 @@ def run(
     repetitions: tuple[int, int],
     positions: tuple[int, int],
     shuffle_labels: bool = False,
+    single_models: int = 1,
 ) -> None:
     source = Prepared(prepared)
     numbers, grid = range(*splits), (range(*repetitions), range(*positions))
@@ -39,10 +43,10 @@ def run(
         vote = partial(trainer.votes, data.test_x, threads=threads)
         seeds = member_seeds(derive_seed(seed, dataset, split, "members"), *grid)
         votes = train_in_batches(vote, seeds, threads, progress)
-        single = None
+        singles = None
         if repetitions[0] == positions[0] == 0:
-            single_seed = derive_seed(seed, dataset, split, "single")
-            single = vote(np.array([single_seed], np.uint64), bootstrap=False)[0]
-        return SplitVotes(votes, data.test_y, data.test_rows, single)
+            stream = derive_seed(seed, dataset, split, "single")
+            singles = train_single_models(partial(vote, bootstrap=False), stream, single_models)
+        return SplitVotes(votes, data.test_y, data.test_rows, singles)
 
     write_block(output, numbers, *grid, source.classes, map(train, numbers))
