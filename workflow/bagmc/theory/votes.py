@@ -3,12 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from bagmc.errors import InputError
 from bagmc.learners.vote_counts import count_votes
+from bagmc.theory.ballots import as_ballots
 from bagmc.theory.binomial import majority_errors
 from bagmc.threads import spans
 
@@ -23,6 +24,8 @@ MAX_SIZE = 100_001
 _LARGEST_EXACT_SEARCH = 1_001
 TIE = 1e-12
 """Shares that differ by no more than this are equal."""
+SOFT_TIE = 1e-7
+"""The same for mean probabilities, which are kept in single precision."""
 
 
 def checked_sizes(sizes: "ArrayLike") -> np.ndarray:
@@ -35,37 +38,136 @@ def checked_sizes(sizes: "ArrayLike") -> np.ndarray:
     return array.astype(np.int64)
 
 
+class Threshold(NamedTuple):
+    """Of two classes, `positive` is predicted where its mean probability is at least `value`."""
+
+    positive: int
+    value: float
+
+
 class VoteMatrix:
     """Members' votes on test rows, from class numbers in `votes[member, row]`.
 
-    Weights sum to 1, and None means equal ones. Votes are kept as *ballots*, which number each
-    row's classes afresh, so that nothing depends on how the classes were numbered.
+    Weights sum to 1, and None means equal ones. A member that `abstains` takes its place in an
+    ensemble and casts no vote. A vote that is not `observed` is unknown, because the member was
+    trained on that row. With `probabilities[member, row, class]` ensembles vote softly: they
+    average these, and `votes` are what each member would predict alone.
+
+    Votes are also kept as *ballots*, which number each row's classes afresh, so that nothing
+    depends on how the classes were numbered or on how many there are in other rows.
     """
 
     ballots: np.ndarray
-    """[member, row]: 0 for a right vote, 1 for the row's commonest wrong class, 2 for the next…"""
+    """[member, row]: 0 for a right vote, 1 for the row's commonest wrong class, 2 for the next…
+
+    Without labels, 0 is the row's commonest class. Where no vote is cast it is `no_ballot`."""
+    ballot_classes: np.ndarray
+    """[row, ballot]: its class number."""
     shares: np.ndarray
-    """[row, ballot]: the weight of the members that cast it."""
+    """[row, ballot]: the weight of the members that cast it, among those observed on the row."""
 
     def __init__(
         self,
         votes: np.ndarray,
-        labels: np.ndarray,
+        labels: np.ndarray | None = None,
         row_weights: np.ndarray | None = None,
         member_weights: np.ndarray | None = None,
         threads: int = 1,
+        *,
+        abstains: np.ndarray | None = None,
+        observed: np.ndarray | None = None,
+        probabilities: np.ndarray | None = None,
+        threshold: Threshold | None = None,
     ) -> None:
         self.members, self.rows = votes.shape
+        self.class_votes, self.true_classes = votes, labels
+        self.abstains, self.observed = abstains, observed
+        self.probabilities, self.threshold = probabilities, threshold
+        self.labelled, self.soft = labels is not None, probabilities is not None
+        self.threads = threads
+        self.classes = max(2, int(votes.max()) + 1, 0 if labels is None else int(labels.max()) + 1)
+        if probabilities is not None:
+            self.classes = probabilities.shape[2]
+
+        if observed is not None and not self.observed_members.all():
+            row_weights = _or_equal(row_weights, self.rows) * (self.observed_members > 0)
+            row_weights /= row_weights.sum()
         self.equal_rows, self.equal_members = row_weights is None, member_weights is None
         self.row_weights = _or_equal(row_weights, self.rows)
         self.member_weights = _or_equal(member_weights, self.members)
-        self.threads = threads
-        self.classes = max(2, int(votes.max()) + 1, int(labels.max()) + 1)
-        totals = count_votes(votes, self.classes, member_weights)
-        shares = totals / totals.sum(axis=1, keepdims=True)
+
+        cast = observed
+        if abstains is not None:
+            cast = ~abstains if observed is None else observed & ~abstains
+        self.ballots, self.ballot_classes, totals = as_ballots(
+            votes, labels, self.classes, cast, member_weights
+        )
+        self.no_ballot = np.iinfo(self.ballots.dtype).max
+        self.shares = totals / self._observed_weights[:, None]
         for exact in (0, 0.5, 1):  # Weights that add up to these but for rounding give just that.
-            shares[np.abs(shares - exact) <= TIE] = exact
-        self.ballots, self.shares = _as_ballots(votes, labels, shares)
+            self.shares[np.abs(self.shares - exact) <= TIE] = exact
+
+    def with_members(self, chosen: np.ndarray | slice) -> "VoteMatrix":
+        """Return the matrix of some members, which may repeat."""
+
+        def part(values: np.ndarray | None) -> np.ndarray | None:
+            return None if values is None else values[chosen]
+
+        weights = self.member_weights[chosen]
+        return VoteMatrix(
+            self.class_votes[chosen],
+            self.true_classes,
+            None if self.equal_rows else self.row_weights,
+            None if self.equal_members else weights / weights.sum(),
+            self.threads,
+            abstains=part(self.abstains),
+            observed=part(self.observed),
+            probabilities=part(self.probabilities),
+            threshold=self.threshold,
+        )
+
+    @cached_property
+    def observed_members(self) -> np.ndarray:
+        """For each row, the number of members whose vote, or abstention, is known."""
+        if self.observed is None:
+            return np.full(self.rows, self.members)
+        return np.count_nonzero(self.observed, axis=0)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """[row, ballot]: the number of members that cast it."""
+        if self.equal_members:
+            return np.rint(self.shares * self.observed_members[:, None]).astype(np.intp)
+        width = self.shares.shape[1]
+        return count_votes(np.minimum(self.ballots, width), width + 1)[:, :width]
+
+    @cached_property
+    def turnout(self) -> np.ndarray:
+        """For each row, the probability that a member does not abstain."""
+        if self.abstains is None:
+            return np.ones(self.rows)
+        return np.where(self.abstains.any(axis=0), self.shares.sum(axis=1), 1.0)
+
+    @cached_property
+    def mean_probabilities(self) -> np.ndarray:
+        """[row, class]: the mean of the observed members' probabilities, in a soft matrix."""
+        assert self.probabilities is not None
+        weights = np.ones(self.members) if self.equal_members else self.member_weights
+        totals = np.einsum("m,mrc->rc", weights, self.probabilities)
+        return totals / self._observed_weights[:, None]
+
+    def win_chances(self, probabilities: np.ndarray) -> np.ndarray:
+        """Return each class's chance to be predicted from mean `probabilities[..., class]`."""
+        return soft_win_chances(probabilities, self.threshold)
+
+    @cached_property
+    def _observed_weights(self) -> np.ndarray:
+        """For each row, what its totals are divided by: members are counted if they are equal."""
+        if self.equal_members:
+            return np.maximum(self.observed_members, 1)
+        if self.observed is None:
+            return np.ones(self.rows)
+        return np.maximum(self.member_weights @ self.observed, TIE)
 
     @property
     def p(self) -> np.ndarray:
@@ -207,23 +309,13 @@ class VoteMatrix:
         return Pluralities(self.shares[rows], self.row_weights[rows], self.threads)
 
 
-def _as_ballots(
-    votes: np.ndarray, labels: np.ndarray, shares: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Renumber each row's votes and shares: its true class first, then by falling share."""
-    rows, classes = shares.shape
-    is_true = np.arange(classes) == labels[:, None]
-    order = np.argsort(np.where(is_true, -np.inf, -shares), axis=1, kind="stable")
-    shares = np.take_along_axis(shares, order, axis=1)
-    if classes == 2:
-        return np.not_equal(votes, labels, order="C").view(np.uint8), shares
-    ballot_of = order.argsort(axis=1).astype(np.min_scalar_type(classes - 1))
-    row_starts = np.arange(rows) * classes
-    ballots = np.empty(votes.shape, ballot_of.dtype)
-    for block in spans(len(votes), max(1, 2**16 // rows)):
-        ballots[block] = ballot_of.take(row_starts + votes[block])
-    wrong_ballots = max(1, int(shares[:, 1:].any(axis=0).sum()))
-    return ballots, shares[:, : 1 + wrong_ballots]
+def soft_win_chances(probabilities: np.ndarray, threshold: Threshold | None) -> np.ndarray:
+    """Return each class's chance to be predicted: 1/j for j leaders, or as the threshold says."""
+    if threshold is None:
+        leading = probabilities >= probabilities.max(axis=-1, keepdims=True) - SOFT_TIE
+        return leading / leading.sum(axis=-1, keepdims=True)
+    reached = probabilities[..., [threshold.positive]] >= threshold.value - SOFT_TIE
+    return (reached == (np.arange(2) == threshold.positive)).astype(float)
 
 
 def _first_odd(enough: Callable[[int], bool], guess: int) -> int | None:
