@@ -1,21 +1,25 @@
 """The tables on which trees are timed, each split into training and test rows."""
 
 import tempfile
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from catalogue_splits import SEED, prepare
+from scipy.sparse import csr_matrix
 from sklearn.datasets import make_classification
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from bagmc.datasets.table import Table
 from bagmc.preprocessing.prepared import Prepared
 
-GENERATED = {
-    "wide": {"n_samples": 1500, "n_features": 2000, "n_informative": 20},
-    "tall": {"n_samples": 500_000, "n_features": 20, "n_informative": 10},
-}
+TUNED_ON = (
+    *("pima", "german", "spambase", "magic", "adult", "letter"),
+    *("wide", "genotypes", "broad", "tall"),
+)
+HELD_OUT = ("sonar", "satimage", "mushroom", "sentences", "counts")
+"""These played no part in tuning the present builder or its prediction."""
 
 
 class Rows(NamedTuple):
@@ -25,18 +29,74 @@ class Rows(NamedTuple):
     test_y: np.ndarray
 
 
+def numbers(rows, columns, informative=10, classes=2):
+    return make_classification(
+        rows, columns, n_informative=informative, n_classes=classes, random_state=SEED
+    )
+
+
+def genotypes(rows, columns):
+    """Copies of the rarer allele (0, 1 or 2), of which ten raise the risk of a disease."""
+    rng = np.random.default_rng(SEED)
+    x = rng.binomial(2, rng.uniform(0.05, 0.5, columns), (rows, columns))
+    risk = x[:, :10] @ 0.7 ** np.arange(10) + rng.normal(0, 0.3, rows)
+    return x, (risk > np.median(risk)).astype(int)
+
+
+def counts(rows, columns):
+    """Negative binomial reads of genes, as in RNA-seq. Each of four tissues shifts 1% of them."""
+    rng = np.random.default_rng(SEED)
+    y = rng.integers(4, size=rows)
+    shifts = rng.normal(0, 0.7, (4, columns)) * (rng.random((4, columns)) < 0.01)
+    means = np.exp(rng.normal(1, 2, columns) + shifts[y] + rng.normal(0, 0.3, (rows, 1)))
+    return rng.negative_binomial(2, 2 / (2 + means)), y
+
+
+def words(rows, columns, length=150):
+    """Sparse counts of words that follow Zipf's law. Two topics differ in a tenth of them."""
+    rng = np.random.default_rng(SEED)
+    y = rng.integers(2, size=rows)
+    drawn = np.empty((rows, length), int)
+    for topic in (0, 1):
+        use = np.exp(rng.normal(size=columns) * (rng.random(columns) < 0.1))
+        use /= np.arange(columns) + 10
+        drawn[y == topic] = rng.choice(columns, drawn[y == topic].shape, p=use / use.sum())
+    cells = np.arange(rows).repeat(length), drawn.ravel()
+    return csr_matrix((np.ones(drawn.size), cells), (rows, columns)), y
+
+
+GENERATED = {
+    "wide": partial(numbers, 900, 5000, 20),
+    "genotypes": partial(genotypes, 750, 10_000),
+    "counts": partial(counts, 900, 8000),
+    "broad": partial(numbers, 30_000, 200, 20),
+    "tall": partial(numbers, 300_000, 28),
+    "words": partial(words, 30_000, 50_000),
+}
+
+
+@cache
 def load(name):
-    """Return a generated or catalogue table. One that cannot be had raises InputError."""
-    if name in GENERATED:
-        x, y = make_classification(**GENERATED[name], random_state=SEED)
-        cut = len(y) * 2 // 3
-        return Rows(x[:cut], y[:cut], x[cut:], y[cut:])
+    """Return a generated or catalogue table. One that cannot be had raises InputError.
+
+    Values are float32, so that no library has to convert them.
+    """
+    rows = holding_out(*GENERATED[name]()) if name in GENERATED else from_catalogue(name)
+    return rows._replace(x=rows.x.astype(np.float32), test_x=rows.test_x.astype(np.float32))
+
+
+def holding_out(x, y):
+    cut = len(y) * 2 // 3
+    return Rows(x[:cut], y[:cut], x[cut:], y[cut:])
+
+
+def from_catalogue(name):
     with tempfile.TemporaryDirectory() as folder:
         split = Prepared(prepare(name, Path(folder))).split(0)
         rows = Rows(*(np.array(part) for part in split[:4]))
         if name != "sentences":
             return rows
         texts = np.array(Table.load(Path(folder, f"{name}.table")).columns[0].strings())
-    words = TfidfVectorizer(max_features=2000).fit(texts[split.train_rows])
-    x, test_x = (words.transform(texts[part]).toarray() for part in split[4:])
+    tfidf = TfidfVectorizer(max_features=2000).fit(texts[split.train_rows])
+    x, test_x = (tfidf.transform(texts[part]).toarray() for part in split[4:6])
     return rows._replace(x=x, test_x=test_x)
