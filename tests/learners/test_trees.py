@@ -43,7 +43,7 @@ def mixed_table(seed, rows, columns, classes):
 
 
 def one_tree(x, y, seed, bootstrap=True, **options):
-    forest, _ = Trainer(options, x, y, y.max() + 1).grow(np.uint64([seed]), bootstrap=bootstrap)
+    forest = Trainer(options, x, y, y.max() + 1).grow(np.uint64([seed]), bootstrap=bootstrap)
     return forest.nodes
 
 
@@ -224,7 +224,7 @@ def is_even(draws, choices):
 
 
 def roots(x, y, **options):
-    forest, _ = Trainer(options, x, y, y.max() + 1).grow(seeds(1500), bootstrap=False)
+    forest = Trainer(options, x, y, y.max() + 1).grow(seeds(1500), bootstrap=False)
     return forest.nodes[forest.roots]
 
 
@@ -366,9 +366,9 @@ def test_a_cpu_without_wide_vectors_grows_the_same_trees(tmp_path):
     job = (
         "import numpy as np; from bagmc.learners.trees.trainer import Trainer; "
         "x, y, seeds = np.load('table.npz').values(); "
-        "np.save('nodes.npy', Trainer({}, x, y, 2).grow(seeds)[0].nodes)"
+        "np.save('nodes.npy', Trainer({}, x, y, 2).grow(seeds).nodes)"
     )
     plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", job], cwd=tmp_path, env=plain, check=True)
-    nodes = Trainer({}, x, y, 2).grow(seeds(20))[0].nodes
+    nodes = Trainer({}, x, y, 2).grow(seeds(20)).nodes
     np.testing.assert_array_equal(np.load(tmp_path / "nodes.npy"), nodes)

@@ -1,5 +1,6 @@
 """Grown trees, and their votes."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,18 @@ class Forest(NamedTuple):
     nodes: np.ndarray
     """The trees' nodes, tree after tree. A node's `child` counts from its tree's root."""
     roots: np.ndarray
+    class_weights: np.ndarray
+    """The weight of each class that a leaf holds, tree after tree."""
+    weight_roots: np.ndarray
+    """Where each tree's class weights begin."""
+
+    def gains(self, columns: int) -> np.ndarray:
+        """Return the Gini gains [tree, column]."""
+        trees = np.arange(len(self.roots)).repeat(np.diff(self.roots, append=len(self.nodes)))
+        cells = trees * columns + self.nodes["column"].clip(0)
+        return np.bincount(cells, self.nodes["gain"], len(self.roots) * columns).reshape(
+            -1, columns
+        )
 
     def vote(self, by_column: np.ndarray, votes: np.ndarray, threads: int = 1) -> None:
         """Fill `votes[member, row]`, given the rows as `transposed` returns them."""
@@ -29,9 +42,18 @@ class Forest(NamedTuple):
 
 
 def joined(forests: list[Forest]) -> Forest:
-    starts = np.cumsum([0] + [len(forest.nodes) for forest in forests[:-1]])
-    roots = [forest.roots + start for forest, start in zip(forests, starts, strict=True)]
-    return Forest(np.concatenate([forest.nodes for forest in forests]), np.concatenate(roots))
+    nodes, roots, class_weights, weight_roots = zip(*forests, strict=True)
+    return Forest(*_end_to_end(nodes, roots), *_end_to_end(class_weights, weight_roots))
+
+
+def _end_to_end(
+    records: Sequence[np.ndarray], starts: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    shifts = np.cumsum([0] + [len(part) for part in records[:-1]])
+    shifted = [part + shift for part, shift in zip(starts, shifts, strict=True)]
+    # NumPy copies records field by field, and bytes many times faster.
+    memory = np.concatenate([part.view(np.uint8) for part in records])
+    return memory.view(records[0].dtype), np.concatenate(shifted)
 
 
 def transposed(x: np.ndarray) -> np.ndarray:

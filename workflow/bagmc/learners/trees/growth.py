@@ -71,20 +71,21 @@ def grow_trees(
     stack: NodeStack,
     nodes: np.ndarray,
     roots: np.ndarray,
-    gains: np.ndarray,
+    class_weights: np.ndarray,
+    weight_roots: np.ndarray,
 ) -> int:
     """Grow a tree for each seed while `nodes` has room for the largest, and return their number.
 
-    Tree i ends at `roots[i + 1]`. Its Gini gain in each column is added to row i of `gains`, or to
-    the last row if there are fewer.
+    Tree i ends at `roots[i + 1]`. Its class weights end at `weight_roots[i + 1]`.
     """
     scratch = pointers_to(arrays)
     for member in range(len(seeds)):
-        tree, tree_gains = nodes[roots[member] :], gains[min(member, len(gains) - 1)]
-        if len(tree) < 2 * len(table.x):
+        tree, weights = nodes[roots[member] :], class_weights[weight_roots[member] :]
+        if len(tree) < 2 * len(table.x) or len(weights) < len(table.x):
             return member
         _make_root(table, plan, seeds[member], scratch, stack)
-        size = _grow(table, plan, seeds[member], scratch, stack, tree, tree_gains)
+        size, used = _grow(table, plan, seeds[member], scratch, stack, tree, weights)
+        weight_roots[member + 1] = weight_roots[member] + used
         roots[member + 1] = roots[member] + size
     return len(seeds)
 
@@ -113,23 +114,26 @@ def _grow(
     scratch: Scratch,
     stack: NodeStack,
     tree: Any,
-    gains: Any,
-) -> int:
+    weights: Any,
+) -> tuple[int, int]:
     """Grow the root on the stack into `tree`, and return its number of nodes."""
-    size, top = 1, 0
+    size, used, top = 1, 0, 0
     while top >= 0:
         task = stack.tasks[top]
         record, spans = tree[task.node], stack.spans[task.frame]
-        if _is_pure(scratch, task):
-            _make_leaf(record, plan.names[class_of(scratch.rows[task.begin])])
-            top -= 1
-            continue
         # The bootstrap used the first random numbers of the member's stream. Nodes use the next.
         node_seed = random_bits(seed, np.uint64(len(table.x) + task.node))
         node = _count_classes(scratch, task.begin, task.end, node_seed)
         split = _best_split(plan, scratch, node, task, spans, stack.peak_ranges)
+        record.rows, record.first_class, record.classes = task.end - task.begin, used, 0
         if split.place < 0:
             _make_leaf(record, plan.names[_vote(scratch, node)])
+            record.classes = node.classes
+            for held in range(node.classes):
+                label = held_class(scratch, held)
+                weights[used].label = plan.names[label]
+                weights[used].weight = scratch.class_weights[label]
+                used += 1
             top -= 1
             continue
         near_moves = 2 * split.near_weight < node.weight
@@ -139,15 +143,18 @@ def _grow(
             border = mark_by_list(scratch, node, spans[split.place], split.cut, near_moves)
         threshold, near_is_low = threshold_at(table, plan.columns[split.column], border)
         record.threshold, record.column, record.child = threshold, split.column, size
-        gains[split.column] += max(0.0, split.purity - node.squares / node.weight)
+        record.gain = max(0.0, split.purity - node.squares / node.weight)
         _divide(scratch, stack, top, size, near_moves == near_is_low, plan.rules)
+        more_move = 2 * (stack.tasks[top + 1].end - stack.tasks[top + 1].begin) - record.rows
+        record.missing_low = more_move > 0 if near_moves == near_is_low else more_move < 0
         size, top = size + 2, top + 1
-    return size
+    return size, used
 
 
 @inlined
 def _make_leaf(record: Any, vote: int) -> None:
     record.threshold, record.column, record.child = 0.0, LEAF, vote
+    record.gain = record.missing_low = 0
 
 
 @inlined
@@ -196,7 +203,7 @@ def _best_split(
 ) -> NodeSplit:
     """Search `max_features` columns and, while none of those can be split, one more at a time."""
     rules, count, min_leaf = plan.rules, task.columns, plan.rules.min_leaf
-    if task.depth == rules.max_depth or node.weight < rules.min_split:
+    if node.classes == 1 or task.depth == rules.max_depth or node.weight < rules.min_split:
         return NO_SPLIT
     may_make_grid = not task.lines and task.depth + 1 < rules.max_depth
     if may_make_grid and grid_is_faster(scratch, node, spans, count, min_leaf):

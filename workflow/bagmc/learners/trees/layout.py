@@ -31,8 +31,17 @@ PADDING = 40
 """Entries that a vector may read past the end of the last list."""
 LEAF = -1
 
-NODE = np.dtype([("threshold", np.float64), ("column", np.int32), ("child", np.int32)])
-"""Values up to `threshold` go to node `child`, others to the next. A LEAF's child is its vote."""
+NODE = np.dtype(
+    [("threshold", np.float64), ("gain", np.float32)]
+    + [(name, np.int32) for name in ("column", "child", "rows", "first_class")]
+    + [("classes", np.uint16), ("missing_low", np.uint16)]
+)
+"""Values up to `threshold`, and missing ones if `missing_low`, go to node `child`, and others to
+the next. `rows` counts distinct rows, and `gain` is the node's weight times the fall in impurity.
+A LEAF's child is its vote, and it owns `classes` of its tree's class weights, from `first_class`.
+"""
+
+CLASS_WEIGHT = np.dtype([("label", np.int32), ("weight", np.int32)])
 
 SPAN = np.dtype([(name, np.int64) for name in ("column", "begin", "end")])
 """The part of a column's list that belongs to one node."""

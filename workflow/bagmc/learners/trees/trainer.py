@@ -13,6 +13,7 @@ from bagmc.learners.pool import vote_type
 from bagmc.learners.trees.forest import Forest, joined, transposed
 from bagmc.learners.trees.growth import GrowthPlan, NodeStack, grow_trees
 from bagmc.learners.trees.layout import (
+    CLASS_WEIGHT,
     MAX_ROWS,
     NODE,
     PEAK_RANGE,
@@ -77,25 +78,21 @@ class Trainer:
         votes = np.empty((len(seeds), len(test_x)), vote_type(self._classes))
 
         def vote(members: slice) -> None:
-            for batch, forest in self._batches(plan, seeds, members, None):
+            for batch, forest in self._batches(plan, seeds, members):
                 forest.vote(by_column, votes[batch])
 
         in_pieces(vote, len(seeds), self._cells, threads)
         return votes
 
-    def grow(
-        self, seeds: np.ndarray, *, threads: int = 1, bootstrap: bool = True
-    ) -> tuple[Forest, np.ndarray]:
-        """Return one tree for each seed, and their Gini gains [member, column]."""
+    def grow(self, seeds: np.ndarray, *, threads: int = 1, bootstrap: bool = True) -> Forest:
+        """Return one tree for each seed."""
         plan = self._plan(None, bootstrap)
-        gains = np.zeros((len(seeds), len(plan.columns)))
 
         def keep(members: slice) -> list[Forest]:
-            batches = self._batches(plan, seeds, members, gains)
-            return [Forest(forest.nodes.copy(), forest.roots) for _, forest in batches]
+            return [joined([forest]) for _, forest in self._batches(plan, seeds, members)]
 
         pieces = in_pieces(keep, len(seeds), self._cells, threads)
-        return joined([forest for piece in pieces for forest in piece]), gains
+        return joined([forest for piece in pieces for forest in piece])
 
     def _plan(self, columns: Sequence[int] | np.ndarray | None, bootstrap: bool) -> GrowthPlan:
         rows, width = self._table.x.shape
@@ -110,7 +107,7 @@ class Trainer:
         return GrowthPlan(chosen, order, self._names, self._rules[len(chosen)], bool(bootstrap))
 
     def _batches(
-        self, plan: GrowthPlan, seeds: np.ndarray, members: slice, gains: np.ndarray | None
+        self, plan: GrowthPlan, seeds: np.ndarray, members: slice
     ) -> Iterator[tuple[slice, Forest]]:
         """Grow some members. Each batch of trees is overwritten by the next."""
         try:
@@ -122,10 +119,12 @@ class Trainer:
         while first < members.stop:
             batch = seeds[first : members.stop]
             roots = np.zeros(len(batch) + 1, np.int64)
-            # Where no gains are wanted, all trees add theirs to one row that is thrown away.
-            batch_gains = np.zeros((1, len(plan.columns))) if gains is None else gains[first:]
-            grown = grow_trees(self._table, plan, batch, *memory, roots, batch_gains)
-            yield slice(first, first + grown), Forest(nodes[: roots[grown]], roots[:grown])
+            starts, weights = roots.copy(), np.empty(len(nodes), CLASS_WEIGHT)
+            grown = grow_trees(self._table, plan, batch, *memory, roots, weights, starts)
+            forest = Forest(
+                nodes[: roots[grown]], roots[:grown], weights[: starts[grown]], starts[:grown]
+            )
+            yield slice(first, first + grown), forest
             first += grown
         self._idle.append(memory)
 
