@@ -97,7 +97,8 @@ class BaggedTreesClassifier(VotingEnsemble):
         settings = {name: getattr(self, name) for name in DEFAULTS}
         threads = effective_n_jobs(self.n_jobs)
         trainer = Trainer(settings, X, labels, len(self.classes_), threads)
-        self._forest, gains = trainer.grow(seeds, threads=threads)
+        self._forest = trainer.grow(seeds, threads=threads)
+        gains = self._forest.gains(X.shape[1])
         self.feature_importances_ = _normalised(_normalised(gains).sum(axis=0))
         for stale in ("oob_score_", "oob_decision_function_"):
             self.__dict__.pop(stale, None)
