@@ -1,6 +1,6 @@
 """The rows of the result tables, and the thresholds behind them that the report quotes."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 from types import SimpleNamespace
 from typing import Any
@@ -13,6 +13,11 @@ PUBLISHED_TOLERANCE = 0.015
 """A published figure that is further than this from ours is flagged."""
 RANGE_PARTS = 5
 """The ranges in answers.csv run over at most this many parts of the tests."""
+UNDECIDED_CHANCES = (0.05, 0.95)
+"""A row is undecided if its chance of being wrong with unlimited members lies between these."""
+NEGLECT = 0.1
+"""A class is neglected if its error is this far above the overall error, and shown to be above."""
+_UNEVEN_RATIO = 1.5
 
 
 class Scope(StrEnum):
@@ -51,6 +56,10 @@ class Record(SimpleNamespace):
                 low, high = values.pop(f"{name}_low"), values.pop(f"{name}_high")
                 values[name] = Estimate(value, low, high)
         return cls(**values)
+
+
+def is_uneven(class_counts: Collection[int]) -> bool:
+    return max(class_counts) >= _UNEVEN_RATIO * min(class_counts)
 
 
 def to_table(records: Iterable[Record]) -> pd.DataFrame:
