@@ -11,6 +11,7 @@ from bagmc.errors import InputError
 from bagmc.theory.distribution import count_distribution, weighted_distribution
 from bagmc.theory.forecast import forecast
 from bagmc.theory.inputs import class_numbers, normalised_weights
+from bagmc.theory.new_members import NewMembers
 from bagmc.theory.variance import moments
 from bagmc.theory.votes import VoteMatrix, checked_sizes
 
@@ -99,7 +100,7 @@ class MonteCarloMatrix(VoteMatrix):
         new ensemble's error with probability `level`; `seed_sd`, the standard deviation between
         such ensembles; and whether the size is `extrapolated` beyond the members at hand.
         """
-        return forecast(self, checked_sizes(sizes), level)
+        return pd.DataFrame(forecast(NewMembers(self), checked_sizes(sizes), level))
 
     def ampmc_distribution(self, size: int) -> pd.DataFrame:
         """Return each `error` that AmpMC can have at this size, with its exact `probability`.

@@ -1,0 +1,233 @@
+"""A smooth model of how closely rows are contested, for ensembles larger than the pool can show.
+
+On each row two classes compete. A member's *lead* is its vote, or probability, for the first less
+that for the second. The row's *margin* is the mean lead over its root mean square: from -1 to 1,
+and 2p - 1 for hard votes on two classes. Any row is treated as the two-class row of that margin.
+
+The pool shows each margin with noise. So a smooth density of the true margins is fitted to all the
+rows, and gives each row a posterior (empirical Bayes, by Efron's g-modelling).
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Self
+
+import numpy as np
+
+from bagmc.theory.uncertainty import Figure, Scale
+from bagmc.threads import spans
+
+SEARCHED_SIZES = np.unique(np.rint(np.geomspace(1, 1e6, 49)).astype(np.int64) | 1)
+"""Curves of disagreement are read between these sizes as power laws."""
+_COSINES = 8
+_COSINE_SD, _BETA_SD = 3.0, 1.5
+"""Before any row is seen, the density's coefficients are normal with these spreads."""
+_DEFAULT_EXPONENT = -0.5
+_CELLS_PER_SE = 8
+_ROWS_AT_ONCE = 4_096
+
+
+class Margins:
+    """Rows' observed `margins`, each from so many `members`, and what the true ones may be.
+
+    If `symmetric`, the two classes are in no meaningful order. `leads` gives the members' leads
+    [member, row] on some rows, less their mean and over their root mean square; with it, standard
+    errors allow for members that move many rows at once. Without `fit` the density is the default.
+    """
+
+    def __init__(
+        self,
+        margins: np.ndarray,
+        members: np.ndarray,
+        row_weights: np.ndarray | None = None,
+        *,
+        symmetric: bool = True,
+        fit: bool = True,
+        leads: Callable[[slice], np.ndarray] | None = None,
+    ) -> None:
+        weights = np.ones(len(margins)) if row_weights is None else row_weights
+        self.row_weights, self._leads = weights / weights.sum(), leads
+        self._grid, log_widths = _grid(math.ceil(math.sqrt(max(members.max(), 1))))
+        self._features, self._spreads = _features(self._grid, symmetric)
+        self._log_default = log_widths + _DEFAULT_EXPONENT * np.log1p(-(self._grid**2))
+
+        # Rows that the pool cannot tell apart share a cell, which is all that most steps see.
+        steps = np.rint(np.arcsin(margins) * np.sqrt(members) * _CELLS_PER_SE).astype(np.int64)
+        keys = (members.astype(np.int64) << 20) + steps
+        _, first, self._cell_of = np.unique(keys, return_index=True, return_inverse=True)
+        means = self._by_cell(margins) / np.bincount(self._cell_of)
+        log_likelihood = members[first, None] * (
+            np.outer(1 + means, np.log1p(self._grid)) + np.outer(1 - means, np.log1p(-self._grid))
+        )
+        self._likelihood = np.exp((log_likelihood - log_likelihood.max(axis=1, keepdims=True)) / 2)
+
+        effective_rows = fit / (self.row_weights @ self.row_weights)
+        self._fit(self._by_cell(self.row_weights) * effective_rows)
+
+    @classmethod
+    def from_sums(
+        cls,
+        total: np.ndarray,
+        squares: np.ndarray,
+        members: np.ndarray,
+        row_weights: np.ndarray | None = None,
+        fit: bool = True,
+    ) -> Self:
+        """Start from each row's sum of leads, and of their squares, over its `members`."""
+        members = np.rint(np.broadcast_to(members, total.shape))
+        return cls(as_margins(total, squares, members), members, row_weights, fit=fit)
+
+    @classmethod
+    def from_counts(
+        cls, counts: np.ndarray, row_weights: np.ndarray | None = None, fit: bool = True
+    ) -> Self:
+        """Start from the votes [row, class]. Each row's two leading classes compete."""
+        second, first = np.sort(counts, axis=1)[:, -2:].T.astype(float)
+        return cls.from_sums(first - second, first + second, counts.sum(axis=1), row_weights, fit)
+
+    def disagreement(self, sizes: np.ndarray, weights: np.ndarray | None = None) -> Figure:
+        """Return the total weight of the rows on which two ensembles of each size disagree."""
+        weights = self.row_weights if weights is None else weights
+        flips = _flip_chances(self._grid, np.atleast_1d(sizes))
+        by_cell, cell_weights = self._posterior @ flips, self._by_cell(weights)
+        spread = np.maximum(self._posterior @ flips**2 - by_cell**2, 0)
+        at_margin = cell_weights @ self._posterior
+        gradient = (self._features.T * at_margin) @ flips - (
+            self._features.T @ self._posterior.T * cell_weights
+        ) @ by_cell
+        variance = (
+            self._by_cell(weights**2) @ spread
+            + (gradient * np.linalg.solve(self._precision, gradient)).sum(axis=0)
+            + self._shared_variance(flips, by_cell, weights)
+        )
+        return Figure(cell_weights @ by_cell, np.sqrt(variance), scale=Scale.CUBE_ROOT)
+
+    def mean_disagreement(self, sizes: np.ndarray) -> np.ndarray:
+        """Return the value of `disagreement` alone, which is quicker."""
+        return self._weight_at_margin @ _flip_chances(self._grid, sizes)
+
+    def members_needed(self, tolerance: float) -> int:
+        """Return the least odd size at which ensembles disagree on under `tolerance` of rows."""
+        return size_reaching(tolerance, self.mean_disagreement)
+
+    def flip_probabilities(self, size: int) -> np.ndarray:
+        """Return for each row the chance that two ensembles of this size disagree on it."""
+        return (self._posterior @ _flip_chances(self._grid, np.array([size])))[self._cell_of, 0]
+
+    def losing_chances(self) -> np.ndarray:
+        """Return for each row the chance that its true margin is negative."""
+        return (self._posterior @ (self._grid < 0))[self._cell_of]
+
+    @cached_property
+    def _weight_at_margin(self) -> np.ndarray:
+        return self._by_cell(self.row_weights) @ self._posterior
+
+    def _by_cell(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self._cell_of, values)
+
+    def _fit(self, rows_by_cell: np.ndarray) -> None:
+        """Find the likeliest density by Fisher scoring, and the precision of its coefficients."""
+        features, likelihood, penalty = self._features, self._likelihood, self._spreads**-2.0
+
+        def density_and_merit(coefficients: np.ndarray) -> tuple[np.ndarray, float]:
+            log_density = self._log_default + features @ coefficients
+            density = np.exp(np.maximum(log_density - log_density.max(), -200))
+            density /= density.sum()
+            merit = rows_by_cell @ np.log(likelihood @ density) - penalty @ coefficients**2 / 2
+            return density, merit
+
+        coefficients = np.zeros(len(penalty))
+        density, merit = density_and_merit(coefficients)
+        for _ in range(100):
+            centred = (features - density @ features) * density[:, None]
+            scores = likelihood @ centred / (likelihood @ density)[:, None]
+            self._precision = (scores.T * rows_by_cell) @ scores + np.diag(penalty)
+            gradient = rows_by_cell @ scores - penalty * coefficients
+            step = np.linalg.solve(self._precision, gradient)
+            if gradient @ step < 1e-2:
+                break
+            while (tried := density_and_merit(coefficients + step))[1] < merit - 1e-6:
+                step /= 2
+            coefficients, (density, merit) = coefficients + step, tried
+        self._posterior = likelihood * density / (likelihood @ density)[:, None]
+
+    def _shared_variance(
+        self, flips: np.ndarray, by_cell: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray | float:
+        """Return the covariances between rows' estimates, from each member's influence on them."""
+        if self._leads is None:
+            return 0.0
+        tilted = self._posterior * np.arctanh(self._grid)
+        slopes = tilted @ flips - tilted.sum(axis=1, keepdims=True) * by_cell
+        influences, within_rows = 0.0, 0.0
+        for rows in spans(len(weights), _ROWS_AT_ONCE):
+            leads, by_row = self._leads(rows), slopes[self._cell_of[rows]] * weights[rows, None]
+            influences += leads @ by_row.astype(np.float32)
+            within_rows += np.einsum("mr,mr->r", leads, leads) @ by_row**2
+        return np.maximum(np.square(influences, dtype=float).sum(axis=0) - within_rows, 0)
+
+
+def as_margins(total: np.ndarray, squares: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """Return the margins of rows with these sums of leads and of their squares."""
+    return np.clip(total / np.sqrt(np.maximum(squares * members, 1e-30)), -1, 1)
+
+
+def size_reaching(tolerance: float, disagreement: Callable[[np.ndarray], np.ndarray]) -> int:
+    """Return the least odd size at which a curve of `disagreement` is under `tolerance`."""
+    size = read_size(tolerance, SEARCHED_SIZES, disagreement(SEARCHED_SIZES))
+    nearby = np.arange(max(1, size - 16), size + 17, 2)
+    enough = disagreement(nearby) < tolerance
+    return int(nearby[enough.argmax()]) if enough.any() and size < SEARCHED_SIZES[-1] else size
+
+
+def read_size(tolerance: float, sizes: np.ndarray, curve: np.ndarray) -> int:
+    """Return the odd size at which a curve, a power law between its points, meets `tolerance`.
+
+    Past its last point it falls as 1/√size, as it must where the density of margins is smooth.
+    """
+    falling = np.log(np.minimum.accumulate(np.maximum(curve, 1e-300)))
+    beyond = 2 * max(falling[-1] - math.log(tolerance), 0)
+    log_size = np.interp(-math.log(tolerance), -falling, np.log(sizes)) + beyond
+    return math.ceil(math.exp(min(log_size, 43)) - 1e-9) | 1
+
+
+@cache
+def _grid(root_members: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return margins, as close as the pool can resolve and closer near 0, and their log widths."""
+    step = min(0.06, 1 / root_members)
+    near_zero = 3 * step / 1.35 ** np.arange(math.ceil(math.log(6_000 * step, 1.35)), 0, -1)
+    rest = np.linspace(3 * step, np.pi / 2, round(np.pi / 2 / step) - 2)
+    angles = np.concatenate([near_zero, rest])
+    angles = np.concatenate([-angles[::-1], [0], angles])
+    return np.sin((angles[1:] + angles[:-1]) / 2), np.log(np.diff(np.sin(angles)))
+
+
+def _features(grid: np.ndarray, symmetric: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return the terms [margin, term] of the log density, and their coefficients' spreads.
+
+    They give a Beta density, a smooth departure from it, and extra weight on unanimous rows.
+    """
+    degrees = np.arange(1, _COSINES + 1)[symmetric :: 1 + symmetric]
+    cosines = np.cos(np.outer(grid + 1, degrees) * np.pi / 2)
+    ends = np.column_stack([np.log1p(grid), grid == grid[-1]])
+    ends = ends + ends[::-1] if symmetric else np.column_stack([ends, ends[::-1]])
+    spreads = np.concatenate([_COSINE_SD / degrees**1.5, np.full(ends.shape[1], _BETA_SD)])
+    return np.column_stack([cosines, ends]), spreads
+
+
+def _flip_chances(margins: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return [margin, size]: the chance that two majorities differ.
+
+    The binomial tail is Student's, which Wallace's approximation makes normal. That is within
+    0.005 for one member, and soon far closer.
+    """
+    deviates = np.sqrt(np.outer(-np.log1p(-(margins**2)), sizes + 0.5))
+    return np.exp(np.interp(deviates, *_log_flip_table()))
+
+
+@cache
+def _log_flip_table() -> tuple[np.ndarray, np.ndarray]:
+    deviates = np.linspace(0, 12, 600)
+    tails = np.array([math.erfc(deviate / math.sqrt(2)) / 2 for deviate in deviates])
+    return deviates, np.log(2 * tails * (1 - tails))

@@ -1,0 +1,114 @@
+"""Hard and soft votes in one form: each member's *support* for each of a row's ballots.
+
+An ensemble adds up its members' support, and the ballot with the most wins. A hard vote supports
+one ballot, an abstention none, and a soft vote each by its probability. Ballot 0 is the true class
+if that is known, and the others follow by falling support.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from bagmc.theory.margins import Margins, as_margins
+from bagmc.theory.votes import VoteMatrix
+from bagmc.threads import spans
+
+SOFT_TIE = 2.0**-15
+"""Totals of probabilities that differ by less than this share of themselves are tied."""
+_DECIDED_DEVIATE = 4.75
+"""A ballot that trails by so many standard errors wins once in a million ensembles."""
+_VOTES_AT_ONCE = 2**20
+
+
+class Support:
+    """The support that a matrix's members give."""
+
+    means: np.ndarray
+    """[row, ballot], over the members observed on the row."""
+
+    def __init__(self, matrix: VoteMatrix) -> None:
+        self.matrix, self.means = matrix, matrix.shares
+        if not matrix.soft:
+            return
+        self._scales = np.ones(matrix.classes, np.float32)
+        if matrix.threshold is not None:
+            # p ≥ t just where (1 - t)·p ≥ t·(1 - p). The positive class also wins the ties.
+            value = np.clip(matrix.threshold.value, 1e-6, 1 - 1e-6)
+            self._scales[:] = value
+            self._scales[matrix.threshold.positive] = (1 - value) * (1 + 2 * SOFT_TIE)
+        means = matrix.mean_probabilities * self._scales
+        keys = -means
+        if matrix.true_classes is not None:
+            keys[np.arange(matrix.rows), matrix.true_classes] = -np.inf
+        self._classes = np.argsort(keys, axis=1, kind="stable")
+        self.means = np.take_along_axis(means, self._classes, axis=1)
+
+    def of(self, rows: np.ndarray, ballots: np.ndarray) -> np.ndarray:
+        """Return [member, ballot, row] for some rows, and `ballots[ballot, row or 1]` of them."""
+        if self.matrix.probabilities is None:
+            cast = self.matrix.ballots.take(rows, axis=1)
+            return (cast[:, None] == ballots.astype(cast.dtype)).view(np.uint8)
+        classes = self._classes[rows, ballots]
+        flat = self.matrix.probabilities.reshape(self.matrix.members, -1)
+        return flat.take(rows * self.matrix.classes + classes, axis=1) * self._scales[classes]
+
+    def contenders(self, size: int) -> np.ndarray:
+        """Return for each row how many ballots to count at this size or over: 0 if it is decided."""
+        best = self.means.max(axis=1, keepdims=True)
+        may_win = (best - self.means) ** 2 * size <= _DECIDED_DEVIATE**2 * (best + self.means)
+        may_win &= self.means > 0
+        may_all_abstain = (self.matrix.turnout < 1) & (best[:, 0] > 0)
+        in_doubt = (may_win.sum(axis=1) > 1) | may_all_abstain
+        return np.where(in_doubt, may_win.shape[1] - may_win[:, ::-1].argmax(axis=1), 0)
+
+    @cached_property
+    def leader_is_wrong(self) -> np.ndarray:
+        """For each row, whether ballot 0 fails to lead."""
+        return self.means[:, 0] <= self.means[:, 1]
+
+    @cached_property
+    def leaders(self) -> "Contest":
+        """Each row's two leading ballots, which decide whether large ensembles disagree."""
+        return Contest(self, np.argsort(-self.means[:, :3], axis=1, kind="stable").T[:2], True)
+
+    @cached_property
+    def truth(self) -> "Contest":
+        """Each row's true class and its strongest rival, which decide whether they are right."""
+        return Contest(self, np.broadcast_to([[0], [1]], (2, self.matrix.rows)), False)
+
+
+class Contest:
+    """The members' leads of one ballot over another, `ballots[2, row]`, on each row."""
+
+    def __init__(self, support: Support, ballots: np.ndarray, symmetric: bool) -> None:
+        matrix = support.matrix
+        self._symmetric, self._observed = symmetric, matrix.observed
+        self._members = matrix.observed_members
+        self._leads = np.empty((matrix.members, matrix.rows), np.float32 if matrix.soft else np.int8)
+        for rows in spans(matrix.rows, max(1, _VOTES_AT_ONCE // matrix.members)):
+            pair = support.of(np.arange(rows.start, rows.stop), ballots[:, rows])
+            np.subtract(pair[:, 0], pair[:, 1], out=self._leads[:, rows], casting="unsafe")
+        first, second = np.take_along_axis(support.means, ballots.T, axis=1).T
+        self._mean = first - second
+        self._mean_square = first + second
+        if matrix.soft:
+            squares = np.einsum("mr,mr->r", self._leads, self._leads)
+            self._mean_square = squares / np.maximum(self._members, 1)
+        self._margins = as_margins(self._mean, self._mean_square, np.ones(1))
+        # Where every member abstains, so does every ensemble: it is wrong, and none disagrees.
+        self._margins[matrix.turnout == 0] = 1 if symmetric else -1
+
+    def margins(self, row_weights: np.ndarray) -> Margins:
+        """Fit the density of the margins to rows with these weights."""
+        return Margins(
+            self._margins,
+            self._members,
+            row_weights,
+            symmetric=self._symmetric,
+            leads=self._standardised_leads,
+        )
+
+    def _standardised_leads(self, rows: slice) -> np.ndarray:
+        leads = self._leads[:, rows] - self._mean[rows].astype(np.float32)
+        leads *= np.maximum(self._mean_square[rows], 1e-20).astype(np.float32) ** -0.5
+        return leads if self._observed is None else leads * self._observed[:, rows]
