@@ -31,6 +31,7 @@ include: "workflow/rules/preprocessing.smk"
 include: "workflow/rules/pools.smk"
 include: "workflow/rules/experiments.smk"
 include: "workflow/rules/reporting.smk"
+include: "workflow/rules/prediction.smk"
 
 
 onstart:

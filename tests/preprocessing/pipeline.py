@@ -95,6 +95,7 @@ class Pipeline:
             threads,
             prepared=self.path,
             learner=_resolved(learner),
+            sampling={},
             splits=splits,
             repetitions=repetitions,
             positions=positions,

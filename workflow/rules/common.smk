@@ -34,6 +34,8 @@ wildcard_constraints:
     matrix=FOLDER,
     pool=f"{FOLDER}(/{FOLDER})*",  # {table}/{preparation}/{learner}, or {matrix}
     protocol=FOLDER,
+    importance=FOLDER,
+    ensemble=FOLDER,
     study=FOLDER,
     figures=FOLDER,
     report=FOLDER,
@@ -110,6 +112,11 @@ def blocks_of_pool(wildcards):
 
 def all_tables(wildcards):
     return [dataset.table for dataset in all_datasets(wildcards) if dataset.table]
+
+
+def all_importances(wildcards):
+    datasets = [] if STUDY.awaits_tables else all_datasets(wildcards)
+    return [dataset.importances for dataset in datasets if dataset.importances]
 
 
 def all_datasets(wildcards):

@@ -59,3 +59,26 @@ rule compute_theory:
         settings=settings("pool", "max_size", "repetitions", "seed", "dataset"),
     shell:
         command("theory --settings {params.settings:q} --output {output}")
+
+
+# Shuffle each column of the test rows in turn, and see how much more often a forest's trees err.
+rule measure_importance:
+    input:
+        scaled=ancient("data/work/{dataset}/{table}/{scaling}/scaled.npz"),
+        builder=ancient(named_by("builder", "data/work/{}/compiled.txt")),
+    output:
+        "data/work/{dataset}/{table}/{scaling}/{importance}/importance.npz",
+    log:
+        "data/work/{dataset}/{table}/{scaling}/{importance}/log.txt",
+    conda:
+        own_environment
+    threads: estimated_threads
+    resources:
+        mem_mb=estimated_memory,
+        runtime=estimated_minutes,
+    params:
+        settings=settings("seed", "dataset"),
+    shell:
+        command(
+            "importance --scaled {input.scaled} --settings {params.settings:q} --output {output}"
+        )

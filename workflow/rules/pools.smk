@@ -34,6 +34,7 @@ rule train_pool:
     params:
         settings=settings(
             "learner",
+            "sampling",
             "shuffle_labels",
             "single_models",
             "splits",

@@ -8,6 +8,7 @@ rule aggregate_results:
         bagging=ancient(of_all_recipes(lambda recipe: [recipe.bagging])),
         ampmc=ancient(of_all_recipes(lambda recipe: [recipe.ampmc])),
         theory=ancient(of_all_recipes(lambda recipe: [recipe.theory])),
+        importances=ancient(all_importances),
     output:
         report(
             update(directory("data/work/{study}/results")),

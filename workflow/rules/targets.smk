@@ -9,6 +9,7 @@ for stage in [
     "bagging",
     "ampmc",
     "theory",
+    "importance",
     "aggregate",
     "figures",
 ]:

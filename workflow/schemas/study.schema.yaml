@@ -162,6 +162,7 @@ $defs:
         required: [name]
         properties:
           name: {type: string}
+      sampling: {$ref: "#/$defs/sampling", description: "How each member draws its training rows. By default, the bootstrap."}
       members:
         description: >-
           The size of the pool. By default `repetitions` × `max_size` for trees and stumps, and
@@ -169,6 +170,24 @@ $defs:
         type: [integer, "null"]
         minimum: 1
         maximum: 10000000
+
+  sampling:
+    title: Sampling
+    description: A mapping of these keys, or `none` to give every member all the training rows.
+    type: [string, object]
+    pattern: ^none$
+    cure: "Write none, or a mapping such as {fraction: 0.5, replace: false}."
+    additionalProperties: false
+    properties:
+      fraction:
+        description: >-
+          The number of draws, as a share of the training rows. By default 1, or if `balanced`, the
+          rarest class's rows for each class.
+        type: number
+        exclusiveMinimum: 0
+        maximum: 1
+      replace: {description: Whether a row may be drawn again., type: boolean, default: true}
+      balanced: {description: Draw every class equally often., type: boolean, default: false}
 
   step:
     title: Selection step

@@ -10,8 +10,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from ruamel.yaml import YAML
 
+from bagmc.archive import Archive
 from bagmc.config.loading import StudyFile, study_from
 from bagmc.errors import InputError
 from bagmc.files import write_text
@@ -21,8 +23,8 @@ from bagmc.pipeline import estimates
 from bagmc.pipeline.estimates import Shape
 from bagmc.pipeline.runner import Command
 from bagmc.pipeline.study_jobs import StudyJobs
+from bagmc.stats.records import is_uneven
 
-_FOLDS = 5
 _POOL_SIZES = (505, 303, 101, 51, 25)
 _BUDGET_SECONDS = 300
 _HEADER = """\
@@ -38,21 +40,24 @@ def default_name(file: Path) -> str:
     return re.sub(r"[\\{}<>\x00-\x1f]", "_", stem).lstrip(".")[:100] or "table"
 
 
-def prepare_analysis(name: str, dataset: dict[str, Any], learner: str) -> Path:
+def prepare_analysis(name: str, dataset: dict[str, Any], learner: str | None, folds: int) -> Path:
     """Write NAME.yaml in the working folder, unless the user has edited it, and return its path."""
-    recipe: dict[str, Any] = {"name": learner, "learner": learner}
-    if registry.resolve(Learner(learner)).backend != registry.TREES:
-        # Standardising would fill in the zeros that make word counts quick to train on.
-        recipe["scaling"] = "minmax" if "text" in dataset else "standard"
+    learners = [learner] if learner else ["forest", "tree"]
+    recipes = [_recipe(each, has_text="text" in dataset) for each in learners]
     entry = {"name": name, **dataset}
     document = {
         "name": name,
         "focus": "answers",
-        "split": {"folds": _FOLDS},
+        "split": {"folds": folds},
         "datasets": [entry],
-        "recipes": [recipe],
+        "recipes": recipes,
     }
-    recipe["members"] = _pool_size(Learner(learner), _read(study_from(document)))
+    shape, class_counts = _read(study_from(document))
+    if is_uneven(class_counts):
+        balanced = {"name": f"balanced {learners[0]}", "sampling": {"balanced": True}}
+        recipes.append(recipes[0] | balanced)
+    for recipe in recipes:
+        recipe["members"] = _pool_size(Learner(recipe["learner"]), shape)
     for key in dataset.keys() & {"path", "test_path"}:
         if Path(dataset[key]).is_relative_to(Path.cwd()):
             entry[key] = os.path.relpath(dataset[key])
@@ -61,8 +66,16 @@ def prepare_analysis(name: str, dataset: dict[str, Any], learner: str) -> Path:
     return file
 
 
-def _read(file: StudyFile) -> Shape:
-    """Run the study's read job here, since the study file depends on the table's shape."""
+def _recipe(learner: str, has_text: bool) -> dict[str, Any]:
+    recipe: dict[str, Any] = {"name": learner, "learner": learner}
+    if registry.resolve(Learner(learner)).backend != registry.TREES:
+        # Standardising would fill in the zeros that make word counts quick to train on.
+        recipe["scaling"] = "minmax" if has_text else "standard"
+    return recipe
+
+
+def _read(file: StudyFile) -> tuple[Shape, np.ndarray]:
+    """Run the study's read job here, since the study depends on the table's shape and classes."""
     (source,) = StudyJobs(file).sources.values()
     if not (job := source.read).done:
         print(f"Reading {Path(source.dataset.path or '').name}", file=sys.stderr)
@@ -70,7 +83,8 @@ def _read(file: StudyFile) -> Shape:
         settings = {name: job.settings[name] for name in job.setting_digests}
         with redirect_stdout(sys.stderr):
             Command(job, 1, settings).run()
-    return source.table_folder_and_shape()[1]
+    with Archive(job.output) as table:
+        return source.table_folder_and_shape()[1], np.bincount(table["labels"])
 
 
 def _pool_size(learner: Learner, shape: Shape) -> int:

@@ -50,19 +50,45 @@ def _analyze(arguments: argparse.Namespace, rest: list[str]) -> int:
     from bagmc.cli.running import run_study
     from bagmc.config.loading import load_study
 
-    reading = ["--target", "--header", *_READING_OPTIONS, *_COLUMN_LISTS]
-    options = Options.parse(rest, own=[*reading, "--name", "--learner"])
+    reading = [
+        "--target",
+        "--header",
+        "--missing",
+        "--transpose",
+        *_READING_OPTIONS,
+        *_COLUMN_LISTS,
+    ]
+    options = Options.parse(rest, own=[*reading, "--name", "--learner", "--folds"])
     keys = [option[2:].replace("-", "_") for option in reading]
     dataset = {key: value for key in keys if (value := getattr(arguments, key)) is not None}
     files = {"path": arguments.file, "test_path": dataset.pop("test", None)}
-    for file in filter(None, files.values()):
-        if not Path(file).is_file():
-            raise InputError(f"{file}: there is no such file. Check the path.")
-    dataset = {key: str(Path(file).resolve()) for key, file in files.items() if file} | dataset
+    dataset = {key: str(_existing(file)) for key, file in files.items() if file} | dataset
     _enter(arguments.directory)
     name = arguments.name or default_name(arguments.file)
-    file = prepare_analysis(name, dataset, arguments.learner)
+    file = prepare_analysis(name, dataset, arguments.learner, arguments.folds)
     return run_study(load_study(file, options.overrides), options)
+
+
+def _predict(arguments: argparse.Namespace, rest: list[str]) -> int:
+    from bagmc.cli.options import Options
+    from bagmc.cli.predicting import ModelChoice, predict
+    from bagmc.config.loading import find_study, load_study
+
+    options = Options.parse(rest, own=["--output", "--dataset", "--recipe", "--members"])
+    beside_results = arguments.directory / arguments.study
+    is_there = not Path(arguments.study).is_file() and beside_results.is_file()
+    file = find_study(str(beside_results) if is_there else arguments.study)
+    study = load_study(file, options.overrides)
+    new_file, output = _existing(arguments.file), arguments.output.absolute()
+    _enter(arguments.directory)
+    choice = ModelChoice(arguments.dataset, arguments.recipe, arguments.members)
+    return predict(study, new_file, output, choice, options)
+
+
+def _existing(file: Path | str) -> Path:
+    if not Path(file).exists():
+        raise InputError(f"{file}: there is no such file. Check the path.")
+    return Path(file).resolve()
 
 
 def _init(arguments: argparse.Namespace, rest: list[str]) -> int:
@@ -152,10 +178,31 @@ def _parser() -> argparse.ArgumentParser:
     analyze = command(
         "analyze", _analyze, "answer the five questions about a table of your own", folder
     )
-    analyze.add_argument("file", type=Path, help="a CSV, TSV, Excel, Parquet or ARFF file")
+    analyze.add_argument(
+        "file", type=Path, help="a table: CSV, Excel, Parquet, ARFF, SPSS, Stata or LIBSVM"
+    )
     analyze.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
     analyze.add_argument("--name", help="the study's name (default: the file's)")
-    analyze.add_argument("--learner", default="tree", help="the members' learner (default: tree)")
+    analyze.add_argument(
+        "--learner",
+        help="the members' learner (default: compare a random forest with bagged trees)",
+    )
+    analyze.add_argument(
+        "--folds", type=int, default=5, help="folds of cross-validation (default: 5)"
+    )
+    analyze.add_argument(
+        "--missing",
+        nargs="*",
+        action="extend",
+        metavar="CODE",
+        help="the codes for a missing value; with none, no number is taken for one",
+    )
+    analyze.add_argument(
+        "--transpose",
+        action="store_true",
+        default=None,
+        help="the file has a column for each example",
+    )
     analyze.add_argument(
         "--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns"
     )
@@ -164,6 +211,24 @@ def _parser() -> argparse.ArgumentParser:
     for option, summary in _COLUMN_LISTS.items():
         analyze.add_argument(option, nargs="+", action="extend", metavar="COLUMN", help=summary)
     analyze.epilog = "Other options go to Snakemake, as with `bagmc run`."
+
+    predict = command(
+        "predict", _predict, "score new rows with the ensemble that a study advises", folder
+    )
+    predict.add_argument("study", help="a study file, such as the one that analyze wrote")
+    predict.add_argument("file", type=Path, help="the new rows, with or without the target")
+    predict.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="OUT",
+        help="the CSV or Parquet file to write",
+    )
+    predict.add_argument("--dataset", help="the dataset to train on, if the study has several")
+    predict.add_argument("--recipe", help="a recipe of the study, in place of the advised one")
+    predict.add_argument("--members", type=int, help="a size in place of the advised one")
+    predict.epilog = analyze.epilog
 
     init = command("init", _init, "write a commented study file to start from", folder)
     init.add_argument("file", type=Path, nargs="?", default=Path("study.yaml"))
@@ -179,7 +244,7 @@ def _parser() -> argparse.ArgumentParser:
 def main() -> int:
     parser = _parser()
     arguments, rest = parser.parse_known_args(sys.argv[1:] or ["--help"])
-    if rest and arguments.action not in (_run, _analyze):
+    if rest and arguments.action not in (_run, _analyze, _predict):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     # A script's background jobs inherit an ignored SIGINT, and Snakemake could then not be stopped.
     for stop in (signal.SIGINT, signal.SIGTERM):

@@ -37,6 +37,7 @@ _RULES_OF_STAGE = {
     "bagging": ["run_bagging"],
     "ampmc": ["run_ampmc"],
     "theory": ["compute_theory"],
+    "importance": ["measure_importance"],
     "aggregate": ["aggregate_results"],
     "figures": ["draw_figures"],
     "report": ["write_report"],
@@ -84,8 +85,8 @@ class Options:
         layers = [argument for profile in profiles for argument in ("--profile", profile)]
         return cls(study, ours.dry_run, direct, overrides, only, [*layers, *_with_rule_names(rest)])
 
-    def command(self) -> list[str]:
-        snakemake = [sys.executable, "-P", "-m", "snakemake"]
+    def command(self, target: str | None = None) -> list[str]:
+        snakemake = [sys.executable, "-P", "-m", "snakemake", *([target] if target else [])]
         ours = ["--snakefile", str(ROOT / "Snakefile"), "--workflow-profile", "none"]
         return [*snakemake, *ours, *self.arguments]
 

@@ -7,14 +7,14 @@ from tqdm import tqdm
 
 from bagmc.pipeline.jobs import Job
 from bagmc.pipeline.preview import cost_lines
-from bagmc.pipeline.study_jobs import StudyJobs
+from bagmc.pipeline.run_jobs import RunJobs
 
 _SECONDS_BETWEEN_LINES = 5
 _BAR = "{percentage:3.0f}% |{bar:30}| {elapsed} {desc}"
 
 
 class ProgressDisplay:
-    def __init__(self, jobs: StudyJobs, started: float) -> None:
+    def __init__(self, jobs: RunJobs, started: float) -> None:
         self._jobs, self._started = jobs, started
         self._finished: list[Job] = []
         self._unfinished: list[Job] = []

@@ -16,10 +16,13 @@ from bagmc.cli.options import Options
 from bagmc.cli.progress import ProgressDisplay
 from bagmc.config.loading import StudyFile
 from bagmc.files import write_text
+from bagmc.pipeline.arguments import to_plain
 from bagmc.pipeline.folders import LOGS
 from bagmc.pipeline.ownership import lock_folder, record_run, require_free_to_write
+from bagmc.pipeline.prediction_jobs import PredictionJobs, PredictionRequest
 from bagmc.pipeline.preview import dry_run_lines
 from bagmc.pipeline.publishing import refusal_to_overwrite
+from bagmc.pipeline.run_jobs import RunJobs
 from bagmc.pipeline.snakefile import LAUNCH, ONLY
 from bagmc.pipeline.study_jobs import StudyJobs
 
@@ -30,7 +33,7 @@ _OLD_LOG_HEADING = "Using profile"  # How the logs of version 0.1 begin.
 
 
 def run_study(file: StudyFile, options: Options) -> int:
-    """Run a study in the working folder, and return the exit status."""
+    """Run a study in the working folder, show its findings, and return the exit status."""
     if options.direct:
         return _start(file, options).wait()
     if not options.dry_run:
@@ -44,16 +47,22 @@ def run_study(file: StudyFile, options: Options) -> int:
     if jobs.was_published:
         record_run(jobs)  # Snakemake records the runs that it is started for.
         print(f"{jobs.study.name}: nothing to be done.", file=sys.stderr)
-    else:
-        log = _new_log(jobs.study.name)
-        started = log.stat().st_mtime  # By the clock that dates the jobs' logs.
-        _follow(jobs, options, log, started)
-        if not jobs.is_published():
-            print(*_failure_lines(jobs, log, started), sep="\n", file=sys.stderr)
-            return 1
+    elif not run_jobs(jobs, options):
+        return 1
     print("\n" + (jobs.report_folder / "findings.txt").read_text("utf-8").rstrip())
     print(f"\nReport: {(jobs.report_folder / 'report.html').absolute()}")
     return 0
+
+
+def run_jobs(jobs: RunJobs, options: Options) -> bool:
+    """Run the pending jobs behind a progress bar. Return whether all finished, or say why not."""
+    log = _new_log(jobs.study.name)
+    started = log.stat().st_mtime  # By the clock that dates the jobs' logs.
+    _follow(jobs, options, log, started)
+    if not jobs.pending():
+        return True
+    print(*_failure_lines(jobs, log, started), sep="\n", file=sys.stderr)
+    return False
 
 
 def _new_log(name: str) -> Path:
@@ -65,15 +74,21 @@ def _new_log(name: str) -> Path:
     return log
 
 
-def _start(file: StudyFile, options: Options, output: int | None = None) -> subprocess.Popen:
+def _start(
+    file: StudyFile,
+    options: Options,
+    output: int | None = None,
+    prediction: PredictionRequest | None = None,
+) -> subprocess.Popen:
     launch: dict[str, Any] = {
         "name": file.study.name,
         "file": str(file.path),
         "overrides": file.overrides,
+        "prediction": to_plain(prediction),
+        ONLY: options.only,
     }
-    launch[ONLY] = options.only
     return subprocess.Popen(
-        options.command(),
+        options.command("predict" if prediction else None),
         stdout=output,
         stderr=output,
         env=os.environ | {LAUNCH: json.dumps(launch)},
@@ -82,10 +97,11 @@ def _start(file: StudyFile, options: Options, output: int | None = None) -> subp
     )
 
 
-def _follow(jobs: StudyJobs, options: Options, log: Path, started: float) -> None:
+def _follow(jobs: RunJobs, options: Options, log: Path, started: float) -> None:
     progress = ProgressDisplay(jobs, started)
+    prediction = jobs.request if isinstance(jobs, PredictionJobs) else None
     with log.open("ab") as file:
-        snakemake = _start(jobs.file, options, file.fileno())
+        snakemake = _start(jobs.file, options, file.fileno(), prediction)
     try:
         while snakemake.poll() is None:
             looked = time.monotonic()
@@ -116,7 +132,7 @@ def _stop(snakemake: subprocess.Popen) -> None:
     snakemake.wait()
 
 
-def _failure_lines(jobs: StudyJobs, log: Path, started: float) -> list[str]:
+def _failure_lines(jobs: RunJobs, log: Path, started: float) -> list[str]:
     failed: dict[str, str] = {}
     for job in jobs.pending():
         if job.has_run_since(started):
@@ -129,7 +145,8 @@ def _failure_lines(jobs: StudyJobs, log: Path, started: float) -> list[str]:
     if not failed:
         tail = log.read_text("utf-8", errors="replace").strip().splitlines()[-_LOG_TAIL:]
         return [*tail, f"error: Snakemake stopped. Its log is {log.absolute()}"]
-    report = jobs.report_folder
-    has_report = (report / "report.html").exists()
-    outcome = f"{report} is out of date" if has_report else "there is no report yet"
+    outcome = "there are no predictions yet"
+    if isinstance(jobs, StudyJobs):
+        has_report = (jobs.report_folder / "report.html").exists()
+        outcome = f"{jobs.report_folder} is out of date" if has_report else "there is no report yet"
     return [*failed.values(), f"Finished work is kept, but {outcome}. Mend this and run again."]

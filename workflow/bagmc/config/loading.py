@@ -172,7 +172,7 @@ def _complete_dataset(entry: Any, place: Place, folder: Path) -> dict[str, Any]:
         raise SettingError(place, f"{source!r} is not in the catalogue. {hint}")
     for key in dataset.keys() & {"path", "test_path"}:
         dataset[key] = _absolute(dataset[key], folder)
-        if not Path(dataset[key]).is_file():
+        if not Path(dataset[key]).exists():
             raise SettingError(
                 [*place, key],
                 f"there is no file {dataset[key]}. Give its path from the study file's folder.",
@@ -191,6 +191,8 @@ def _complete_recipe(entry: Any, place: Place, folder: Path) -> dict[str, Any]:
     recipe.setdefault("name", recipe["learner"]["name"])
     steps = recipe["selection"] if isinstance(recipe["selection"], list) else [recipe["selection"]]
     recipe["selection"] = [_named(step, "method") for step in steps]
+    if recipe.get("sampling") == "none":
+        recipe["sampling"] = {"replace": False}
     if "encoder" in recipe:
         encoder = recipe["encoder"] = _named(recipe["encoder"], "name")
         if "model" in encoder and Path(_absolute(encoder["model"], folder)).is_dir():

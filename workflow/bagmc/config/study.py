@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from bagmc.datasets.settings import Dataset
 from bagmc.datasets.split_settings import SplitSettings
 from bagmc.io.options import ReadingOptions
-from bagmc.learners.settings import Learner
+from bagmc.learners.settings import Learner, SamplingSettings
 from bagmc.preprocessing.settings import SelectionStep, TextEncoder
 
 
@@ -18,6 +18,7 @@ class Recipe:
     scaling: str
     selection: list[SelectionStep]
     learner: Learner
+    sampling: SamplingSettings
     members: int | None
 
 
@@ -77,10 +78,11 @@ def learner_from(entry: dict[str, Any]) -> Learner:
 def _recipe_from(entry: dict[str, Any]) -> Recipe:
     encoder, steps = entry["encoder"], entry["selection"]
     return Recipe(
-        **_without(entry, "encoder", "selection", "learner"),
+        **_without(entry, "encoder", "selection", "learner", "sampling"),
         encoder=TextEncoder(encoder["name"], _without(encoder, "name")) if encoder else None,
         selection=[SelectionStep(step["method"], _without(step, "method")) for step in steps],
         learner=learner_from(entry["learner"]),
+        sampling=SamplingSettings(**entry.get("sampling", {})),
     )
 
 

@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.settings import Dataset
 from bagmc.errors import InputError, suggestion
-from bagmc.io.options import LIST_OPTIONS, ReadingSettings
+from bagmc.io.options import LIST_OPTIONS, ReadingOptions, ReadingSettings
 from bagmc.locations import CONFIG
 
 
@@ -44,9 +44,8 @@ def entries() -> dict[str, dict[str, Any]]:
 
 
 def describe(dataset: Dataset) -> DatasetDescription:
-    given = {
-        key: value for key, value in asdict(dataset.reading).items() if value not in (None, [])
-    }
+    unset = asdict(ReadingOptions())
+    given = {key: value for key, value in asdict(dataset.reading).items() if value != unset[key]}
     if files := _own_files(dataset):
         if "test_sheet" in given and len(files) == 1:
             files.append(files[0])

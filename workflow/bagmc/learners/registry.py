@@ -35,7 +35,8 @@ class LearnerDefinition:
 
 def _tree_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:
     levels = min(rows.bit_length(), parameters.get("max_depth") or rows)
-    return 1e-5 + rows * (2e-8 + 1.5e-9 * columns**0.75 * levels * classes**0.35)
+    searched = columns**0.5 if parameters.get("max_features") in ("sqrt", "log2") else columns
+    return 1e-5 + rows * (2e-8 + 1.5e-9 * searched**0.75 * levels * classes**0.35)
 
 
 def _logistic_seconds(rows: int, columns: int, classes: int, parameters: dict) -> float:

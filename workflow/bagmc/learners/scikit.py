@@ -16,7 +16,7 @@ from sklearn.utils import get_tags
 from threadpoolctl import ThreadpoolController
 
 from bagmc.errors import InputError, suggestion
-from bagmc.learners.bootstrap import bootstrap_rows
+from bagmc.learners.bootstrap import Sampling, make_sampling, sample_rows
 from bagmc.learners.member import Member
 from bagmc.learners.parallel import parallel_map
 from bagmc.learners.pool import vote_type
@@ -47,14 +47,21 @@ class Trainer:
         threads: int = 1,
         bootstrap: bool = True,
         columns: np.ndarray | None = None,
+        sampling: Sampling | None = None,
     ) -> np.ndarray:
-        """Return the class that each member gives each test row."""
+        """Return the class that each member gives each test row.
+
+        Members draw their rows by `sampling`, which is the bootstrap by default. Without
+        `bootstrap`, each gets every row once.
+        """
+        if sampling is None or not bootstrap:
+            sampling = make_sampling(len(self._y), replace=bootstrap)
         x = self._x
         if columns is not None:
             x, test_x = x.take(columns, axis=1), test_x.take(columns, axis=1)
         if self.factory.takes_sparse and _is_sparse(x):
             x, test_x = _sparse_rows(x), _sparse_rows(test_x)
-        vote = partial(_fit_and_vote, self.factory, x, self._y, test_x, bootstrap)
+        vote = partial(_fit_and_vote, self.factory, x, self._y, test_x, sampling)
         votes = parallel_map(vote, [int(seed) for seed in seeds], threads)
         return np.array(votes, self._y.dtype).reshape(len(seeds), test_x.shape[0])
 
@@ -150,9 +157,9 @@ def _interruptible() -> Iterator[None]:
 
 
 def _fit_and_vote(
-    factory: _ModelFactory, x: Any, y: np.ndarray, test_x: Any, bootstrap: bool, seed: int
+    factory: _ModelFactory, x: Any, y: np.ndarray, test_x: Any, sampling: Sampling, seed: int
 ) -> np.ndarray:
-    rows = bootstrap_rows(seed, len(y)) if bootstrap else np.arange(len(y))
+    rows = sample_rows(sampling, seed)
     with (
         _interruptible(),
         _thread_pools(factory.path).limit(limits=1),

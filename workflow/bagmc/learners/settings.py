@@ -12,6 +12,18 @@ class Learner:
 
 
 @dataclass(frozen=True)
+class SamplingSettings:
+    """How each member draws its training rows. The default is the bootstrap."""
+
+    fraction: float | None = None
+    """The number of draws over the number of rows. By default 1, or if `balanced`, what gives each
+    class as many draws as the rarest has rows."""
+    replace: bool = True
+    balanced: bool = False
+    """Whether every class is as likely to be drawn as any other."""
+
+
+@dataclass(frozen=True)
 class ResolvedLearner:
     """A learner with its defaults filled in, so that a job needs no registry."""
 

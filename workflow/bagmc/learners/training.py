@@ -1,8 +1,8 @@
 """Training members, with any learner.
 
 A learner's *backend* is a module with a class `Trainer(settings, x, y, classes, threads)`. Its
-method `votes(test_x, seeds, *, threads, bootstrap, columns)` trains one member for each seed, and
-returns their votes [member, test row].
+method `votes(test_x, seeds, *, threads, bootstrap, columns, sampling)` trains one member for each
+seed, and returns their votes [member, test row].
 """
 
 import time
@@ -14,13 +14,24 @@ from typing import Any
 
 import numpy as np
 
-from bagmc.learners.bootstrap import member_seeds
+from bagmc.learners.bootstrap import Sampling, balanced_weights, make_sampling, member_seeds
 from bagmc.learners.parallel import parallel_map
 from bagmc.learners.progress import ProgressLog
-from bagmc.learners.settings import ResolvedLearner
+from bagmc.learners.settings import ResolvedLearner, SamplingSettings
 
 _SECONDS_PER_BATCH = 10.0
 _SEEDS_TRIED = 3
+
+
+def sampling_of(settings: SamplingSettings, labels: np.ndarray) -> Sampling:
+    rows = draws = len(labels)
+    if settings.fraction is not None:
+        draws = max(1, round(settings.fraction * rows))
+    elif settings.balanced:
+        class_counts = np.unique(labels, return_counts=True)[1]
+        draws = len(class_counts) * class_counts.min()
+    weights = balanced_weights(labels) if settings.balanced else None
+    return make_sampling(rows, draws, settings.replace, weights)
 
 
 def make_trainer(
@@ -37,6 +48,7 @@ class ShuffledTrainer:
     x: np.ndarray
     y: np.ndarray
     classes: int
+    sampling: SamplingSettings
 
     def votes(
         self, test_x: np.ndarray, seeds: np.ndarray, *, threads: int = 1, bootstrap: bool = True
@@ -47,7 +59,10 @@ class ShuffledTrainer:
     def _member_votes(self, test_x: np.ndarray, bootstrap: bool, seed: int) -> np.ndarray:
         labels = np.random.default_rng(seed).permutation(self.y)
         trainer = make_trainer(self.learner, self.x, labels, self.classes)
-        return trainer.votes(test_x, np.array([seed], np.uint64), bootstrap=bootstrap)
+        seeds, sampling = np.array([seed], np.uint64), sampling_of(self.sampling, labels)
+        if self.sampling == SamplingSettings():
+            return trainer.votes(test_x, seeds, bootstrap=bootstrap)
+        return trainer.votes(test_x, seeds, bootstrap=bootstrap, sampling=sampling)
 
 
 def train_single_models(

@@ -1,35 +1,21 @@
-"""The folders and settings of one dataset's jobs. workflow/rules/ says what feeds each of them.
-
-data/work/pima/
-    download-pima-dat.<digest>/
-    read.<digest>/
-    table.<digest of what was read>/
-        onehot-standard.<digest>/
-            correlation.<digest>/
-                logistic.<digest>/
-                    s0-1.r0-1.p0-303/        a block of the pool's members
-                    bagging.<digest>/
-"""
+"""The jobs that a study needs for one dataset: its pools, and the experiments on them."""
 
 from dataclasses import replace
-from math import ceil
 from pathlib import Path
-from typing import Any
 
 from bagmc.config.study import Recipe, Study
 from bagmc.datasets.settings import Dataset
 from bagmc.errors import InputError
 from bagmc.learners import registry
 from bagmc.learners.pool import Pool
-from bagmc.learners.settings import ResolvedLearner
+from bagmc.learners.settings import Learner
 from bagmc.pipeline import estimates
-from bagmc.pipeline.blocks import Block, cover
 from bagmc.pipeline.estimates import Shape
 from bagmc.pipeline.folders import WORK
-from bagmc.pipeline.jobs import OUTPUTS, Job
+from bagmc.pipeline.jobs import Job
 from bagmc.pipeline.naming import JobNamer, slug
 from bagmc.pipeline.source_jobs import SourceJobs
-from bagmc.preprocessing import costs
+from bagmc.pipeline.training_jobs import JobCollection, TrainingJobs
 from bagmc.preprocessing.settings import TextEncoder
 from bagmc.stats.inputs import DatasetOutputs, RecipeOutputs
 
@@ -37,32 +23,21 @@ EXPERIMENTS = ("bagging", "ampmc", "theory")
 _CONTROL_MEMBERS = 11
 
 
-class DatasetJobs:
-    """Lists its jobs in `jobs`, and where they leave what is aggregated in `outputs`."""
-
+class DatasetJobs(JobCollection):
     outputs: DatasetOutputs
-
-    def __init__(self, namer: JobNamer, study: Study, dataset: Dataset, shape: Shape) -> None:
-        self.jobs: dict[Path, Job] = {}
-        self.shape = shape
-        self._namer, self._study, self._dataset = namer, study, dataset
-        self._streams = {"seed": study.seed, "dataset": dataset.name}
-
-    def _add(self, step: str, **description: Any) -> Job:
-        job = self._namer.job(step, **description)
-        return self.jobs.setdefault(job.folder, job)
+    """Where the jobs leave what is aggregated."""
 
     def _experiments(self, pool: Pool, folder: Path, subject: str) -> RecipeOutputs:
         protocol = {"max_size": self._study.max_size, "repetitions": self._study.repetitions}
         bagging, ampmc, theory = (
-            self._add(
+            self.add(
                 step,
                 inside=folder,
                 label=step,
                 subject=subject,
                 cost=estimates.voting(step, self.shape, pool.members, self._study),
                 # How a pool is cut into blocks makes no difference to a result.
-                settings={"pool": replace(pool, files=[]), **protocol, **self._streams},
+                settings={"pool": replace(pool, files=[]), **protocol, **self.streams},
                 unhashed={"pool": pool},
             ).output
             for step in EXPERIMENTS
@@ -75,13 +50,13 @@ class ArtificialJobs(DatasetJobs):
         given = dataset.artificial or {}
         rows, members = int(given.get("rows", 100)), int(given.get("members", 100))
         super().__init__(namer, study, dataset, Shape(rows, 0, 0, 2, test_rows=rows))
-        matrix = self._add(
+        matrix = self.add(
             "artificial",
             inside=WORK / slug(dataset.name),
             label="matrix",
             subject=dataset.name,
             cost=estimates.SMALL,
-            settings={"settings": given, **self._streams},
+            settings={"settings": given, **self.streams},
         )
         if not matrix.done:
             _require_feasible(dataset)
@@ -99,168 +74,48 @@ def _require_feasible(dataset: Dataset) -> None:
         raise InputError(f"{dataset.name!r}: {error}") from None
 
 
-class TableJobs(DatasetJobs):
-    """The jobs that follow reading. A step that a recipe does not use costs no job."""
-
+class TableJobs(TrainingJobs, DatasetJobs):
     def __init__(self, namer: JobNamer, study: Study, source: SourceJobs) -> None:
-        self._source = source
-        self._table, shape = source.table_folder_and_shape()
-        super().__init__(namer, study, source.dataset, shape)
+        super().__init__(namer, study, source)
         self.outputs = source.outputs({each.name: self._recipe(each) for each in study.recipes})
+        if study.focus == "answers":
+            self.outputs.importances = self._importance(study.recipes[0]).output
+
+    def _importance(self, recipe: Recipe) -> Job:
+        subject = self._dataset.name
+        scaled, shape = self.prepare(replace(recipe, selection=[]), f"{subject}, {recipe.name}")
+        return self.add(
+            "importance",
+            inside=scaled.folder,
+            label="importance",
+            subject=subject,
+            cost=estimates.importance(shape),
+            settings=self.streams,
+            unhashed={"builder": self.compiled_builder(registry.resolve(Learner("forest")))},
+        )
 
     def _recipe(self, recipe: Recipe) -> RecipeOutputs:
         subject = f"{self._dataset.name}, {recipe.name}"
-        prepared, shape = self._prepare(recipe, subject)
-        outputs = self._experiments(*self._pool(recipe, prepared, shape, subject), subject)
+        prepared, shape = self.prepare(recipe, subject)
+        singles = registry.single_models(recipe.learner)
+        outputs = self._experiments(*self.pool(recipe, prepared, shape, subject, singles), subject)
         outputs.prepared = prepared.output
         if self._source.has_text:
-            model = self._model(recipe.encoder)
+            model = self.model(recipe.encoder)
             outputs.model = model.output if model else None
             outputs.controls = self._controls(recipe, f"{subject} (control)")
         return outputs
 
     def _controls(self, recipe: Recipe, subject: str) -> dict[str, Pool]:
         """Return small pools that show what a text probe achieves with nothing to go on."""
-        small = replace(recipe, members=_CONTROL_MEMBERS)
-        pools = {"shuffled": self._pool(small, *self._prepare(small, subject), subject, True)[0]}
+
+        def control(recipe: Recipe, shuffled: bool) -> Pool:
+            small = replace(recipe, members=_CONTROL_MEMBERS)
+            return self.pool(small, *self.prepare(small, subject), subject, 1, shuffled)[0]
+
+        pools = {"shuffled": control(recipe, shuffled=True)}
         encoders = [each.encoder.name for each in self._study.recipes if each.encoder]
         if "attention" not in encoders:
-            small = replace(small, encoder=TextEncoder("attention"))
-            pools["untrained"] = self._pool(small, *self._prepare(small, subject), subject)[0]
+            untrained = replace(recipe, encoder=TextEncoder("attention"))
+            pools["untrained"] = control(untrained, shuffled=False)
         return pools
-
-    def _prepare(self, recipe: Recipe, subject: str) -> tuple[Job, Shape]:
-        """Return the last job before a recipe's learner, and the shape of the table it leaves."""
-        shape, label, vectors = self.shape, f"{recipe.encoding}-{recipe.scaling}", None
-        if self._source.has_text:
-            encoder = recipe.encoder or TextEncoder("tfidf")
-            vectors = self._embed(encoder, subject).folder.name
-            shape = replace(shape, width=shape.width + costs.embedding_width(encoder))
-            label = f"{encoder.name}-{label}"
-        scaled = self._add(
-            "scale",
-            inside=self._table,
-            label=label,
-            subject=subject,
-            cost=estimates.scaling(shape),
-            settings={
-                "encoder": vectors,
-                "split": self._dataset.split,
-                "encoding": recipe.encoding,
-                "scaling": recipe.scaling,
-                **self._streams,
-            },
-            unhashed={"reading": self._source.read.folder.name},
-            plugins=[] if recipe.scaling == "none" else ["bagmc.preprocessing.scaling"],
-        )
-        return self._select(recipe, scaled, shape, subject) if recipe.selection else scaled, shape
-
-    def _embed(self, encoder: TextEncoder, subject: str) -> Job:
-        model = self._model(encoder)
-        return self._add(
-            "embed",
-            inside=self._table,
-            label=encoder.name,
-            subject=subject,
-            cost=estimates.embedding(encoder, self.shape),
-            settings={
-                "encoder": encoder,
-                "pretrained": model.folder.name if model else None,
-                # A pretrained model learns nothing from the rows, so all splits share its vectors.
-                "split": None if model else self._dataset.split,
-                **self._streams,
-            },
-            unhashed={"reading": self._source.read.folder.name},
-            plugins=[f"bagmc.preprocessing.encoders.{encoder.name}"],
-        )
-
-    def _model(self, encoder: TextEncoder | None) -> Job | None:
-        if encoder is None or encoder.name != "pretrained":
-            return None
-        name = encoder.options.get("model")
-        path = Path(name or "sentence encoder")
-        return self._add(
-            "model",
-            inside=WORK,
-            label=path.name,
-            subject=path.name,
-            cost=estimates.SMALL,
-            settings={
-                "model": name,
-                "revision": encoder.options.get("revision"),
-                "content": self._namer.checksums(path) if path.is_absolute() else None,
-            },
-        )
-
-    def _select(self, recipe: Recipe, scaled: Job, shape: Shape, subject: str) -> Job:
-        steps = recipe.selection
-        plugins = [module for step in steps for module in costs.plugins(step)]
-        learner = self._learner(recipe) if any(map(costs.uses_learner, steps)) else None
-        return self._add(
-            "select",
-            inside=scaled.folder,
-            label="-".join(step.method for step in steps),
-            subject=subject,
-            cost=estimates.selection(steps, recipe.learner, shape),
-            settings={"steps": steps, "learner": learner, **self._streams},
-            unhashed={"builder": self._compiled_builder(learner)},
-            plugins=[*plugins, learner.backend, *learner.modules] if learner else plugins,
-        )
-
-    def _pool(
-        self, recipe: Recipe, prepared: Job, shape: Shape, subject: str, shuffled: bool = False
-    ) -> tuple[Pool, Path]:
-        """Add a job for each block of a pool. Return the pool, and the folder of its blocks."""
-        learner, max_size = self._learner(recipe), self._study.max_size
-        needed = self._study.repetitions * max_size
-        members = recipe.members or min(needed, registry.default_members(recipe.learner) or needed)
-        full = members >= needed
-        repetitions, positions = (ceil(members / max_size), max_size) if full else (1, members)
-        whole = self._namer.job(
-            "pool",
-            inside=prepared.folder,
-            label=f"shuffled-{recipe.learner.name}" if shuffled else recipe.learner.name,
-            subject=subject,
-            cost=estimates.SMALL,
-            settings={
-                "learner": learner,
-                "shuffle_labels": shuffled,
-                "single_models": 1 if shuffled else registry.single_models(recipe.learner),
-                **self._streams,
-            },
-            unhashed={"builder": self._compiled_builder(learner)},
-            plugins=[learner.backend, *learner.modules],
-        )
-        grid = Block(range(shape.splits), range(repetitions), range(positions))
-        trained = [
-            Block.named(file.parent.name) for file in whole.folder.glob(f"*/{OUTPUTS['pool']}")
-        ]
-        files = []
-        for block in cover(grid, trained, *estimates.block_limits(recipe.learner, shape)):
-            job = replace(
-                whole,
-                folder=whole.folder / block.name,
-                settings=whole.settings | block.bounds,
-                cost=estimates.training(recipe.learner, shape, block.size),
-            )
-            files.append(str(self.jobs.setdefault(job.folder, job).output))
-        return Pool(files, shape.splits, repetitions, positions, members, full), whole.folder
-
-    def _learner(self, recipe: Recipe) -> ResolvedLearner:
-        learner = registry.resolve(recipe.learner)
-        for module in learner.modules:
-            if not self._namer.fingerprints.exists(module):
-                raise InputError(
-                    f"recipe {recipe.name!r} needs the module {module}. Install it, or put it "
-                    "beside the study file."
-                )
-        return learner
-
-    def _compiled_builder(self, learner: ResolvedLearner | None) -> str | None:
-        """Return the folder's name of the job that compiles the tree builder, if it is needed."""
-        if learner is None or learner.backend != registry.TREES:
-            return None
-        name = "tree builder"
-        cost = estimates.COMPILING
-        job = self._add("compile", inside=WORK, label=name, subject=name, cost=cost, settings={})
-        return job.folder.name

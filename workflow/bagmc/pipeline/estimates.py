@@ -109,6 +109,15 @@ def training(learner: Learner, shape: Shape, members: int) -> Cost:
     return _parallel(seconds, shared, per_thread)
 
 
+def importance(shape: Shape) -> Cost:
+    return training(Learner("forest"), shape, 100 * shape.splits)
+
+
+def prediction(shape: Shape, members: int) -> Cost:
+    votes = shape.test_rows * members
+    return Cost(1 + 1e-8 * votes, 500 + shape.megabytes + 2 * votes / _MEGABYTE)
+
+
 def voting(step: str, shape: Shape, members: int, study: Study) -> Cost:
     """Estimate one of the bagging, AmpMC and theory jobs, for a pool of this size."""
     votes = shape.test_rows * study.repetitions * study.max_size

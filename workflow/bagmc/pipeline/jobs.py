@@ -32,6 +32,8 @@ OUTPUTS = {
     "bagging": "bagging.npz",
     "ampmc": "ampmc.npz",
     "theory": "theory.npz",
+    "importance": "importance.npz",
+    "predict": "predictions.parquet",
     "aggregate": "results",
     "figures": "figures",
     "report": "page",

@@ -6,13 +6,13 @@ from bagmc.phrases import counted
 from bagmc.pipeline.blocks import Block
 from bagmc.pipeline.jobs import OUTPUTS, Job
 from bagmc.pipeline.ownership import JobDigests, LastRun, last_run_path
-from bagmc.pipeline.study_jobs import StudyJobs
+from bagmc.pipeline.run_jobs import RunJobs
 
 _LONG_SELECTION_SECONDS = 3600
 _MOST_SUBJECTS = 4
 
 
-def cost_lines(jobs: StudyJobs) -> list[str]:
+def cost_lines(jobs: RunJobs) -> list[str]:
     pending = jobs.pending()
     members = sum(Block.named(job.folder.name).size for job in pending if job.step == "pool")
     training = f"{counted(members, 'member')} to train" if members else "no training"
@@ -31,7 +31,7 @@ def cost_lines(jobs: StudyJobs) -> list[str]:
     ]
 
 
-def dry_run_lines(jobs: StudyJobs) -> list[str]:
+def dry_run_lines(jobs: RunJobs) -> list[str]:
     pending = jobs.pending()
     if not pending:
         return [f"{jobs.study.name}: nothing to be done."]

@@ -18,10 +18,13 @@ from typing import Any
 from bagmc.config.loading import StudyFile, find_study, load_study, study_from
 from bagmc.errors import InputError, suggestion
 from bagmc.files import write_text
+from bagmc.pipeline.arguments import to_typed
 from bagmc.pipeline.folders import REQUESTS, WORK
 from bagmc.pipeline.jobs import Job
 from bagmc.pipeline.ownership import lock_folder, record_run, require_free_to_write
+from bagmc.pipeline.prediction_jobs import PredictionJobs, PredictionRequest
 from bagmc.pipeline.preview import cost_lines
+from bagmc.pipeline.run_jobs import RunJobs
 from bagmc.pipeline.server import start_server
 from bagmc.pipeline.study_jobs import StudyJobs
 
@@ -48,6 +51,8 @@ def open_study(workflow: Any, config: dict[str, Any]) -> "RecordedStudy":
         else:
             file = _load(workflow, settings)
             lock_folder()
+        if request := to_typed(launch.get("prediction"), PredictionRequest | None):
+            return LiveRun(workflow, PredictionJobs(file, request), is_launched=True)
         only = (launch or config).get(ONLY)
         return LiveStudy(workflow, StudyJobs(file), only, is_launched=bool(launch))
 
@@ -86,20 +91,12 @@ class RecordedStudy:
         return False
 
 
-class LiveStudy(RecordedStudy):
-    """What the main Snakemake process knows."""
+class LiveRun(RecordedStudy):
+    """What the main Snakemake process knows. As it is, it serves a prediction."""
 
-    def __init__(self, workflow: Any, jobs: StudyJobs, only: Any, is_launched: bool) -> None:
+    def __init__(self, workflow: Any, jobs: RunJobs, is_launched: bool) -> None:
         super().__init__(jobs.study.name)
         self.jobs, self._workflow, self._is_launched = jobs, workflow, is_launched
-        self.only = None if only is None else str(only)
-        names = [dataset.name for dataset in jobs.study.datasets]
-        if self.only is not None and self.only not in names:
-            raise InputError(f"{ONLY}={only}: no such dataset. {suggestion(self.only, names)}")
-        require_free_to_write(jobs)
-        self.is_published = jobs.was_published
-        if not self.is_published or not self.request.exists():
-            self._request_publication()
         self._by_folder: dict[Path, Job] = {}
 
     @property
@@ -123,15 +120,6 @@ class LiveStudy(RecordedStudy):
             jobs = self.jobs.of_dataset(dataset, with_guesses=not self.is_running)
         return [str(job.output) for job in jobs if job.step in steps]
 
-    def final_folder(self, step: str) -> Path:
-        return next(job.folder for job in self.jobs.all() if job.step == step)
-
-    def _request_publication(self) -> None:
-        """Make `publish` out of date by Snakemake's lights, whatever the dates of the report."""
-        write_text(self.request, uuid.uuid4().hex)
-        write_text(self.answer, "")
-        os.utime(self.answer, (1, 1))
-
     def begin(self) -> None:
         if not self._is_launched:
             print(*cost_lines(self.jobs), sep="\n", file=sys.stderr)
@@ -141,21 +129,53 @@ class LiveStudy(RecordedStudy):
             start_server()
             _drop_default_rate_limit(self._workflow)
 
+    def _note_start(self) -> None:
+        shutil.rmtree(_BACKUPS, ignore_errors=True)
+
     def _known_jobs(self) -> dict[Path, Job]:
         if self.is_running and not self._by_folder:
             # Not in `begin`, which Snakemake does not call for a module.
-            record_run(self.jobs)
-            shutil.rmtree(_BACKUPS, ignore_errors=True)
+            self._note_start()
         if self.jobs.refresh() or not self._by_folder:
             known = self.jobs.all(with_guesses=not self.is_running)
             for job in known:
                 is_new = self._by_folder.get(job.folder) is not job
-                is_guess = job is self.jobs.aggregate and self.jobs.unread
+                is_guess = job.step == "aggregate" and self.jobs.unread
                 if self.is_running and is_new and not is_guess:
                     with _without_traceback():
                         job.save()
             self._by_folder = {job.folder: job for job in known}
         return self._by_folder
+
+
+class LiveStudy(LiveRun):
+    """A run that ends by publishing the study's report."""
+
+    jobs: StudyJobs
+
+    def __init__(self, workflow: Any, jobs: StudyJobs, only: Any, is_launched: bool) -> None:
+        super().__init__(workflow, jobs, is_launched)
+        self.only = None if only is None else str(only)
+        names = [dataset.name for dataset in jobs.study.datasets]
+        if self.only is not None and self.only not in names:
+            raise InputError(f"{ONLY}={only}: no such dataset. {suggestion(self.only, names)}")
+        require_free_to_write(jobs)
+        self.is_published = jobs.was_published
+        if not self.is_published or not self.request.exists():
+            self._request_publication()
+
+    def final_folder(self, step: str) -> Path:
+        return next(job.folder for job in self.jobs.all() if job.step == step)
+
+    def _request_publication(self) -> None:
+        """Make `publish` out of date by Snakemake's lights, whatever the dates of the report."""
+        write_text(self.request, uuid.uuid4().hex)
+        write_text(self.answer, "")
+        os.utime(self.answer, (1, 1))
+
+    def _note_start(self) -> None:
+        record_run(self.jobs)
+        super()._note_start()
 
 
 @contextmanager

@@ -18,18 +18,23 @@ from bagmc.stats.inputs import DatasetOutputs, RecipeOutputs
 
 
 class SourceJobs:
-    def __init__(self, namer: JobNamer, dataset: Dataset, seed: int) -> None:
+    def __init__(
+        self, namer: JobNamer, dataset: Dataset, seed: int, new_file: Path | None = None
+    ) -> None:
+        """With a `new_file`, its rows are the test rows, and all the dataset's are for training."""
         self.dataset = dataset
         self.downloads: list[Job] = []
         self._namer, self._folder = namer, WORK / slug(dataset.name)
         self._about = about = catalogue.describe(dataset)
         self.has_text = about.reading.text is not None
-        self.shape_is_listed = about.shape is not None
+        self.shape_is_listed = about.shape is not None and new_file is None
+        self._has_test_rows = about.reading.test_file or new_file is not None
         own_files = [Path(file.path) for file in about.files if file.path]
         self._expected_shape = (
             Shape(*astuple(about.shape)) if about.shape else Shape.guess(own_files)
         )
         self._files = [self._locate(file) for file in about.files]
+        new = self._locate(DataFile(name=new_file.name, path=str(new_file))) if new_file else None
         is_generated = about.reading.generator is not None
         self.read = namer.job(
             "read",
@@ -43,12 +48,14 @@ class SourceJobs:
                 "files": [
                     replace(file, path=None) if file.sha256 else file for file in self._files
                 ],
+                "new_file": new and replace(new, path=None),
                 "reading": about.reading,
                 "seed": seed if is_generated else 0,
                 "splits": self._count_splits() if is_generated else 0,
             },
             unhashed={
                 "files": self._files,
+                "new_file": new,
                 "downloads": [job.folder.name for job in self.downloads],
             },
         )
@@ -102,7 +109,7 @@ class SourceJobs:
         return replace(file, path=str(download.output))
 
     def _count_splits(self) -> int:
-        split, reading = self.dataset.split, self._about.reading
-        if reading.test_file:
+        split = self.dataset.split
+        if self._has_test_rows:
             return 1
         return (split.folds or 1) * (split.repeats if self.dataset.reading.time is None else 1)

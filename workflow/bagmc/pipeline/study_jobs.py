@@ -1,7 +1,6 @@
 """The folders and settings of all of a study's jobs."""
 
 from dataclasses import asdict, replace
-from pathlib import Path
 
 from bagmc.config.loading import StudyFile
 from bagmc.errors import InputError
@@ -13,28 +12,23 @@ from bagmc.pipeline.jobs import Job
 from bagmc.pipeline.naming import JobNamer
 from bagmc.pipeline.provenance import provenance, standalone_text
 from bagmc.pipeline.publishing import STUDY_COPY, Manifest
+from bagmc.pipeline.run_jobs import RunJobs
 from bagmc.pipeline.source_jobs import SourceJobs
 
 
-class StudyJobs:
-    """Names the jobs of a study in the working folder, around the results that are there already.
-
-    The work on a table is named by the table's content, so call `refresh` as tables are read.
-    """
-
+class StudyJobs(RunJobs):
     def __init__(self, file: StudyFile) -> None:
-        self.file, self.study = file, file.study
+        namer = JobNamer(file.study.python_path)
+        sources = {
+            dataset.name: SourceJobs(namer, dataset, file.study.seed)
+            for dataset in file.study.datasets
+            if not dataset.artificial
+        }
+        super().__init__(file, namer, sources)
         self.report_folder = REPORTS / self.study.name
         # The copy of the study in its report's folder stays, if the user edits it and runs it.
         runs_copy = file.path == (self.report_folder / STUDY_COPY).resolve()
         self.keeps_study_copy = runs_copy and not self._manifest().is_ours(STUDY_COPY)
-        self._namer = namer = JobNamer(self.study.python_path)
-        self.sources = {
-            dataset.name: SourceJobs(namer, dataset, self.study.seed)
-            for dataset in self.study.datasets
-            if not dataset.artificial
-        }
-        self.unread = {name for name, source in self.sources.items() if not source.read.done}
         try:
             self._datasets: dict[str, DatasetJobs] = {
                 dataset.name: ArtificialJobs(namer, self.study, dataset)
@@ -44,7 +38,7 @@ class StudyJobs:
             }
         except InputError as error:
             raise InputError(f"{file.path or 'The study'}, {error}") from None
-        used = {name for job in self._of_all_datasets() for name in job.code.versions}
+        used = {name for job in super().all() for name in job.code.versions}
         for step in ("aggregate", "figures"):
             used |= namer.fingerprints.of([f"bagmc.pipeline.steps.{step}"]).versions.keys()
         self._provenance = provenance(file, used & namer.fingerprints.libraries())
@@ -52,27 +46,14 @@ class StudyJobs:
         self.was_published = self.is_published()
         namer.memo.save()
 
-    def refresh(self) -> bool:
-        """Name the work on the tables that have been read since. Return whether there were any."""
-        newly_read = {name for name in self.unread if self.sources[name].read.done}
-        for name in newly_read:
+    def _name_work_on(self, tables: set[str]) -> None:
+        for name in tables:
             self._datasets[name] = TableJobs(self._namer, self.study, self.sources[name])
-        if newly_read:
-            self.unread -= newly_read
-            self._name_reporting_jobs()
-        return bool(newly_read)
-
-    def of_dataset(self, name: str, with_guesses: bool = True) -> list[Job]:
-        """Return a dataset's jobs. Those that follow a table not yet read are guesses."""
-        source = self.sources.get(name)
-        jobs = [*source.downloads, source.read] if source else []
-        if with_guesses or name not in self.unread:
-            jobs += self._datasets[name].jobs.values()
-        return jobs
+        self._name_reporting_jobs()
 
     def all(self, with_guesses: bool = True) -> list[Job]:
         reporting = [self.aggregate, self.figures, self.report, self.publish]
-        return self._of_all_datasets(with_guesses) + reporting
+        return super().all(with_guesses) + reporting
 
     def is_published(self) -> bool:
         return self._manifest().is_current(str(self.publish.folder), self._namer.checksum)
@@ -82,21 +63,8 @@ class StudyJobs:
             return []
         return [job for job in self.all() if not job.done or job is self.publish]
 
-    @property
-    def costs_are_guesses(self) -> bool:
-        return any(not self.sources[name].shape_is_listed for name in self.unread)
-
-    def folders_in_use(self) -> set[Path]:
-        """Return the jobs' folders. Any work on a dataset that is yet to be read may be of use."""
-        unread = (self.sources[name].read.folder.parent.rglob("*") for name in self.unread)
-        return {job.folder for job in self.all()}.union(*unread)
-
     def _manifest(self) -> Manifest:
         return Manifest.read(self.report_folder)
-
-    def _of_all_datasets(self, with_guesses: bool = True) -> list[Job]:
-        jobs = (job for name in self._datasets for job in self.of_dataset(name, with_guesses))
-        return list({job.folder: job for job in jobs}.values())
 
     def _name_reporting_jobs(self) -> None:
         study, namer = self.study, self._namer
@@ -142,7 +110,7 @@ class StudyJobs:
             for each in outputs
             if each.table
         }
-        upstream = [*self._of_all_datasets(), self.aggregate, self.figures, self.report]
+        upstream = [*super().all(), self.aggregate, self.figures, self.report]
         self.publish = namer.job(
             "publish",
             inside=self.report.folder,

@@ -40,11 +40,21 @@ def write_tables(folder: Path, tables: dict[str, pd.DataFrame]) -> None:
         index[name] = TableEntry(file, types)
         if name in _PARQUET:
             table.to_parquet(folder / file, index=False)
-            continue
-        texts = {column: _guarded(table[column]) for column in table if types[column] == "str"}
-        # With CRLF as the terminator, a cell that holds either character is quoted.
-        table.assign(**texts).to_csv(folder / file, index=False, lineterminator="\r\n")
+        else:
+            write_csv(folder / file, table)
     write_index(folder, {"tables": index})
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    guarded = pd.DataFrame(
+        {
+            column: _guarded(values) if _type_of(values) == "str" else values
+            for column, values in table.items()
+        }
+    )
+    headings = _guarded(pd.Series(table.columns)).tolist()
+    # With CRLF as the terminator, a cell that holds either character is quoted.
+    guarded.to_csv(path, index=False, header=headings, lineterminator="\r\n")
 
 
 def read_result_table(folder: Path, entry: TableEntry) -> pd.DataFrame:

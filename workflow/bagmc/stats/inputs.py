@@ -33,3 +33,5 @@ class DatasetOutputs:
     differences: str = ""
     sources: list[tuple[str, str]] = field(default_factory=list)
     """Each file's name and sha256. The checksum is empty where it is not known."""
+    importances: Path | None = None
+    """How much each column matters. Only a study that is focused on answers measures that."""

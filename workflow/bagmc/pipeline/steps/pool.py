@@ -6,10 +6,11 @@ from pathlib import Path
 from bagmc.learners.bootstrap import member_seeds
 from bagmc.learners.pool import SplitVotes, write_block
 from bagmc.learners.progress import ProgressLog
-from bagmc.learners.settings import ResolvedLearner
+from bagmc.learners.settings import ResolvedLearner, SamplingSettings
 from bagmc.learners.training import (
     ShuffledTrainer,
     make_trainer,
+    sampling_of,
     train_in_batches,
     train_single_models,
 )
@@ -27,6 +28,7 @@ def run(
     splits: tuple[int, int],
     repetitions: tuple[int, int],
     positions: tuple[int, int],
+    sampling: SamplingSettings,
     shuffle_labels: bool = False,
     single_models: int = 1,
 ) -> None:
@@ -36,15 +38,19 @@ def run(
 
     def train(split: int) -> SplitVotes:
         data = source.split(split)
+        x, y = data.train_x, data.train_y
         if shuffle_labels:
-            trainer = ShuffledTrainer(learner, data.train_x, data.train_y, source.classes)
+            trainer = ShuffledTrainer(learner, x, y, source.classes, sampling)
+            vote = partial(trainer.votes, data.test_x, threads=threads)
         else:
-            trainer = make_trainer(learner, data.train_x, data.train_y, source.classes, threads)
-        vote = partial(trainer.votes, data.test_x, threads=threads)
+            votes_of = make_trainer(learner, x, y, source.classes, threads).votes
+            vote = partial(votes_of, data.test_x, threads=threads)
+            if sampling != SamplingSettings():
+                vote = partial(vote, sampling=sampling_of(sampling, y))
         seeds = member_seeds(derive_seed(seed, dataset, split, "members"), *grid)
         votes = train_in_batches(vote, seeds, threads, progress)
         singles = None
-        if repetitions[0] == positions[0] == 0:
+        if single_models and repetitions[0] == positions[0] == 0:
             stream = derive_seed(seed, dataset, split, "single")
             singles = train_single_models(partial(vote, bootstrap=False), stream, single_models)
         return SplitVotes(votes, data.test_y, data.test_rows, singles)

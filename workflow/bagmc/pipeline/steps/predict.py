@@ -1,0 +1,11 @@
+"""Turn a pool's votes on new rows into predictions."""
+
+from pathlib import Path
+
+from bagmc.datasets.table import Table
+from bagmc.learners.pool import Pool
+from bagmc.results.new_row_scores import score_new_rows
+
+
+def run(output: Path, threads: int, table: Path, pool: Pool, members: int) -> None:
+    score_new_rows(Table.load(table), pool.split(0).votes, members).to_parquet(output, index=False)
