@@ -1,8 +1,12 @@
+import re
+import warnings
+
 import pytest
 
 import bagmc
-from bagmc.errors import InputError
+from bagmc.errors import InputError, InputWarning
 from sample_tables import (
+    HEADER,
     as_csv,
     rows,
 )
@@ -13,3 +17,26 @@ def test_python_takes_one_name_for_a_list_and_checks_its_options(tmp_path):
     assert list(bagmc.read(file, "y", ignore="x1")[0]) == ["x", "city"]
     with pytest.raises(InputError, match="`date_order` must be one of"):
         bagmc.read(file, "y", date_order="DD/MM")
+
+
+def test_warnings_are_raised_and_notices_are_logged_and_kept(tmp_path, caplog):
+    body = [[number, *row] for number, row in enumerate(rows())]
+    body[3][-1], body[5][1] = "", "oops"
+    (file := tmp_path / "table.csv").write_text(as_csv([["id", *HEADER], *body]))
+    with pytest.warns(InputWarning, match="line 7: 'amount' has 1 value unlike") as raised:
+        x, _ = bagmc.read(file, "y")
+    assert [each.filename for each in raised] == [__file__]
+    for shown in (caplog.text, "\n".join(x.attrs["notices"])):
+        assert "line 5: 1 row left out" in shown
+        assert re.search("'id' .* left out", shown)
+
+
+def test_duplicates_are_warned_of_unless_a_group_keeps_them_together(tmp_path):
+    body = [[f"case {number}", *row] for number, row in enumerate(rows())]
+    body.append([*body[0][:-1], "left" if body[0][-1] == "stay" else "stay"])
+    (file := tmp_path / "table.csv").write_text(as_csv([["case", *HEADER], *body]))
+    with pytest.warns(InputWarning, match="Duplicate rows may cross a split: 2 of the 31"):
+        bagmc.read(file, "y", ignore="case")
+    with warnings.catch_warnings(action="error", category=InputWarning):
+        x, _ = bagmc.read(file, "y", group="case")
+    assert "2 rows have the same predictors as a row with another label" in x.attrs["notices"][-1]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.model_selection import StratifiedGroupKFold
 
 from bagmc.datasets.split_settings import SplitSettings
-from bagmc.datasets.splits import make_splits
+from bagmc.datasets.splits import make_splits, split_notices
 from bagmc.datasets.table import Table
 from bagmc.errors import InputError
 
@@ -136,13 +136,24 @@ def test_with_group_and_time_a_tested_group_is_not_trained_on():
     ("rows", "message"),
     [
         ({}, "needs 9 rows, and it has 8"),
-        ({"groups": np.arange(8) % 4}, "needs 9 groups, and it has 4"),
+        ({"groups": np.zeros(8, int)}, "needs 2 groups, and it has 1"),
         ({"times": np.arange(8.0) % 3}, "needs 10 different times, and it has 3"),
     ],
 )
 def test_too_many_folds_get_a_message(rows, message):
     with pytest.raises(InputError, match=f"'d' cannot be split.*{message}"):
         splits_of([0, 1] * 4, {"folds": 9}, **rows)
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_with_fewer_groups_than_folds_each_group_is_a_fold(count):
+    groups = np.arange(40) ** 3 // 7 % count
+    splits = splits_of([0, 1] * 20, {"folds": 5}, groups=groups)
+    assert sorted(tuple(set(groups[test])) for _, test in splits) == [(n,) for n in range(count)]
+    table = Table([], "y", ["a", "b"], np.arange(40) % 2, np.arange(40), groups=groups)
+    (notice,) = split_notices(table, SplitSettings(folds=5))
+    assert f"{count} groups are too few for 5 folds" in notice.text
+    assert not split_notices(table, SplitSettings(folds=count))
 
 
 def test_groups_that_span_all_times_get_a_message():

@@ -4,6 +4,7 @@ import datetime
 import gzip
 import io
 import lzma
+import re
 import tarfile
 import zipfile
 from contextlib import suppress
@@ -11,7 +12,6 @@ from contextlib import suppress
 import openpyxl
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -30,6 +30,7 @@ from sample_tables import (
     told,
     values,
 )
+from saved_tables import parquet, workbook
 
 LINES = CLEAN.splitlines(keepends=True)
 
@@ -48,23 +49,6 @@ def tarred(data):
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
         archive.addfile(entry, io.BytesIO(data))
     return packed.getvalue()
-
-
-def workbook(corner=(1, 1), **pages):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, table in pages.items():
-        page = book.create_sheet(name)
-        for row, cells in enumerate(table, corner[0]):
-            for column, cell in enumerate(cells, corner[1]):
-                page.cell(row, column, cell)
-    book.save(saved := io.BytesIO())
-    return saved.getvalue()
-
-
-def parquet(table):
-    pq.write_table(pa.table(table), saved := io.BytesIO())
-    return saved.getvalue()
 
 
 def decimal_commas(table):
@@ -150,15 +134,47 @@ def test_the_header_option_overrules_the_guess(read):
     assert len(read(as_csv([["a", "b", "left"], *body]), target=3, header=False).labels) == 31
 
 
-def test_an_accent_far_into_a_windows_file_is_read(read):
-    text = "x,y\n" + "1,no\n2,yes\n" * 30_000 + "3,peut-être\n4,peut-être\n"
-    assert read(text.encode("cp1252")).classes == ["no", "yes", "peut-être"]
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1251"])
+def test_letters_far_into_a_file_decide_its_encoding(read, encoding):
+    text = "x,y\n" + "1,no\n2,yes\n1,yes\n" * 20_000 + "3,может быть\n" * 9
+    assert read(text.encode(encoding)).classes == ["no", "yes", "может быть"]
 
 
-@pytest.mark.parametrize("heading", ["m²", "°C", "£", "año"])
-def test_a_lone_windows_letter_is_read(read, heading):
-    text = f"{heading},y\n" + "1,no\n2,yes\n1,yes\n" * 100
-    assert names(read(text.encode("cp1252"))) == [heading]
+@pytest.mark.parametrize(
+    ("encoding", "heading", "classes"),
+    [
+        ("gbk", "重量", ["葡萄", "西瓜"]),
+        ("big5", "寬度", ["蘋果", "香蕉"]),
+        ("cp932", "商品の重量", ["葡萄と林檎", "西瓜です"]),
+        ("cp949", "무게", ["포도", "수박"]),
+        ("cp1251", "масса", ["виноград", "арбуз"]),
+        ("cp1250", "długość", ["jabłko", "śliwka"]),
+        ("cp1253", "βάρος", ["σταφύλι", "καρπούζι"]),
+        ("cp1252", "größe", ["süß", "würzig"]),
+    ],
+)
+def test_an_encoding_is_detected_and_named(read, encoding, heading, classes):
+    body = [[row[0], classes[row[1] % 2]] for row in rows()]
+    table = read(as_csv([[heading, "y"], *body]).encode(encoding))
+    assert (names(table), contents(table)) == ([heading], body)
+    assert re.search(rf"taken to be \S+, in which it has '{heading}'.*set `encoding`", told(table))
+
+
+def test_only_a_guessed_encoding_gets_a_notice(read):
+    assert "encoding" not in told(read(CLEAN))
+    table = read(CLEAN.replace("amount", "m²").encode("cp1252"), encoding="cp1252")
+    assert names(table)[0] == "m²"
+    assert "encoding" not in told(table)
+
+
+def test_a_name_that_is_not_found_points_to_the_guessed_encoding(read):
+    with pytest.raises(InputError, match=r"no column 'año'.*set `encoding`"):
+        read(SAVINGS["cp1252"], target="año")
+
+
+@pytest.mark.parametrize("heading", ["BZh", "BZh9", "$FL2", "PAR1"])
+def test_text_may_begin_like_another_format(read, heading):
+    assert contents(read(CLEAN.replace("amount", heading))) == rows()
 
 
 def test_the_encoding_and_separator_options(read):

@@ -17,7 +17,7 @@ from bagmc.preprocessing import costs, extras
 from bagmc.preprocessing.cross_validation import inner_folds
 from bagmc.preprocessing.prepared import Feature
 from bagmc.preprocessing.selection import SelectionInput
-from bagmc.preprocessing.selectors import backward, correlation, forward
+from bagmc.preprocessing.selectors import backward, correlation, forward, importance
 from bagmc.preprocessing.settings import SelectionStep
 from preprocessing.pipeline import as_setting, kept, member_error, records, table
 
@@ -185,6 +185,20 @@ def test_inner_folds_keep_groups_together(pipeline):
 def test_too_few_rows_for_inner_folds_are_explained(pipeline):
     with pytest.raises(InputError, match=r"inside the training rows.*fewer folds"):
         pipeline.prepare(table({"a": range(6)}, [0, 1] * 3), {"method": "forward"})
+
+
+@pytest.mark.parametrize("model", ["tree", "forest", "xgboost"])
+def test_importance_does_not_depend_on_units_or_offsets(model, monkeypatch):
+    skip_without_extra({"model": model})
+    monkeypatch.setattr(importance, "FOREST_SIZE", 10)
+    x = np.random.default_rng(0).normal(size=(80, 4)).round(3)
+    y = (x[:, 0] + x[:, 1] > 0).astype(int)
+    plain, moved = (
+        importance.select(training_of(each, y), model, k=2).trace
+        for each in (x, x * [1e-12, 1, 1e60, 1] + [0, 1e10, 0, 0])
+    )
+    assert moved == plain
+    assert min(moved.scores[:2]) > max(moved.scores[2:])
 
 
 def test_importance_by_threshold_and_by_default(pipeline):

@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad input. The message names the file, the place and the cure; it needs no traceback."""
 
 
+class InputWarning(UserWarning):
+    """Input that can be used, but may make a result wrong or too good to be true."""
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """Return a sentence that offers the choice nearest to `word`, or else lists the choices."""
     spellings = {choice.casefold(): choice for choice in choices}

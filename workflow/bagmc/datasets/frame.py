@@ -1,6 +1,8 @@
 """A user's file as pandas objects, read exactly as a study reads it."""
 
+import logging
 import os
+import warnings
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -8,13 +10,20 @@ from typing import Any
 import pandas as pd
 
 from bagmc.datasets.data_file import DataFile
+from bagmc.datasets.duplicates import duplicate_notices
 from bagmc.datasets.reading import read_table
-from bagmc.errors import InputError, suggestion
+from bagmc.errors import InputError, InputWarning, suggestion
 from bagmc.io.column import Column
+from bagmc.io.notices import Level, Notice
 from bagmc.io.options import LIST_OPTIONS, ReadingOptions, ReadingSettings
 
 _OPTIONS = [option.name for option in fields(ReadingOptions)]
-_CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd"), "header": (True, False)}
+_CHOICES = {
+    "decimal": (".", ","),
+    "date_order": ("dmy", "mdy", "ymd"),
+    "header": (True, False),
+    "transpose": (True, False),
+}
 
 
 def read(
@@ -24,15 +33,18 @@ def read(
 
     The options are those of a dataset in a study file, such as `sheet` and `ignore`. Categorical
     columns have pandas' `category` type, and missing values are NaN.
+
+    What a study would warn of is raised as an `InputWarning`. Its notices, such as of rows and
+    columns left out, go to the logger `bagmc`. Both are kept in the predictors' `attrs["notices"]`.
     """
     for option, value in options.items():
         if option not in _OPTIONS:
             raise InputError(f"There is no option {option!r}. {suggestion(option, _OPTIONS)}")
         if option in _CHOICES and value not in (None, *_CHOICES[option]):
             raise InputError(f"`{option}` must be one of {_CHOICES[option]}, not {value!r}.")
-        if option in LIST_OPTIONS and isinstance(value, str | int):
+        if option in (*LIST_OPTIONS, "missing") and isinstance(value, str | int | float):
             options[option] = [value]
-    if not Path(path).is_file():
+    if not Path(path).exists():
         raise InputError(f"{path}: there is no such file. Check the path.")
     given = {option: value for option, value in options.items() if value is not None}
     settings = ReadingSettings(target=target, test_file="test_sheet" in given, **given)
@@ -40,10 +52,20 @@ def read(
     table = read_table([file, file] if settings.test_file else [file], settings)
     lines = pd.Index(table.lines, name="line")
     labels = pd.Categorical.from_codes(table.labels, table.classes)
-    return (
-        pd.DataFrame({column.name: _values(column) for column in table.columns}, index=lines),
-        pd.Series(labels, lines, dtype="str", name=table.target),
-    )
+    frame = pd.DataFrame({column.name: _values(column) for column in table.columns}, index=lines)
+    notices = table.notices + duplicate_notices(table)
+    frame.attrs["notices"] = [each.text for each in notices]
+    _tell(notices)
+    return frame, pd.Series(labels, lines, dtype="str", name=table.target)
+
+
+def _tell(notices: list[Notice]) -> None:
+    for each in notices:
+        if each.level is Level.WARNING:
+            warnings.warn(each.text, InputWarning, stacklevel=3)
+        else:
+            # Python shows no lower level until a program sets up logging.
+            logging.getLogger("bagmc").warning("notice: %s", each.text)
 
 
 def _values(column: Column) -> Any:

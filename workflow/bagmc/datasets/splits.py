@@ -1,5 +1,6 @@
 """Dividing a table's rows into training and test rows."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from bagmc.datasets.split_settings import SplitSettings
 from bagmc.datasets.table import Table
 from bagmc.errors import InputError
+from bagmc.io.notices import Notice, notice
 from bagmc.seeds import derive_seed
 
 _GROUPS_PLACED_SINGLY = 1000
@@ -26,6 +28,7 @@ def make_splits(table: Table, split: SplitSettings, seed: int, dataset: str) -> 
     try:
         if table.times is not None:
             return _time_splits(table.times, table.groups, split)
+        split = replace(split, folds=fold_count(table, split))
         strata = _strata(table.labels, split.stratify)
         splits = []
         for repeat in range(split.repeats):
@@ -34,6 +37,25 @@ def make_splits(table: Table, split: SplitSettings, seed: int, dataset: str) -> 
         return splits
     except InputError as error:
         raise InputError(f"Dataset {dataset!r} cannot be split: {error}") from None
+
+
+def fold_count(table: Table, split: SplitSettings) -> int | None:
+    """Return the number of folds that a table gets."""
+    is_random = table.is_test is None and table.times is None
+    return folds_for_groups(split.folds, table.groups if is_random else None)
+
+
+def folds_for_groups(folds: int | None, groups: np.ndarray | None) -> int | None:
+    """With fewer groups than folds, each group is a fold."""
+    if not folds or groups is None:
+        return folds
+    return min(folds, max(len(np.unique(groups)), 2))
+
+
+def split_notices(table: Table, split: SplitSettings) -> list[Notice]:
+    if (folds := fold_count(table, split)) == split.folds:
+        return []
+    return [notice(f"{folds} groups are too few for {split.folds} folds, so each group is a fold.")]
 
 
 def _split_by(is_test: np.ndarray) -> SplitRows:

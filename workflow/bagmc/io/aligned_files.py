@@ -43,6 +43,8 @@ class AlignedFiles:
                 match = by_name.get(name, matches[0])
                 columns.append(table.columns[match])
                 matched.add(match)
+            elif table.is_sparse and name.startswith("feature "):
+                columns.append(np.zeros(len(table.lines)))
             else:
                 columns.append(np.full(len(table.lines), np.nan))
                 self._lacked_by[index] = table.source

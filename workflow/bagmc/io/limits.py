@@ -20,7 +20,12 @@ def check_bytes(source: str, size: int) -> None:
 def check_shape(source: str, rows: int, columns: int) -> None:
     for count, limit, things, cure in (
         (rows, MAX_ROWS, "rows", "Give a sample of them."),
-        (columns, MAX_COLUMNS, "columns", "Remove some."),
+        (
+            columns,
+            MAX_COLUMNS,
+            "columns",
+            "Remove some or, if each is an example, set `transpose`.",
+        ),
         (rows * columns, MAX_CELLS, "cells", "Give a sample of its rows."),
     ):
         if count > limit:

@@ -32,6 +32,22 @@ class ReadingOptions:
 LIST_OPTIONS = ("ignore", "categorical", "keep")
 
 
+@dataclass(frozen=True)
+class TrainingColumns:
+    """The names of a training file's columns, in its order."""
+
+    names: list[str]
+    target: str
+
+    @property
+    def predictors(self) -> list[str]:
+        return [name for name in self.names if name != self.target]
+
+    @property
+    def has_header(self) -> bool:
+        return any(name != f"column {number}" for number, name in enumerate(self.names, 1))
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReadingSettings(ReadingOptions):
     """All that the read step is told: a user's options, and what only the catalogue can add."""
@@ -48,6 +64,8 @@ class ReadingSettings(ReadingOptions):
     """The number of lines to skip at the start of a file, by the file's name."""
     quotes: bool = True
     """False if a quotation mark is a character like any other."""
+    training: TrainingColumns | None = None
+    """Given for a file of new rows, which may lack a target, a header or a second row."""
     generator: Literal["waveform"] | None = None
     """What makes `train_rows` and `test_rows` afresh for each split, in place of any file."""
     train_rows: int = 0

@@ -1,6 +1,7 @@
 """A file's table before its columns have types."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -10,11 +11,19 @@ import numpy as np
 
 from bagmc.errors import InputError, suggestion
 from bagmc.io.categories import canonical, tidy
-from bagmc.io.numerals import Numbers, read_numbers
+from bagmc.io.limits import MAX_COLUMNS
+from bagmc.io.numerals import Numbers, read_numbers, read_numeral
 from bagmc.io.options import ColumnReference
-from bagmc.io.string_columns import PackedStrings, pack, select
+from bagmc.io.string_columns import PackedStrings, pack, select, unpack
 from bagmc.phrases import listed, quoted
 
+EXACT_FLOATS = 2**53
+"""From here on, neighbouring whole numbers may be the same float."""
+
+PANDAS_INDEX = "__index_level_0__"
+"""What pandas calls its row names, which it stores last."""
+
+_WHOLE_NUMBER = re.compile(r"\s*\+?(-?)0*(\d+)(?:[.,]0*)?\s*")
 _NAMED_NUMBERS = {"first": 1, "last": -1}
 
 
@@ -29,6 +38,7 @@ class DeclaredType(Enum):
 
     NUMERIC = auto()
     CATEGORICAL = auto()
+    """Each spelling is a value of its own, and only an empty cell is missing."""
     UNREADABLE = auto()
 
 
@@ -44,9 +54,19 @@ class RawTable:
     line_word: str = "line"
     decimal: str | None = "."
     declared_types: dict[int, DeclaredType] = field(default_factory=dict)
+    string_columns: set[int] = field(default_factory=set)
+    """Those that a format with types stores as strings."""
     declared_target: str | None = None
     remarks: list[str] = field(default_factory=list)
     """What was skipped or assumed in finding the table."""
+    encoding_remark: str = ""
+    """The remark on a guessed encoding, which may be why a name is not found."""
+    aliases: list[tuple[str, str]] = field(default_factory=list)
+    """Other names, such as a survey's questions, each with the heading that it stands for."""
+    value_labels: dict[str, dict[float, str]] = field(default_factory=dict)
+    """What numbers stand for when they are read as text, by their column's canonical name."""
+    is_sparse: bool = False
+    """A column that the file does not mention holds zeros."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -78,7 +98,14 @@ class RawTable:
             for spelling in {tidy(heading) or name, name}:
                 exact.setdefault(spelling, []).append(index)
                 loose.setdefault(canonical(spelling), []).append(index)
-        return exact, loose
+        by_alias: dict[str, dict[int, None]] = {}
+        for alias, heading in self.aliases:
+            by_alias.setdefault(canonical(alias), {}).update(dict.fromkeys(exact.get(heading, [])))
+        # An option labelled 1 must not hide the first column.
+        aliased = {
+            alias: [*found] for alias, found in by_alias.items() if column_number(alias) is None
+        }
+        return exact, aliased | loose
 
     def find(self, reference: ColumnReference, option: str) -> int:
         """Return the index of the column that an option names or numbers."""
@@ -97,10 +124,33 @@ class RawTable:
             cure = suggestion(str(reference), self.names)
         else:
             cure = f"No row names its columns: give a number from 1 to {width}, or `last`."
+        if not matches:
+            cure += self.transpose_hint(reference)
+            if self.encoding_remark and not str(reference).isascii():
+                cure += f" {self.encoding_remark}"
         amount = "more than one" if matches else "no"
         raise InputError(
             f"{self.source} has {amount} column {quoted(str(reference))} for `{option}`. {cure}"
         )
+
+    def transpose_hint(self, target: ColumnReference | None) -> str:
+        """Return a sentence to add to a message, if each example seems to be a column.
+
+        The first column then holds names, and either the target's is among them, or the row of
+        labels has been taken for a header.
+        """
+        labels = [heading for heading in self.headings[1:] if heading]
+        are_labels = len(labels) >= 6 and 3 * len(set(labels)) <= len(labels)
+        if self.line_word == "column" or not (are_labels or target is not None):
+            return ""
+        first = self.headings.index(PANDAS_INDEX) if PANDAS_INDEX in self.headings else 0
+        names = [canonical(cell) for cell in self.strings(first)[:MAX_COLUMNS]]
+        if len(set(names)) < 0.9 * len(names) or all(map(read_numeral, names[:20] or [""])):
+            return ""
+        is_wide = column_number(target or "") is not None and len(self.headings) > len(names)
+        if are_labels or is_wide or canonical(str(target)) in names:
+            return " It seems to have a column for each example: if so, set `transpose`."
+        return ""
 
     def keep_rows(self, wanted: np.ndarray) -> None:
         self.lines, marks = self.lines[wanted], wanted.tobytes()
@@ -112,13 +162,42 @@ class RawTable:
 
     def packed(self, index: int) -> PackedStrings:
         if isinstance(column := self.columns[index], np.ndarray):
-            return pack([number_as_text(number) for number in column.tolist()])
+            labels = (
+                self.value_labels.get(canonical(self.names[index])) if self.value_labels else None
+            )
+            numbers, places = np.unique(column, return_inverse=True)
+            texts = [(labels or {}).get(n) or number_as_text(n) for n in numbers.tolist()]
+            return pack(np.array(texts, object)[places].tolist())
         return column
+
+    def strings(self, index: int) -> list[str]:
+        return unpack(self.packed(index))
 
     def numbers(self, index: int) -> Numbers | None:
         if isinstance(column := self.columns[index], np.ndarray):
             return Numbers(column, np.zeros(len(column), bool))
         return read_numbers(column, self.decimal)
+
+    def merges_whole_numbers(self, index: int, values: np.ndarray) -> bool:
+        """Tell whether different whole numbers of a column are equal among `values`, its floats."""
+        values = values[: len(self.lines)]
+        if not len(rows := np.flatnonzero(np.abs(values) >= EXACT_FLOATS)):
+            return False
+        cells = self.strings(index)
+        wholes = {row: _WHOLE_NUMBER.fullmatch(cells[row]) for row in rows.tolist()}
+        floats = {whole.groups(): values[row] for row, whole in wholes.items() if whole}
+        return len(set(floats.values())) < len(floats)
+
+
+def are_digit_codes(column: PackedStrings) -> bool:
+    """Tell whether cells that a file declares as strings are codes, such as 02134.
+
+    Strings such as 1.5 or $12 are amounts, stored by a program that gave every column one type.
+    """
+    cells = {cell.strip() for cell in set(unpack(column))}
+    others = [cell for cell in cells if not cell.isdecimal()]
+    amounts = (cell for cell in others if not cell.isalnum() and read_numeral(cell))
+    return len(others) < len(cells) and not any(amounts)
 
 
 def number_as_text(number: float) -> str:

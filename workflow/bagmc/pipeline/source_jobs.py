@@ -9,6 +9,9 @@ from bagmc.datasets import catalogue
 from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.downloads import placed_by_hand
 from bagmc.datasets.settings import Dataset
+from bagmc.datasets.split_settings import SplitSettings
+from bagmc.datasets.splits import folds_for_groups
+from bagmc.io.formats.parts import checksum, parts_of
 from bagmc.pipeline import estimates
 from bagmc.pipeline.estimates import Shape
 from bagmc.pipeline.folders import WORK, download_cache
@@ -29,7 +32,9 @@ class SourceJobs:
         self.has_text = about.reading.text is not None
         self.shape_is_listed = about.shape is not None and new_file is None
         self._has_test_rows = about.reading.test_file or new_file is not None
-        own_files = [Path(file.path) for file in about.files if file.path]
+        own_files = [
+            part for file in about.files if file.path for part in parts_of(Path(file.path))
+        ]
         self._expected_shape = (
             Shape(*astuple(about.shape)) if about.shape else Shape.guess(own_files)
         )
@@ -51,7 +56,7 @@ class SourceJobs:
                 "new_file": new and replace(new, path=None),
                 "reading": about.reading,
                 "seed": seed if is_generated else 0,
-                "splits": self._count_splits() if is_generated else 0,
+                "splits": self._count_splits(dataset.split) if is_generated else 0,
             },
             unhashed={
                 "files": self._files,
@@ -65,12 +70,14 @@ class SourceJobs:
 
         Until the table is read, both are guesses, which serve only to say what a run would do.
         """
-        name, shape = "table.unread", self._expected_shape
+        name, shape, split = "table.unread", self._expected_shape, self.dataset.split
         if table := self.read.output if self.read.done else self._earlier_reading():
             with Archive(table) as archive:
                 name = folder_name("table", [self.dataset.name, archive.meta["digest"]])
                 shape = shape if self.shape_is_listed else Shape(**archive.meta["shape"])
-        return self._folder / name, shape.under(self.dataset.split, self._count_splits())
+                if "groups" in archive and "times" not in archive:
+                    split = replace(split, folds=folds_for_groups(split.folds, archive["groups"]))
+        return self._folder / name, shape.under(split, self._count_splits(split))
 
     def outputs(self, recipes: dict[str, RecipeOutputs]) -> DatasetOutputs:
         about = self._about
@@ -89,7 +96,7 @@ class SourceJobs:
     def _locate(self, file: DataFile) -> DataFile:
         """Give a user's file its checksum, and any other file the path of its download."""
         if file.path:
-            return replace(file, sha256=self._namer.checksum(Path(file.path)))
+            return replace(file, sha256=checksum(Path(file.path), self._namer.checksum))
         cache = download_cache()
         placed = placed_by_hand(file.openml, cache) if file.openml else None
         download = self._namer.job(
@@ -108,8 +115,7 @@ class SourceJobs:
         self.downloads.append(download)
         return replace(file, path=str(download.output))
 
-    def _count_splits(self) -> int:
-        split = self.dataset.split
+    def _count_splits(self, split: SplitSettings) -> int:
         if self._has_test_rows:
             return 1
         return (split.folds or 1) * (split.repeats if self.dataset.reading.time is None else 1)

@@ -3,19 +3,20 @@
 import numpy as np
 import pandas as pd
 
+from bagmc.datasets.splits import fold_count, split_notices
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.records import Record, to_table
 
 
 def dataset_tables(evaluation: Evaluation) -> dict[str, pd.DataFrame]:
-    table = evaluation.table
+    table, split = evaluation.table, evaluation.outputs.dataset.split
     counts = np.bincount(table.labels, minlength=len(table.classes))
     shares = counts / counts.sum()
     return {
         "datasets": to_table([_facts(evaluation)]),
         "classes": pd.DataFrame({"label": table.classes, "rows": counts, "share": shares}),
         "readings": pd.DataFrame(table.readings),
-        "notices": pd.DataFrame(table.notices),
+        "notices": pd.DataFrame(table.notices + split_notices(table, split)),
         "sources": pd.DataFrame(evaluation.outputs.sources, columns=["file", "sha256"]),
     }
 
@@ -49,9 +50,10 @@ def _protocol(evaluation: Evaluation) -> str:
         return "fresh rows generated for every split"
     if table.is_test is not None:
         return "the dataset's own test rows"
-    repeats = evaluation.prepared.splits // (split.folds or 1)
-    if split.folds:
-        parts = [f"{split.folds} folds"]
+    folds = fold_count(table, split)
+    repeats = evaluation.prepared.splits // (folds or 1)
+    if folds:
+        parts = [f"{folds} folds"]
     else:
         parts = [f"{100 * (split.test_fraction or 0):.3g}% of the rows held out"]
     if repeats > 1:

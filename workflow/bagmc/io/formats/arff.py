@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TextIO
+from typing import TextIO
 
 from bagmc.errors import InputError
+from bagmc.io.formats.arff_types import QUOTED_QUESTION_MARK, Attribute, apply_declaration
 from bagmc.io.limits import check_shape
-from bagmc.io.raw_table import DeclaredType, RawTable
+from bagmc.io.raw_table import RawTable
 from bagmc.io.string_columns import RowPacker
 from bagmc.phrases import counted, quoted
 
@@ -18,13 +19,6 @@ _SPACED_VALUE = re.compile(rf"{_QUOTED}|\S+")
 _COMMENT = re.compile(rf"{_QUOTED}|(\s%.*)")
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
-
-
-class _Attribute(NamedTuple):
-    name: str
-    declared_type: DeclaredType | None
-    omitted: str
-    """The value that a sparse row has where it gives none."""
 
 
 def is_arff(text: TextIO) -> bool:
@@ -44,9 +38,11 @@ def read_arff(text: TextIO, source: str, line_count: int) -> RawTable:
             packer.add(line, _row(statement, omitted))
         except InputError as error:
             raise InputError(f"{source}, line {line}: {error}") from None
-    types = {i: each.declared_type for i, each in enumerate(attributes) if each.declared_type}
     names = [attribute.name for attribute in attributes]
-    return RawTable(source, names, *packer.finish(), declared_types=types, declared_target=target)
+    table = RawTable(source, names, *packer.finish(), declared_target=target)
+    for index, attribute in enumerate(attributes):
+        apply_declaration(table, index, attribute)
+    return table
 
 
 def _statements(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -60,9 +56,9 @@ def _statements(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 def _read_header(
     statements: Iterator[tuple[int, str]], source: str
-) -> tuple[list[_Attribute], str | None, int]:
+) -> tuple[list[Attribute], str | None, int]:
     """Return the attributes, the target if KEEL's `@outputs` names one, and the `@data` line."""
-    attributes: list[_Attribute] = []
+    attributes: list[Attribute] = []
     target = None
     for line, statement in statements:
         while "{" in statement and "}" not in statement and (more := next(statements, None)):
@@ -83,13 +79,18 @@ def _read_header(
     raise InputError(f"{source} has no `@data` line. Add one above its rows.")
 
 
-def _attribute(name: str, declaration: str) -> _Attribute:
+def _attribute(name: str, declaration: str) -> Attribute:
     if declaration.startswith("{"):
-        categories = _values(declaration.strip("{}"))
-        return _Attribute(name, DeclaredType.CATEGORICAL, _unquote(categories[0]))
+        listing = declaration[1:].rpartition("}")[0].strip()
+        values = _values(listing)
+        if len(values) == 1:
+            values = _SPACED_VALUE.findall(listing)
+        return Attribute(name, "nominal", tuple(map(_unquote, values)))
     if declaration.lower().startswith(("numeric", "real", "integer")):
-        return _Attribute(name, DeclaredType.NUMERIC, "0")
-    return _Attribute(name, None, "")
+        return Attribute(name, "numeric")
+    if declaration.lower().startswith("date"):
+        return Attribute(name, "date", date_pattern=_unquote(declaration[4:]))
+    return Attribute(name, "string")
 
 
 def _row(statement: str, omitted: list[str]) -> list[str]:
@@ -138,4 +139,6 @@ def _unquote(value: str) -> str:
     value = value.strip()
     if len(value) < 2 or value[0] not in "'\"" or value[-1] != value[0]:
         return value
+    if value[1:-1] == "?":
+        return QUOTED_QUESTION_MARK
     return _ESCAPE.sub(lambda found: _ESCAPED.get(found[1], found[1]), value[1:-1])

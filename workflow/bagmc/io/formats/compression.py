@@ -1,6 +1,7 @@
 """Getting a file's bytes out of whatever it was compressed or archived with."""
 
 import io
+import re
 import tarfile
 import zipfile
 from pathlib import Path, PurePosixPath
@@ -14,6 +15,7 @@ from bagmc.phrases import listed
 
 _MOST_LAYERS = 3
 _CHUNK = 2**24
+_BZIP2_START = re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)")
 
 
 def read_bytes(path: Path, source: str) -> bytes:
@@ -50,6 +52,9 @@ def _open_layer(data: bytes, source: str) -> IO[bytes] | None:
     if data[257:263] in (b"ustar\0", b"ustar ") and b"\0" in data[:100]:
         tar = tarfile.TarFile(fileobj=packed)
         return tar.extractfile(_only_table([entry.name for entry in tar if entry.isfile()], source))
+    # xopen goes by three letters, with which text may begin too.
+    if data.startswith(b"BZh") and not _BZIP2_START.match(data):
+        return None
     stream = xopen(packed, "rb", threads=0)
     return None if stream is packed else stream
 

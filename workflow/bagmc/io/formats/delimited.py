@@ -12,9 +12,10 @@ from typing import TextIO
 from bagmc.errors import InputError
 from bagmc.io.formats.header import NumberedRow, read_head
 from bagmc.io.formats.layout import find_table
+from bagmc.io.formats.new_rows import known_names
 from bagmc.io.limits import check_shape
 from bagmc.io.numerals import decimal_mark
-from bagmc.io.options import ReadingSettings
+from bagmc.io.options import ReadingSettings, TrainingColumns
 from bagmc.io.raw_table import RawTable
 
 # Of two that fit equally well the earlier wins, since the later often occurs inside values.
@@ -41,9 +42,10 @@ def read_delimited(
     csv.field_size_limit(_LONGEST_FIELD)
     opening = text.readlines(_SAMPLE_CHARACTERS)
     opening += islice(text, max(20 - len(opening), 0))
-    separator = _separator(source, opening, options.separator)
+    separator = _separator(source, opening, options)
     head = [row for _, row in read_head(enumerate(_lenient_rows(opening, separator)))]
-    check_shape(source, line_count - 1, min(map(len, head[-3:]), default=0))
+    height, width = line_count - 1, min(map(len, head[-3:]), default=0)
+    check_shape(source, *((width, height) if options.transpose else (height, width)))
     # The styles are tried in turn. Tab-separated files are often written with no quoting.
     styles = list(_Quoting) if separator == "\t" else [_Quoting.STANDARD, _Quoting.LOOSE]
     unpaired_lines = []
@@ -71,23 +73,41 @@ def _lenient_rows(lines: list[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _separator(source: str, lines: list[str], given: str | None) -> str:
-    if given is not None:
+def _separator(source: str, lines: list[str], options: ReadingSettings) -> str:
+    if (given := options.separator) is not None:
         given = _SEPARATOR_NAMES.get(given, given)
         if len(given) != 1 or given in '"\r\n':
             raise InputError(f"{source}: `separator` must be one character, such as ';', or `tab`.")
-        return given
-    fits = {separator: _regularity(lines, separator) for separator in _SEPARATORS}
+        if not options.training:
+            return given
+    cut = {separator: _first_rows(lines, separator) for separator in (given or "") + _SEPARATORS}
+    if (training := options.training) and not options.transpose:
+        likeness = {separator: _likeness(rows, training) for separator, rows in cut.items()}
+        cut = {each: rows for each, rows in cut.items() if likeness[each] == max(likeness.values())}
+    fits = {separator: _regularity(rows) for separator, rows in cut.items()}
     # Text is full of spaces, so they separate only where nothing else does.
-    best = max(_SEPARATORS[:-1], key=fits.__getitem__)
-    return " " if fits[best] < 0.5 and fits[" "] > max(fits[best], 0.5) else best
+    spaces = fits.pop(" ", 0)
+    best = max(fits, key=fits.__getitem__, default=" ")
+    is_one_column = options.training and len(options.training.predictors) == 1
+    return " " if fits.get(best, 0) < 0.5 < spaces and not is_one_column else best
 
 
-def _regularity(lines: list[str], separator: str) -> float:
-    """Return the share of rows that a separator cuts into the same number of fields."""
-    rows = islice(_lenient_rows([line.strip(" \r\n") for line in lines[:300]], separator), 100)
-    widths = Counter(len(row) for row in rows if row)
-    return max((n for width, n in widths.items() if width > 1), default=0) / (widths.total() or 1)
+def _first_rows(lines: list[str], separator: str) -> list[list[str]]:
+    rows = _lenient_rows([line.strip(" \r\n") for line in lines[:300]], separator)
+    return [row for row in islice(rows, 100) if row]
+
+
+def _regularity(rows: list[list[str]]) -> float:
+    """Return the share of rows that have the same number of fields, and more than one."""
+    widths = Counter(map(len, rows))
+    return max((n for width, n in widths.items() if width > 1), default=0) / (len(rows) or 1)
+
+
+def _likeness(rows: list[list[str]], training: TrainingColumns) -> tuple[int, int]:
+    """Count the training file's names in the best row, and the rows that are as wide as its."""
+    widths = Counter(map(len, rows))
+    as_wide = max(widths[len(training.names)], widths[len(training.predictors)])
+    return max(known_names(rows, training), default=0), as_wide
 
 
 def _rows(

@@ -1,37 +1,69 @@
 """Telling a file's format and encoding by its content, and handing it to the right reader."""
 
 import io
+import re
+from dataclasses import asdict
 from pathlib import Path
 
 from bagmc.errors import InputError
 from bagmc.io.formats.arff import is_arff, read_arff
 from bagmc.io.formats.compression import read_bytes
 from bagmc.io.formats.delimited import read_delimited
-from bagmc.io.options import ReadingSettings
+from bagmc.io.formats.layout import find_table
+from bagmc.io.formats.libsvm import is_libsvm, read_libsvm
+from bagmc.io.formats.parts import PARQUET_START
+from bagmc.io.formats.transposition import columns_as_rows
+from bagmc.io.options import ReadingOptions, ReadingSettings, TrainingColumns
 from bagmc.io.raw_table import RawTable
+from bagmc.phrases import quoted
 
-_PARQUET_START = b"PAR1\x15"
 _WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
-# Given a free choice, chardet takes the £, ² or ° of a Western table for Thai or Central European.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_SPSS_STARTS = (b"$FL2@(#)", b"$FL3@(#)")
+# Before Stata 13, a file began with its version, its byte order and a 1.
+_STATA_START = re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01")
+_FOREIGN_WORD = re.compile(r"\w{0,15}[^\0-\x7f]+\w{0,15}")
 
 
 def read_raw_table(path: Path, source: str, options: ReadingSettings, is_test: bool) -> RawTable:
     """`source` is the file's name for messages, and `is_test` says that it has the test rows."""
-    data = read_bytes(path, source)
-    if data.startswith(_PARQUET_START):
-        from bagmc.io.formats.parquet import read_parquet
+    table = _read_any_format(path, source, options, is_test)
+    if options.transpose and table.line_word != "column":
+        table = find_table(source, columns_as_rows(table), options, "column")
+    hint = table.transpose_hint(None)
+    if not len(table.lines):
+        raise InputError(f"{table.source} names its columns but has no rows. Add the data.{hint}")
+    if hint:
+        table.remarks.append(hint.strip())
+    return table
 
-        table = read_parquet(data, source)
-    elif data.startswith(_WORKBOOK_STARTS):
+
+def read_new_table(
+    path: Path, source: str, options: ReadingOptions, names: list[str], target: str
+) -> RawTable:
+    """Read rows to be scored. `options` and `names` are those of the training file.
+
+    The names show which row is the header, or else become the headings.
+    """
+    changes = {"header": None, "skip": {}, "training": TrainingColumns(names, target)}
+    return read_raw_table(path, source, ReadingSettings(**asdict(options) | changes), False)
+
+
+def _read_any_format(path: Path, source: str, options: ReadingSettings, is_test: bool) -> RawTable:
+    data = None if path.is_dir() else read_bytes(path, source)
+    if data is None or data.startswith(PARQUET_START):
+        from bagmc.io.formats.parquet import read_parquet, read_parquet_folder
+
+        return read_parquet_folder(path, source) if data is None else read_parquet(data, source)
+    if data.startswith(_WORKBOOK_STARTS):
         from bagmc.io.formats.excel import read_excel
 
-        table = read_excel(data, source, options, is_test)
-    else:
-        table = _read_text(data, source, options)
-    if not len(table.lines):
-        raise InputError(f"{table.source} names its columns but has no rows. Add the data.")
-    return table
+        return read_excel(data, source, options, is_test)
+    if data.startswith(_SPSS_STARTS) or _STATA_START.match(data):
+        from bagmc.io.formats.spss_stata import read_spss_or_stata
+
+        program = "SPSS" if data.startswith(_SPSS_STARTS) else "Stata"
+        return read_spss_or_stata(data, source, program, options.encoding)
+    return _read_text(data, source, options)
 
 
 def _read_text(data: bytes, source: str, options: ReadingSettings) -> RawTable:
@@ -43,24 +75,46 @@ def _read_text(data: bytes, source: str, options: ReadingSettings) -> RawTable:
             f"{source}: {encoding!r} is no known `encoding`. Try utf-8, utf-16 or cp1250."
         ) from None
     line_count = data.count(b"\n") or data.count(b"\r")
+    is_guess = not (options.encoding or encoding.lower().startswith(("ascii", "utf-8")))
+    remark = ""
     try:
+        remark = _describe_encoding(text, encoding) if is_guess else ""
         if is_arff(text):
-            return read_arff(text, source, line_count)
-        return read_delimited(text, source, line_count, options)
+            table = read_arff(text, source, line_count)
+        elif is_libsvm(text):
+            table = read_libsvm(text, source, line_count, options.training)
+        else:
+            table = read_delimited(text, source, line_count, options)
     except UnicodeError:
         raise InputError(
             f"{source} is not all {encoding} text. Save it as UTF-8, or set `encoding`."
         ) from None
+    except InputError as error:
+        raise InputError(f"{error} {remark}".strip()) from None
+    if remark:
+        table.encoding_remark = remark
+        table.remarks.append(remark)
+    return table
 
 
 def _detect_encoding(data: bytes, source: str) -> str:
     import chardet
 
     # The only accent may be in the last row, so the whole file is looked at.
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    if (encoding := found["encoding"]) is None:
+    if (encoding := chardet.detect(data, max_bytes=len(data) + 1)["encoding"]) is None:
         raise InputError(
-            f"{source} is not CSV, TSV, Excel, Parquet or ARFF. Save it as one of these, or, "
-            "if it is text with control characters, set `encoding`."
+            f"{source} is not CSV, TSV, Excel, Parquet, ARFF, LIBSVM, SPSS or Stata. Save it as "
+            "one of these, or, if it is text with control characters, set `encoding`."
         )
     return encoding
+
+
+def _describe_encoding(text: io.TextIOWrapper, encoding: str) -> str:
+    """Show a word that depends on the encoding, by which the user can tell if it is right."""
+    word = _FOREIGN_WORD.search(next((line for line in text if not line.isascii()), ""))
+    text.seek(0)
+    example = f", in which it has {quoted(word[0])}" if word else ""
+    return (
+        f"The file's encoding is taken to be {encoding}{example}. If that is wrong, set `encoding` "
+        "(Western European Windows writes cp1252), or save it as UTF-8."
+    )

@@ -14,60 +14,61 @@ from python_calamine import (
     CalamineWorkbook,
     MergedCellsNotSupported,
     SheetTypeEnum,
+    SheetVisibleEnum,
 )
 
-from bagmc.errors import InputError, suggestion
-from bagmc.io.categories import canonical
-from bagmc.io.formats.header import NumberedRow, read_head, row_naming
+from bagmc.errors import InputError
+from bagmc.io.formats.header import NumberedRow, read_head
 from bagmc.io.formats.layout import find_table
+from bagmc.io.formats.sheet_choice import SheetHead, choose_sheet, named_sheet
 from bagmc.io.limits import check_shape
 from bagmc.io.numerals import decimal_mark
-from bagmc.io.options import ColumnReference, ReadingOptions
+from bagmc.io.options import ReadingSettings
 from bagmc.io.raw_table import RawTable, number_as_text
-from bagmc.phrases import listed, quoted
 
 
-def read_excel(data: bytes, source: str, options: ReadingOptions, is_test: bool) -> RawTable:
+def read_excel(data: bytes, source: str, options: ReadingSettings, is_test: bool) -> RawTable:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheet = _choose_sheet(book, source, options, is_test)
+        sheet, remarks = _load_table_sheet(book, source, options, is_test)
     except CalamineError as error:
         raise InputError(
             f"{source} cannot be opened as a workbook: {error}. Save it again, with no password."
         ) from None
     if len(book.sheet_names) > 1:
         source = f"{source} (sheet {sheet.name})"
-    check_shape(source, sheet.height, sheet.width)
+    shape = sheet.height, sheet.width
+    check_shape(source, *(shape[::-1] if options.transpose else shape))
     # Numbers that were stored as text show the decimal mark. The others are given the same.
     texts = (cell for row in islice(_rows(sheet), 200) for cell in row if isinstance(cell, str))
     decimal = options.decimal or decimal_mark(texts, ",") or "."
     table = find_table(source, _text_rows(sheet, decimal), options, "row")
     table.decimal = decimal
+    table.remarks += remarks
     return table
 
 
-def _choose_sheet(
-    book: CalamineWorkbook, source: str, options: ReadingOptions, is_test: bool
-) -> CalamineSheet:
-    """Return the sheet that is named, or else the only one that has the target or a table."""
-    names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    option, wanted = ("test_sheet", options.test_sheet) if is_test else ("sheet", options.sheet)
-    if wanted is not None:
-        names = [_find_name(names, str(wanted), source)]
-    elif options.sheet in names:
-        names = [str(options.sheet)]
-    sheets = [_load_sheet(book, name) for name in names]
-    filled = [sheet for sheet in sheets if min(sheet.height, sheet.width) > 1] or sheets[:1]
-    with_target = [sheet for sheet in filled if _has_column(sheet, options.target)]
-    choices = with_target or filled
-    if len(choices) == 1:
-        return choices[0]
-    target = quoted(str(options.target))
-    fact = f"the column {target} in several sheets" if with_target else "several sheets"
-    raise InputError(
-        f"{source} has {fact}: {listed([repr(sheet.name) for sheet in choices], 12)}. "
-        f"Name one as `{option}`."
-    )
+def _load_table_sheet(
+    book: CalamineWorkbook, source: str, options: ReadingSettings, is_test: bool
+) -> tuple[CalamineSheet, list[str]]:
+    """Return the sheet that is named or else chosen, and remarks on the choice."""
+    is_hidden = {
+        each.name: each.visible != SheetVisibleEnum.Visible
+        for each in book.sheets_metadata
+        if each.typ == SheetTypeEnum.WorkSheet
+    }
+    if not is_hidden:
+        raise InputError(f"{source} has no worksheet. Give a file that holds a table.")
+    name = named_sheet([*is_hidden], source, options, is_test)
+    if name is not None or len(is_hidden) == 1:
+        return _load_sheet(book, name or next(iter(is_hidden))), []
+    sheets = {name: _load_sheet(book, name) for name in is_hidden}
+    heads = [
+        SheetHead(name, is_hidden[name], [row for _, row in read_head(_text_rows(sheet, "."))])
+        for name, sheet in sheets.items()
+    ]
+    name, remarks = choose_sheet(heads, source, options, is_test)
+    return sheets[name], remarks
 
 
 def _load_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -75,18 +76,6 @@ def _load_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
         return book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:
         return book.get_sheet_by_name(name, load_merged_cells=False)
-
-
-def _find_name(names: list[str], wanted: str, source: str) -> str:
-    if alike := [name for name in names if canonical(name) == canonical(wanted)]:
-        return wanted if wanted in alike else alike[0]
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return names[int(wanted) - 1]
-    raise InputError(f"{source} has no sheet {wanted!r}. {suggestion(wanted, names)}")
-
-
-def _has_column(sheet: CalamineSheet, target: ColumnReference | None) -> bool:
-    return row_naming(target, [row for _, row in read_head(_text_rows(sheet, "."))]) is not None
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, pairwise, zip_longest
+from itertools import chain, pairwise
 from statistics import median_high
 
 from bagmc.io.categories import canonical, tidy
@@ -31,6 +31,12 @@ def extent(row: Row) -> int:
 
 def is_comment(row: Row) -> bool:
     return row[0].startswith(("# ", "% ", "//"))
+
+
+def first_full_row(rows: list[Row]) -> int:
+    """Pass over titles and comments, unless there is nothing else."""
+    full = [index for index, row in enumerate(rows) if filled(row) > 1] or [0]
+    return next((index for index in full if not is_comment(rows[index])), full[0])
 
 
 def read_head(rows: Iterator[NumberedRow]) -> list[NumberedRow]:
@@ -76,17 +82,19 @@ def row_naming(target: ColumnReference | None, rows: list[Row]) -> int | None:
 def _is_a_value(name: str, row: Row, above: list[Row], below: list[Row]) -> bool:
     """Tell whether the row with this name is data, as when a class is given for the target."""
     others = ["" if canonical(cell) == name else cell for cell in row]
-    cells = _compare(others, [other for other in below if other != row])
+    cells = compare(others, [other for other in below if other != row])
     is_under_a_row = any(filled(other) >= filled(row) for other in above)
     return is_under_a_row and cells.like_data > cells.like_names
 
 
 @dataclass
-class _CellCounts:
+class CellCounts:
     """How many of a row's cells stand in each relation to the column under them."""
 
     numbers_over_numbers: int = 0
     words_over_numbers: int = 0
+    words_over_mixtures: int = 0
+    """Those of `words_over_numbers` whose column has several other words too."""
     recurring_words: int = 0
     new_words_over_categories: int = 0
 
@@ -99,8 +107,8 @@ class _CellCounts:
         return self.words_over_numbers + self.new_words_over_categories
 
 
-def _compare(row: Row, below: list[Row]) -> _CellCounts:
-    counts, indices = _CellCounts(), range(len(row))
+def compare(row: Row, below: list[Row]) -> CellCounts:
+    counts, indices = CellCounts(), range(len(row))
     ends = {*indices[:_COMPARED_COLUMNS_AT_EACH_END], *indices[-_COMPARED_COLUMNS_AT_EACH_END:]}
     for index in ends:
         nearest = (other[index] for other in below[:_COMPARED_ROWS] if index < len(other))
@@ -109,11 +117,13 @@ def _compare(row: Row, below: list[Row]) -> _CellCounts:
             continue
         distinct = set(column)
         all_under = (other[index] for other in below if index < len(other))
-        if sum(read_numeral(cell) is not None for cell in distinct) >= 0.7 * len(distinct):
+        numbers = sum(read_numeral(cell) is not None for cell in distinct)
+        if numbers >= 0.7 * len(distinct):
             if read_numeral(row[index]):
                 counts.numbers_over_numbers += 1
             else:
                 counts.words_over_numbers += 1
+                counts.words_over_mixtures += len(distinct) - numbers > 2
         elif canonical(row[index]) in map(canonical, set(all_under)):
             counts.recurring_words += 1
         elif 2 * len(distinct) <= len(column):
@@ -125,7 +135,7 @@ def _looks_like_names(row: Row, below: list[Row]) -> bool:
     names = [tidy(cell) for cell in row if cell.strip()]
     if len(names) > 2 and names == [str(number) for number in range(len(names))]:
         return True
-    cells = _compare(row, [other for other in below if other[1:] != row[1:]] or below)
+    cells = compare(row, [other for other in below if other[1:] != row[1:]] or below)
     if cells.like_names > cells.like_data or not cells.like_data:
         return True
     # Consecutive numbers beside names, as in `2019, 2020, city`, are names too.
@@ -133,20 +143,3 @@ def _looks_like_names(row: Row, below: list[Row]) -> bool:
     are_consecutive = {after - before for before, after in pairwise(numbers)} == {1}
     is_mixed = cells.numbers_over_numbers > 0 and cells.like_names > 0
     return is_mixed and are_consecutive and len(numbers) + cells.like_names == len(names)
-
-
-def read_headings(rows: list[Row], header: int) -> tuple[int, Row]:
-    """Return the index of the first row of data, and the headings."""
-    headings, below = rows[header], rows[header + 1 :]
-    if not below:
-        return header + 1, headings
-    # R leaves out the heading of the row names, which are all different.
-    row_names = [row[0] for row in below if extent(row) == len(headings) + 1]
-    if len(row_names) == len(set(row_names)) > max(len(below) / 2, 1):
-        return header + 1, ["", *headings]
-    cells = _compare(below[0], below[1:])
-    if cells.words_over_numbers and not cells.like_data:
-        # A second row of names, such as units, fills the gaps in the first.
-        pairs = zip_longest(headings, below[0][: len(headings)], fillvalue="")
-        return header + 2, [name.strip() or second for name, second in pairs]
-    return header + 1, headings

@@ -14,49 +14,75 @@ from bagmc.io.formats.header import (
     extent,
     filled,
     find_header,
+    first_full_row,
     is_comment,
     read_head,
-    read_headings,
 )
+from bagmc.io.formats.new_rows import header_of_new_rows
+from bagmc.io.formats.subheaders import Header, read_header, survey_header
+from bagmc.io.formats.transposition import transposed
 from bagmc.io.limits import check_shape
 from bagmc.io.numerals import read_numeral
-from bagmc.io.options import ReadingOptions
+from bagmc.io.options import ReadingSettings
 from bagmc.io.raw_table import RawTable
-from bagmc.io.string_columns import RowPacker, unpack
+from bagmc.io.string_columns import RowPacker
 from bagmc.phrases import counted, listed, quoted
 
 _RULING = " \t\xa0-–—="
-_TOTAL = re.compile(r"(grand )?totals?|sum(me)?|gesamt|average|mean", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand )?totals?|sum(me)?|gesamt", re.IGNORECASE)
+_TOTAL_OR_AVERAGE = re.compile(f"{_TOTAL.pattern}|average|mean", re.IGNORECASE)
 
 
 def find_table(
-    source: str, all_rows: Iterator[NumberedRow], options: ReadingOptions, line_word: str = "line"
+    source: str, all_rows: Iterator[NumberedRow], options: ReadingSettings, line_word: str = "line"
 ) -> RawTable:
-    if not (head := read_head(all_rows)):
+    head = read_head(all_rows)
+    if options.transpose and head and line_word != "column":
+        columns, titles = transposed(source, head, all_rows)
+        table = find_table(source, columns, options, "column")
+        table.remarks += _describe_skipped(titles, line_word)
+        return table
+    if not head:
         raise InputError(f"{source} is empty. Give a file that holds a table.")
     rows = [row for _, row in head]
-    if not (full := [index for index, row in enumerate(rows) if filled(row) > 1]):
-        raise InputError(
-            f"{source} seems to have a single column, and a table needs a target and predictors. "
-            "If an unusual character separates its fields, set `separator`."
-        )
-    header = find_header(rows, options)
-    if header is None:
-        start = next((index for index in full if not is_comment(rows[index])), full[0])
-        headings = [""] * mode(len(rows[index]) for index in full if index >= start)
-    else:
-        start, headings = read_headings(rows, header)
-    check_shape(source, 0, len(headings))
-    body = _TableBody(source, line_word, headings, rows[start:])
-    body.skipped = [numbered for index, numbered in enumerate(head[:start]) if index != header]
+    header = _find_names(source, rows, options)
+    check_shape(source, 0, len(header.headings))
+    start = header.data_start
+    body = _TableBody(source, line_word, header.headings, rows[start:])
+    body.skipped = [numbered for index, numbered in enumerate(head[:start]) if index != header.row]
     body.read(chain(head[start:], all_rows))
-    table = body.finish()
-    if header is not None and len(headings) > len(rows[header]):
+    # Among a few new rows, a lone `Average` is more likely a value.
+    table = body.finish(_TOTAL if options.training else _TOTAL_OR_AVERAGE)
+    table.aliases = header.aliases
+    if header.row is not None and len(header.headings) > len(rows[header.row]):
         table.remarks.append(
             "Rows have one field more than the header, so their first is taken for a row's name. "
             "If it is not, put quotes around the values that hold the separator."
         )
     return table
+
+
+def _find_names(source: str, rows: list[Row], options: ReadingSettings) -> Header:
+    if options.training:
+        return header_of_new_rows(source, rows, options.training)
+    if not any(filled(row) > 1 for row in rows):
+        raise InputError(
+            f"{source} seems to have a single column, and a table needs a target and predictors. "
+            "If an unusual character separates its fields, set `separator`."
+        )
+    first = None if options.header is False else survey_header(rows, find_header(rows, options))
+    if first is not None:
+        return read_header(rows, first)
+    start = first_full_row(rows)
+    return Header(None, start, [""] * mode(len(row) for row in rows[start:] if filled(row) > 1), [])
+
+
+def _describe_skipped(skipped: list[NumberedRow], line_word: str) -> list[str]:
+    if not skipped:
+        return []
+    places = [f"{line} ({quoted(tidy(' '.join(row)))})" for line, row in skipped]
+    word = line_word if len(places) == 1 else f"{line_word}s"
+    return [f"Skipped as no part of the data: {word} {listed(places, 3)}."]
 
 
 class _TableBody:
@@ -96,7 +122,7 @@ class _TableBody:
             return False
         is_short = len(row) < self._needed
         is_note = not text.strip(_RULING) or (is_comment(row) and is_short)
-        if text == row[0].strip():
+        if text == row[0].strip() and self._needed > 1:
             # A first cell by itself is a subtitle, unless rows of data begin with it too.
             is_note |= is_short or (self._needed > 2 and tidy(row[0]) not in self._first_cells)
         if is_note or self._repeats_header(line, row):
@@ -131,16 +157,16 @@ class _TableBody:
             )
         return row[:width] + [""] * (width - len(row))
 
-    def finish(self) -> RawTable:
+    def finish(self, total: re.Pattern[str]) -> RawTable:
         """Return the table, without a closing total, empty columns and notes beside it."""
         whole = RawTable(self.source, self.headings, *self._packer.finish(), self.line_word)
-        self._skip_total(whole)
-        rows, remarks = len(whole.lines), self._describe_skipped()
+        self._skip_total(whole, total)
+        rows, remarks = len(whole.lines), _describe_skipped(self.skipped, self.line_word)
         kept: list[int] = []
         is_past_a_gap = False
         for index, heading in enumerate(self._tidy_headings):
             is_surely_data = heading and not is_past_a_gap
-            cells = rows if is_surely_data else filled(unpack(whole.packed(index)))
+            cells = rows if is_surely_data else filled(whole.strings(index))
             if not (heading or cells) and (whole.has_header or index >= self._needed):
                 is_past_a_gap = bool(kept)
             elif (is_past_a_gap or index >= self._needed) and 0 < cells < rows / 4:
@@ -151,18 +177,11 @@ class _TableBody:
         columns = [whole.columns[index] for index in kept]
         return replace(whole, headings=headings, columns=columns, remarks=remarks)
 
-    def _skip_total(self, whole: RawTable) -> None:
+    def _skip_total(self, whole: RawTable, total: re.Pattern[str]) -> None:
         """Leave out a last row that is called Total or Average, unless others are too."""
-        if self._last_row is None:
+        if self._last_row is None or len(whole.lines) == 1:
             return
         line, (first, *_) = self._last_row
-        if _TOTAL.fullmatch(tidy(first).rstrip(":")) and unpack(whole.packed(0)).count(first) == 1:
+        if total.fullmatch(tidy(first).rstrip(":")) and whole.strings(0).count(first) == 1:
             whole.keep_rows(whole.lines != line)
             self.skipped.append(self._last_row)
-
-    def _describe_skipped(self) -> list[str]:
-        if not self.skipped:
-            return []
-        places = [f"{line} ({quoted(tidy(' '.join(row)))})" for line, row in self.skipped]
-        word = self.line_word if len(places) == 1 else f"{self.line_word}s"
-        return [f"Skipped as no part of the data: {word} {listed(places, 3)}."]

@@ -6,7 +6,7 @@ from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.reading import read_table
 from bagmc.datasets.waveform import waveform_table
 from bagmc.errors import InputError
-from bagmc.files import sha256_of
+from bagmc.io.formats.parts import checksum
 from bagmc.io.options import ReadingSettings
 
 
@@ -25,7 +25,7 @@ def run(
         table = read_table(files, reading)
         for file in files:
             # A member's checksum may be that of its archive, and the download job has checked it.
-            if file.sha256 and not file.member and sha256_of(Path(str(file.path))) != file.sha256:
+            if file.sha256 and not file.member and checksum(Path(str(file.path))) != file.sha256:
                 raise InputError(f"{file.path} changed while the study ran. Run the study again.")
     table.save(output)
     for notice in table.notices:

@@ -47,11 +47,20 @@ def select(
     return result_by_score(training, decisions)
 
 
+def _ranks(x: np.ndarray) -> np.ndarray:
+    """Replace each value by its place among its column's values, which is all that a tree uses.
+
+    The models work in single precision, where tiny values, or those with a large offset, are equal.
+    """
+    ranks = np.empty(x.shape, np.float32, order="F")
+    for index, column in enumerate(x.T):
+        ranks[:, index] = np.unique(column, return_inverse=True)[1]
+    return ranks
+
+
 def _gains(training: SelectionInput, model: str) -> np.ndarray:
     seed = training.seed % 2**31
-    # All three models work in single precision, and refuse what overflows it.
-    with np.errstate(over="ignore"):
-        x = np.nan_to_num(training.x.astype(np.float32), copy=False)
+    x = _ranks(training.x)
     if model == "xgboost":
         require_extra("xgboost")
         return import_module("bagmc.preprocessing.boosting").gains(x, training.y, seed)
