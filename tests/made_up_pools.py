@@ -1,11 +1,17 @@
 """Pools of simulated members, and the three jobs run on them, for tests of theory and claims."""
 
+from types import SimpleNamespace
+
 import numpy as np
+import pandas as pd
 
 from bagmc.datasets.settings import Dataset
+from bagmc.datasets.table import Table
 from bagmc.learners.pool import Pool, SplitVotes, write_block
 from bagmc.pipeline.steps import ampmc, bagging, theory
+from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.inputs import DatasetOutputs, RecipeOutputs
+from bagmc.stats.pool_results import read_pool_results
 
 
 def simulated_votes(members, rows, seed, classes=2, together=0.3):
@@ -18,10 +24,13 @@ def simulated_votes(members, rows, seed, classes=2, together=0.3):
     return np.where(ease + noise > 0, labels, wrong).astype(np.uint8), labels.astype(np.uint8)
 
 
-def stored_pool(path, splits, repetitions=1, full=False, classes=2):
+def stored_pool(path, splits, repetitions=1, full=False, classes=2, singles=None):
     """Store (votes, labels) for each split as one block, and return the pool."""
     members = len(splits[0][0])
-    contents = [SplitVotes(v, labels, np.arange(len(labels)), v[:1]) for v, labels in splits]
+    contents = [
+        SplitVotes(votes, labels, np.arange(len(labels)), votes[:1] if singles is None else singles)
+        for votes, labels in splits
+    ]
     positions = members // repetitions
     write_block(path, range(len(splits)), range(repetitions), range(positions), classes, contents)
     return Pool([str(path)], len(splits), repetitions, positions, members, full)
@@ -37,3 +46,18 @@ def run_jobs(folder, pools, max_size, repetitions, name="made-up", seed=1, threa
             step.run(outputs[job], threads, name, seed, max_size, repetitions, pool)
         recipes[recipe] = RecipeOutputs(pool, **outputs)
     return DatasetOutputs(Dataset(name=name), recipes)
+
+
+def evaluation_of(folder, pools, max_size, seed=1):
+    """Evaluate two-class pools of one split. A row's line is its number, and guessing errs 50%."""
+    outputs = run_jobs(folder, pools, max_size, repetitions=2, seed=seed)
+    labels = next(iter(pools.values())).split(0).labels
+    rows = np.arange(len(labels))
+    study = SimpleNamespace(
+        max_size=max_size, focus="claims", datasets=[outputs.dataset], recipes=[]
+    )
+    theory = {pool.recipe: pool.theory for pool in read_pool_results([outputs])}
+    evaluation = Evaluation(outputs, study, Table([], "", ["0", "1"], labels, rows), theory)
+    evaluation.tests = pd.DataFrame({"split": 0, "row": rows, "label": labels, "majority": 0.5})
+    evaluation.is_cross_validated = False
+    return evaluation

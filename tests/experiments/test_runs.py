@@ -89,11 +89,16 @@ def test_extending_a_study_leaves_baggings_errors_as_they_were(tmp_path, full):
 @pytest.mark.parametrize("names", [[1, 0], [2, 3, 1, 0]])
 def test_renaming_the_classes_changes_nothing(tmp_path, names):
     votes, labels = simulated_votes(30, 60, seed=5, classes=len(names))
-    found = []
+    found, ratios = [], []
     for renamed in np.array([sorted(names), names], np.uint8):
         pool = stored_pool(tmp_path / "p", [(renamed[votes], renamed[labels])], classes=len(names))
-        found.append(contents(run_jobs(tmp_path, {"r": pool}, 9, 10)))
+        dataset = run_jobs(tmp_path, {"r": pool}, 9, 10)
+        theory = last_results(dataset).theory
+        found.append((contents(dataset)[:2], theory.moments.bagging_variance.tolist()))
+        ratios.append(theory.forecast.variance_ratio)
     assert found[0] == found[1]
+    # Forecasts break ties between wrong classes by draws that follow the classes' order.
+    assert ratios[0] == pytest.approx(ratios[1], rel=0.05)
 
 
 @pytest.mark.parametrize(("classes", "compile_from"), [(2, 0), (2, 1000), (4, 0)])

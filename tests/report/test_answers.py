@@ -3,7 +3,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import (
+    average_precision_score,
+    balanced_accuracy_score,
+    log_loss,
+    roc_auc_score,
+)
 
 import bagmc
 from bagmc.report.answers import all_answers
@@ -41,7 +46,10 @@ def test_mislabelled_rows_lead_their_classes_with_their_lines(uneven):
         assert of_class.right_share.is_monotonic_increasing
         assert of_class["rank"].tolist() == list(range(1, len(of_class) + 1))
     assert (hard.voted != hard.label).all()
-    assert len(hard) == round(400 * (1 - finished.results.gains.amplifiable_share[0]))
+    undecided = finished.results.undecided_rows
+    assert not set(hard.line) & set(undecided.line)
+    outvoted = round(400 * (1 - finished.results.gains.amplifiable_share[0]))
+    assert len(hard) < outvoted <= len(hard) + len(undecided)
 
 
 def test_each_scope_agrees_with_votes_counted_afresh(uneven):
@@ -58,62 +66,79 @@ def test_each_scope_agrees_with_votes_counted_afresh(uneven):
     for row in classes:
         of_class = labels == row["label"]
         assert row["bagged_error"] == pytest.approx((truth != rare.T)[:, of_class].mean())
-    matrix = bagmc.MonteCarloMatrix(votes, labels)
-    assert overall["members_needed"] == matrix.members_needed()
-    assert overall["left_101"] == pytest.approx(matrix.curve([101]).error[0] - matrix.limit_error)
-    needed = results.splits.members_needed
-    assert (overall["members_needed_low"], overall["members_needed_high"]) == (
-        min(needed),
-        max(needed),
-    )
+        shares = (votes == row["label"]).mean(axis=1)
+        assert row["roc_auc"] == pytest.approx(roc_auc_score(of_class, shares))
+        assert row["average_precision"] == pytest.approx(average_precision_score(of_class, shares))
+    smoothed = ((votes == "rare").sum(axis=1) + 0.5) / 201
+    assert overall["log_loss"] == pytest.approx(log_loss(truth, smoothed))
+    needed = bagmc.MonteCarloMatrix(votes, labels).members_needed()
+    assert overall["members_needed"] == results.summary.members_needed[0] == needed
 
 
-def test_the_seed_variation_is_that_of_the_mean_over_folds(uneven):
-    results = uneven[0].results
-    overall, balanced, *_ = results.records("answers")
-    plain, weighted = [], []
-    for split in range(5):
-        matrix = results.matrix("t", split=split)
-        weights = 1 / results.classes.set_index("label").rows[matrix.labels] / 2
-        plain.append(matrix.curve([25]).bagging_variance[0])
-        curve = bagmc.MonteCarloMatrix(matrix.votes, matrix.labels, weights).curve([25])
-        weighted.append(curve.bagging_variance[0] * weights.sum() ** 2)
-    assert overall["seed_sd"] == pytest.approx(np.sqrt(sum(plain)) / 5)
-    assert balanced["seed_sd"] == pytest.approx(np.sqrt(sum(weighted)), rel=0.1)
+def test_the_seed_variation_is_that_of_the_pools_own_disjoint_ensembles(uneven):
+    results, generator = uneven[0].results, np.random.default_rng(0)
+    folds = [results.matrix("t", split=split) for split in range(5)]
+    wrong = np.vstack([m.votes != m.labels[:, None] for m in folds]).T
+    rare = np.hstack([m.labels for m in folds]) == "rare"
+    pairs = np.array([generator.permutation(200)[:50].reshape(2, 25) for _ in range(300)])
+    outvoted = wrong[pairs].sum(axis=2) > 12
+    of_classes = [outvoted[..., rows].mean(axis=2) for rows in (~rare, rare)]
+    expected = {"overall": outvoted.mean(axis=2), "balanced": np.mean(of_classes, axis=0)}
+    expected |= dict(zip(["common", "rare"], of_classes, strict=True))
+    for row in results.records("answers"):
+        errors = expected[row["label"] or row["scope"]]
+        assert row["seed_sd"] == pytest.approx(errors.var(axis=1, ddof=1).mean() ** 0.5, rel=0.15)
+        assert row["seed_sd_low"] < row["seed_sd"] < row["seed_sd_high"]
 
 
-def test_the_terminal_gets_five_answers_and_then_the_code(uneven):
-    text = uneven[0].findings
-    assert re.findall(r"^(.)\. ", text, re.MULTILINE) == list("12345")
+def test_the_terminal_gets_the_advice_the_answers_and_the_code_with_one_size(uneven):
+    text, (size,) = uneven[0].findings, uneven[0].results.advice.members
+    assert text.startswith(f"Advice: Train {size:,} members of the recipe “tree”.")
+    assert re.findall(r"^(.)\. ", text, re.MULTILINE) == list("123456")
+    assert f"How many members are enough?\n   {size:,}.\n" in text
+    assert set(re.findall(r"([\d,]+) members", words(text))) == {f"{size:,}"}
+    assert f"n_estimators={size}," in text
+    assert re.search(r"neglected class\? (Yes|No)", words(text))
+    assert re.search(r"Which columns matter\? '(a|b|twin)'", words(text))
     assert "The classes are uneven" in text
-    assert text.endswith("model.fit(X, y)\n")
+    assert "an AUC of 0.9" in words(text)
 
 
 @pytest.mark.parametrize(
-    ("changes", "needed", "phrase", "advised"),
+    ("changes", "phrase"),
     [
-        ({"gain": HELPS}, 77, "Yes: it beats one model", 77),
-        ({"gain": HARMS}, 3, "worse than one model", None),
-        ({"gain": HELPS, "majority_gain": UNCLEAR}, 3, "but it is not shown to beat", 25),
-        ({}, np.nan, "No number is enough", 1001),
-        ({"upturn": 0.02, "lowest_size": 7}, 3, "lowest near 7 members and 2.0 points higher", 25),
+        ({"gain": HELPS}, "Yes: it beats one model"),
+        ({"gain": HARMS}, "No: it is 20.0 points worse than one model"),
+        ({"gain": HELPS, "majority_gain": UNCLEAR}, "but it is not shown to beat"),
+        ({"upturn": 0.02, "lowest_size": 7}, "rises by 2.0 points after about 7 members"),
     ],
 )
-def test_the_words_follow_the_numbers(uneven, changes, needed, phrase, advised):
-    (recipe,) = all_answers(ReportData(uneven[0].results, uneven[0].study))
-    vars(recipe.overall).update({"gain": UNCLEAR} | changes)
-    recipe.overall.members_needed = Estimate(needed, needed, needed)
-    assert phrase in " ".join(part for answer in recipe.answers() for part in answer)
-    assert recipe.advised_size == advised
+def test_the_words_follow_the_numbers(uneven, changes, phrase):
+    (dataset,) = all_answers(ReportData(uneven[0].results, uneven[0].study))
+    vars(dataset.overall).update(changes)
+    assert phrase in " ".join(part for answer in dataset.answers() for part in answer)
+
+
+@pytest.mark.parametrize(
+    ("error", "opening"), [(0, "No: there is no"), (0.01, "No: the highest"), (1, "No, as far as")]
+)
+def test_a_class_that_is_not_shown_to_be_neglected_gets_a_no(uneven, error, opening):
+    (dataset,) = all_answers(ReportData(uneven[0].results, uneven[0].study))
+    for each in dataset.classes:
+        each.neglected, each.bagged_error = False, error
+    assert dataset.answers()[4].short.startswith(opening)
 
 
 def test_noise_with_a_rare_class_is_not_praised(tmp_path):
     table = noisy_table(300).assign(label=np.where(np.arange(300) % 20, "common", "rare"))
-    text = words(finish(tmp_path, datasets=[saved(table, tmp_path / "t.csv")], **ANALYZE).findings)
+    recipes = ["forest", {"name": "even", "learner": "forest", "sampling": {"balanced": True}}]
+    datasets = [saved(table, tmp_path / "t.csv")]
+    text = words(finish(tmp_path, datasets=datasets, recipes=recipes, **ANALYZE).findings)
     assert "beats guessing" not in text
-    assert re.search(
-        r"highest error in a class is (9\d|100)\.\d%, on the 15 rows labelled 'rare'", text
-    )
+    assert re.search(r"Yes: the error is (9\d|100)\.\d% on the 15 rows labelled 'rare'", text)
+    assert "of the recipe “forest”" in text
+    assert "With balanced sampling (recipe “even”)" in text
+    assert "Which columns matter? None is shown to." in text
 
 
 def test_leaks_and_duplicates_come_first_and_groups_cure_duplicates(tmp_path):

@@ -69,11 +69,12 @@ def test_the_paper_opens_with_findings_and_ends_with_provenance(paper):
     assert {"correlation", "steps", "importance", "recipes", "map-grid", "artificial"} <= stems
 
 
-def test_answers_come_before_the_claims_and_after_the_warnings(answers):
+def test_answers_come_after_the_warnings_and_leave_ampmc_out(answers):
     page = Page(answers.page)
     assert page.sections[:2] == ["answers", "columns"]
-    order = ["Duplicate rows", "1. Does bagging help?", "model.fit(X, y)", "Esposito"]
+    order = ["Duplicate rows", "Train ", "1. Does bagging help?", "model.fit(X, y)"]
     assert sorted(order, key=page.text.index) == order
+    assert "AmpMC" not in page.text
 
 
 @pytest.mark.parametrize(

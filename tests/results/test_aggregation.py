@@ -10,7 +10,9 @@ from finished_studies import finish, noisy_table, saved
 CONTRACT = {
     "curves": "dataset recipe split method size mean variance theory_mean theory_variance",
     "summary": "dataset recipe single_error member_error ensemble_error limit_error "
-    "amplifiable_share variance_ratio members_needed",
+    "amplifiable_share variance_ratio variance_ratio_low variance_ratio_high members_needed "
+    "members_needed_low members_needed_high",
+    "advice": "dataset recipe members",
     "runs": "dataset recipe split method size repetition error",
     "datasets": "dataset kind rows columns classes",
     "features": "dataset recipe split feature selected score reason",
@@ -69,6 +71,33 @@ def test_the_summary_is_the_mean_of_the_runs_at_the_largest_size(finished):
     assert results.summary.ensemble_error.tolist() == pytest.approx(expected.tolist())
     assert results.summary.dataset.unique().tolist() == ["NA", "007", "made-up"]
     assert results.summary.single_error.isna().tolist() == [False] * 6 + [True]
+
+
+def test_the_summary_forecasts_for_all_splits_together_and_is_exact_for_a_matrix(finished):
+    results = finished.results
+    splits = [results.matrix("NA", "tree", split) for split in range(6)]
+    votes, labels = np.vstack([m.votes for m in splits]), np.hstack([m.labels for m in splits])
+    natural, *_, made_up = results.summary.itertuples()
+    assert natural.members_needed == bagmc.MonteCarloMatrix(votes, labels).members_needed()
+    assert natural.members_needed_low < natural.members_needed < natural.members_needed_high
+    assert natural.limit_error_low < natural.limit_error < natural.limit_error_high
+
+    matrix = results.matrix("made-up")
+    exact = matrix.curve([5]).variance_ratio[0]
+    assert (made_up.variance_ratio_low, made_up.variance_ratio_high) == pytest.approx(
+        (exact, exact)
+    )
+    assert made_up.limit_error_low == made_up.limit_error_high == pytest.approx(0.3)
+    errors = matrix.row_errors([made_up.members_needed - 2, made_up.members_needed])
+    too_few, enough = np.mean(2 * errors * (1 - errors), axis=0)
+    assert too_few >= 0.02 > enough
+
+
+def test_every_natural_dataset_gets_advice_whatever_the_focus(finished):
+    advice = finished.results.advice
+    assert advice.dataset.tolist() == ["NA", "007"]
+    assert set(advice.recipe) <= {"tree", "few", "filter"}
+    assert advice.members.dtype == int
 
 
 def test_gains_agree_with_the_runs_and_their_parts_add_up(finished):
@@ -150,6 +179,6 @@ def test_a_wrong_folder_or_table_gets_a_cure(finished, tmp_path):
 def test_a_study_of_matrices_alone_has_all_six_tables(tmp_path):
     results = finish(tmp_path, datasets=[{"name": "m", "artificial": {"xu": 95}}]).results
     assert results.features.empty
-    assert set(CONTRACT) <= set(results.tables)
+    assert set(CONTRACT) - {"advice"} <= set(results.tables)
     assert results.datasets["columns"].isna().all()
     assert results.histograms.amplifiable.sum() == pytest.approx(0.95)

@@ -53,9 +53,22 @@ def test_curves_and_splits_hold_the_matrixs_own_theory(tables):
     assert (line.single_error, line.member_error) == pytest.approx(
         (wrong[0, 0].mean(), wrong.mean())
     )
-    assert (line.test_rows, line.members, line.limit_error) == (41, 78, matrix.limit_error)
-    assert line.variance_ratio == pytest.approx(exact["variance_ratio"].iloc[-1])
+    assert (line.test_rows, line.members) == (41, 78)
+
+
+def test_figures_about_new_members_are_the_matrixs_forecasts(tables):
+    votes, labels = SPLITS[1]
+    matrix = MonteCarloMatrix(votes.T, labels)
+    (line,) = tables["splits"].query("recipe == 'full' and split == 1").itertuples()
+    (forecast,) = matrix.forecast([13]).itertuples()
+    for end in ("", "_low", "_high"):
+        name = f"variance_ratio{end}"
+        assert getattr(line, name) == pytest.approx(getattr(forecast, name))
     assert line.members_needed == matrix.members_needed()
+    assert (line.members_needed_low, line.members_needed_high) == matrix.members_needed_interval()
+    ratios = tables["variance_ratios"]
+    assert ratios.eval("variance_ratio_low < variance_ratio < variance_ratio_high").all()
+    assert set(ratios.query("extrapolated and recipe == 'small'")["size"]) == {5, 7, 9, 11, 13}
 
 
 def test_curves_say_how_each_figure_was_had(tables):

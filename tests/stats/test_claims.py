@@ -106,17 +106,33 @@ def test_a_real_difference_inside_the_bound_is_the_same_error(honest):
     assert verdicts(honest)[2] == NOT_SUPPORTED
 
 
+def test_claim_3_is_not_supported_by_a_learner_that_errs_independently(tmp_path):
+    """Draws from its pool of 51 vary far more under bagging, but new members' ratio is just 1."""
+    votes, labels = simulated_votes(51, 2000, seed=8, together=0)
+    pool = results_of(tmp_path, votes, labels, max_size=11, repetitions=2)
+    assert pool.theory.moments.variance_ratio[0, 2] > 1.5
+    assert verdicts(pool)[3] == TOO_LITTLE
+    low, high = pool.variance_ratio.interval()
+    assert np.all((low < 1) & (high > 1))
+
+
+def test_claim_3_is_supported_by_as_few_members_that_err_together(tmp_path):
+    votes, labels = simulated_votes(51, 2000, seed=8)
+    assert verdicts(results_of(tmp_path, votes, labels, max_size=11, repetitions=2))[3] == SUPPORTED
+
+
 def test_claim_3_fails_where_members_err_on_different_rows(tmp_path):
-    votes = 1 - np.eye(3, dtype=np.uint8)
-    assert verdicts(results_of(tmp_path, votes, np.ones(3, np.uint8)))[3] == NOT_SUPPORTED
+    votes = 1 - np.eye(3, dtype=np.uint8)[np.random.default_rng(9).integers(3, size=300)]
+    found = verdicts(results_of(tmp_path, votes, np.ones(3, np.uint8), max_size=3))
+    assert found[3] == NOT_SUPPORTED
 
 
 def test_claim_3_counts_sizes_and_leaves_out_what_cannot_be_told(honest):
-    moments = honest.theory.moments
-    moments.bagging_variance[0, :3] = moments.ampmc_variance[0, :3] / 2
+    forecast = honest.theory.forecast
+    forecast.variance_ratio[0, :3] = 0.5
+    forecast.variance_ratio_se[0, :3] = 0.01
     assert verdicts(honest)[3] == "holds on 8 of 11"
-    moments.bagging_variance[0, 0], moments.ampmc_variance[0, 0] = 1e-36, 1e-43
-    moments.bagging_variance_se[0, 1] = moments.ampmc_variance[0, 1]
+    forecast.variance_ratio[0, 0], forecast.variance_ratio_se[0, 1] = np.nan, 0.3
     assert verdicts(honest)[3] == "holds on 8 of 9"
 
 

@@ -1,17 +1,10 @@
-from types import SimpleNamespace
-
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 
-from bagmc.datasets.table import Table
-from bagmc.results.experiment_tables import experiment_tables
 from bagmc.stats.comparisons import paired_differences
-from bagmc.stats.evaluation import Evaluation
-from bagmc.stats.intervals import Effect, RowSample
-from bagmc.stats.pool_results import read_pool_results
-from made_up_pools import run_jobs, stored_pool
+from bagmc.stats.intervals import Effect, RowSample, Variance
+from made_up_pools import evaluation_of, stored_pool
 
 
 def sample(rows, units=None, strata=None):
@@ -65,7 +58,7 @@ def test_verdicts_go_both_ways_and_many_comparisons_need_more():
     assert rows.estimate(values).effect is Effect.HELPS
     assert rows.estimate(-values).effect is Effect.HARMS
     assert rows.estimate(values, comparisons=100).effect is Effect.UNCLEAR
-    assert rows.estimate(values, seed_variance=0.05**2).effect is Effect.UNCLEAR
+    assert rows.estimate(values, further=[Variance(0.05**2)]).effect is Effect.UNCLEAR
 
 
 def test_a_few_unstable_members_rarely_make_one_of_two_equal_recipes_win(tmp_path):
@@ -77,11 +70,6 @@ def test_a_few_unstable_members_rarely_make_one_of_two_equal_recipes_win(tmp_pat
         for recipe in "ab":
             votes = generator.random((9, len(rows))) < generator.uniform(0.2, 0.6, (9, 1))
             pools[recipe] = stored_pool(tmp_path / recipe, [(votes.astype(np.uint8), labels)])
-        outputs = run_jobs(tmp_path, pools, max_size=9, repetitions=2, seed=trial)
-        study = SimpleNamespace(max_size=9, datasets=[outputs.dataset])
-        table = Table([], "", ["0", "1"], labels, rows)
-        curves = experiment_tables(read_pool_results([outputs]))["curves"]
-        evaluation = Evaluation(outputs, study, table, curves)
-        evaluation.tests = pd.DataFrame({"split": 0, "row": rows, "label": 0})
+        evaluation = evaluation_of(tmp_path, pools, max_size=9, seed=trial)
         false_winners += bool(next(paired_differences(evaluation)).better)
     assert false_winners <= 2

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bagmc.experiments.forecasts import Forecast, forecast
 from bagmc.experiments.protocol import Experiment, ExperimentDesign
 from bagmc.theory.distribution import count_distribution
 from bagmc.theory.variance import Moments, moments
@@ -29,6 +30,8 @@ class TheoryResults:
 
     design: ExperimentDesign
     moments: Moments
+    """Exact for draws from the pool."""
+    forecast: Forecast
     from_whole_pool: AmpMCPrediction
     """At the shown sizes."""
     from_first_half: AmpMCPrediction | None
@@ -38,32 +41,29 @@ class TheoryResults:
     test_rows: np.ndarray
     single_error: np.ndarray
     member_error: np.ndarray
-    limit_error: np.ndarray
     amplifiable_share: np.ndarray
     phi1: np.ndarray
     mean_correlation: np.ndarray
-    members_needed: np.ndarray
 
 
 def apply_theory(experiment: Experiment) -> TheoryResults:
     matrix, design, split = experiment.matrix, experiment.design, experiment.split
-    tested = design.tested_sizes
+    tested, exact = design.tested_sizes, moments(matrix, design.sizes, experiment.seed)
     from_first_half = _predict_ampmc(experiment.predicting, tested, split) if len(tested) else None
     uncertainties = [_variance_uncertainty(experiment, size) for size in tested.tolist()]
     return TheoryResults(
         design=design,
-        moments=moments(matrix, design.sizes, experiment.seed),
+        moments=exact,
+        forecast=forecast(experiment, exact),
         from_whole_pool=_predict_ampmc(matrix, design.shown_sizes, split),
         from_first_half=from_first_half,
         variance_uncertainty=np.array(uncertainties),
         test_rows=np.array(matrix.rows),
         single_error=np.array(experiment.single_error),
         member_error=np.array(matrix.member_error),
-        limit_error=np.array(matrix.limit_error),
         amplifiable_share=np.array(matrix.amplifiable_share),
         phi1=np.array(matrix.phi1 if experiment.pool.classes <= 2 else np.nan),
         mean_correlation=np.array(matrix.mean_correlation),
-        members_needed=np.array(matrix.members_needed() or np.nan),
     )
 
 
@@ -87,7 +87,7 @@ def _variance_uncertainty(experiment: Experiment, size: int) -> float:
     if not experiment.design.out_of_sample:
         return 0.0
     matrix = copy.copy(experiment.matrix)
-    matrix.row_weights = (1 - 2 * matrix.row_errors(size)) / float(matrix.rows) ** 2
+    matrix.row_weights = (1 - 2 * experiment.matrix.row_errors(size)) / float(matrix.rows) ** 2
     matrix.equal_rows = False
     runs = matrix.members // size
     changes = bagging_errors(matrix, np.array([size]), runs, in_turn(size), experiment.seed)

@@ -1,32 +1,29 @@
-"""The five answers about a user's own table, in words, for the report and the terminal alike."""
-
-from typing import NamedTuple
+"""The answers about a user's own table, in words, for the report and the terminal alike."""
 
 import pandas as pd
 
-from bagmc.config.study import Recipe
-from bagmc.datasets.settings import Dataset
 from bagmc.phrases import counted, listed, quoted
+from bagmc.report.advice import Advice
+from bagmc.report.column_answer import columns_that_matter
 from bagmc.report.report_data import ReportData
-from bagmc.report.snippet import snippet
 from bagmc.report.wording import (
+    Answer,
+    decimal,
     defined,
     interval,
-    is_visible,
+    named,
     percent,
     points,
+    ranged,
     signed,
     span,
     whole,
     with_interval,
 )
 from bagmc.stats.intervals import Effect, Estimate
-from bagmc.stats.records import RANGE_PARTS, Record, Scope, rows_with
-from bagmc.theory.votes import ENOUGH_DISAGREEMENT
+from bagmc.stats.records import NEGLECT, UNDECIDED_CHANCES, Record, Scope, is_uneven, rows_with
 
-_UNEVEN_RATIO = 1.5
 _VISIBLE_UPTURN = 0.001
-_FEWEST_ADVISED, _MOST_ADVISED = 25, 1001
 _AGAINST_GUESSING = {
     Effect.HELPS: "beats guessing the commonest class",
     Effect.HARMS: "is worse than guessing the commonest class",
@@ -34,26 +31,10 @@ _AGAINST_GUESSING = {
 }
 
 
-class Answer(NamedTuple):
-    question: str
-    short: str
-    detail: str
-
-
-def all_answers(data: ReportData) -> list["RecipeAnswers"]:
-    """Return the answers for each dataset and recipe. Only `focus: answers` has any."""
-    datasets = {dataset.name: dataset for dataset in data.study.datasets}
-    recipes = {recipe.name: recipe for recipe in data.study.recipes}
-    rows = data.records("answers", scope=Scope.OVERALL)
-    return [RecipeAnswers(data, datasets[row.dataset], recipes[row.recipe]) for row in rows]
-
-
-def needed_range(needed: Estimate) -> str:
-    if not defined(needed.low):
-        return "no number is enough"
-    if not defined(needed.high):
-        return f"{whole(needed.low)} or more"
-    return span([needed.low, needed.high], whole)
+def all_answers(data: ReportData) -> list["DatasetAnswers"]:
+    """Return the answers for each dataset. Only `focus: answers` has any."""
+    rows = data.records("advice") if "answers" in data.results else []
+    return [DatasetAnswers(data, Advice(data, row)) for row in rows]
 
 
 def turns_upward(scope: Record) -> bool:
@@ -64,25 +45,28 @@ def left_to_gain(scope: Record) -> dict[int, Estimate]:
     return {25: scope.left_25, 101: scope.left_101, 501: scope.left_501}
 
 
-class RecipeAnswers:
-    """The answers for one dataset and recipe, and the model that they advise."""
+class DatasetAnswers:
+    """The answers for one dataset, under the recipe that is advised for it."""
 
-    def __init__(self, data: ReportData, dataset: Dataset, recipe: Recipe) -> None:
-        self._results, self._dataset, self._recipe = data.results, dataset, recipe
-        self._facts = data.natural_datasets[dataset.name]
-        self.title = f"{dataset.name}: {recipe.name}"
-        self._key = {"dataset": dataset.name, "recipe": recipe.name}
+    def __init__(self, data: ReportData, advice: Advice) -> None:
+        self._data, self.advice, self.name = data, advice, advice.dataset.name
+        self._facts = data.natural_datasets[self.name]
+        self._key = {"dataset": self.name, "recipe": advice.recipe.name}
         self.scopes = data.records("answers", **self._key)
         self.overall, self.balanced, *self.classes = self.scopes
+        self._class_rows = rows_with(data.results.classes, dataset=self.name).rows
+        self.is_uneven = is_uneven(self._class_rows)
 
     def answers(self) -> list[Answer]:
-        return [
+        found = [
             self._gain(),
             self._members_needed(),
             self._seed_variation(),
             self._hard_rows(),
             self._by_class(),
+            columns_that_matter(self._data, self.name),
         ]
+        return [answer for answer in found if answer]
 
     def _gain(self) -> Answer:
         score = self.overall
@@ -95,160 +79,143 @@ class RecipeAnswers:
         alike = (score.gain.effect is Effect.HELPS) == (score.majority_gain.effect is Effect.HELPS)
         guessing = _AGAINST_GUESSING[score.majority_gain.effect]
         short = f"{verdict}, {'and' if alike else 'but'} it {guessing}."
+        single = percent(score.single_error)
+        if score.single_models > 1:
+            single += f" in the mean of {score.single_models} seeds (SD {points(score.single_sd)})"
         detail = (
-            f"With {counted(score.size, 'member')} the error is {percent(score.bagged_error)}. "
-            f"One model has {percent(score.single_error)}, a gain of {with_interval(score.gain)}. "
+            f"The ensembles that were tested have an error of {percent(score.bagged_error)}. "
+            f"One model has {single}, a gain of {with_interval(score.gain)}. "
             f"Always guessing the commonest class has {percent(score.majority_error)}, a gain of "
             f"{signed(score.majority_gain.value)} ({interval(score.majority_gain)})."
         )
         return Answer("Does bagging help?", short, detail)
 
-    @property
-    def range_parts(self) -> str:
-        """What the ends of a range are taken over."""
-        if self._facts.splits < 3:
-            return "fifths of the test rows"
-        if self._facts.splits > RANGE_PARTS:
-            return "five groups of splits"
-        return "the folds" if self._dataset.split.folds else "the splits"
-
     def _members_needed(self) -> Answer:
-        score, lefts = self.overall, left_to_gain(self.overall)
-        needed, members, share = score.members_needed, score.members, f"{ENOUGH_DISAGREEMENT:.0%}"
-        pool = f"a pool of {whole(members)}"
-        if self._facts.splits > 1:
-            pool += " on each split"
-        if defined(needed.value):
-            short = f"About {whole(needed.value)}."
-            if needed.low != needed.high:
-                spread = f"{needed_range(needed)} over {self.range_parts}"
-                short = f"About {whole(needed.value)} ({spread})."
-            detail = (
-                f"With that many, two ensembles disagree on under {share} of the rows. This is "
-                f"{'extrapolated' if needed.value > members else 'judged'} from {pool}."
-            )
-        else:
-            short = "No number is enough, as far as the pool shows."
-            detail = (
-                f"In {pool}, too many rows are tied for two ensembles ever to disagree on under "
-                f"{share} of them."
-            )
-        amounts = [
-            f"{points(left.value)} at {size} ({span([left.low, left.high], points)}"
-            f"{', extrapolated' if size > members else ''})"
-            for size, left in lefts.items()
-        ]
-        detail += f" The error left to gain, in points, is {listed(amounts)}."
-        if any(left.value < 0 and is_visible(left.value) for left in lefts.values()):
-            detail += " Zero or less means that nothing is left."
+        score, members = self.overall, self.advice.row.members
+        detail = self.advice.why_this_size()
+        if score.members < 2:
+            detail += " A pool of one shows nothing of what more would do."
+        elif members > score.members:
+            detail += " This is extrapolated, since the pool is smaller."
         if turns_upward(score):
-            short += " The error curve turns upward."
             detail += (
-                f" On these rows the error is lowest near {counted(score.lowest_size, 'member')} "
-                f"and {points(score.upturn)} points higher by {max(lefts)}."
+                f" The error curve turns upward: on these rows it rises by {points(score.upturn)} "
+                f"points after about {counted(score.lowest_size, 'member')}."
             )
-        return Answer("How many members are enough?", short, detail)
+        return Answer("How many members are enough?", f"{whole(members)}.", detail)
 
     def _seed_variation(self) -> Answer:
-        score, splits = self.overall, self._facts.splits
+        question, score = "How much does the score swing with the seed?", self.overall
+        seed_sd = self.advice.row.seed_sd
+        if self.advice.row.members == 1:
+            swing = f"By {points(score.single_sd)} points"
+        elif defined(seed_sd.value):
+            swing = f"By {ranged(seed_sd, points, ' points')}"
+        else:
+            return Answer(question, "Cannot tell from a pool of one member.", "")
         sampling = "that one row or group cannot show"
         if defined(score.sampling_se):
             sampling = f"of {points(score.sampling_se)}"
-        short = f"By {points(score.seed_sd)} points, beside a sampling error {sampling}."
         detail = (
-            f"The first is the {'estimated ' if score.seed_sd_estimated else ''}standard "
-            f"deviation of the error when an ensemble of {whole(score.size)} is trained anew on "
-            "the same splits"
-        )
-        if splits > 1:
-            detail += f" ({points(score.seed_sd * splits**0.5)} on one split alone)"
-        detail += (
-            ". The second is the standard error of testing on "
+            f"The first is the standard deviation of the error if you train {self.advice.ensemble} "
+            "anew on the same splits. The second is the standard error of testing on "
             f"{counted(score.tested_rows, 'row')}, which no number of members reduces."
         )
-        return Answer("How much does the score swing with the seed?", short, detail)
+        return Answer(question, f"{swing}, beside a sampling error {sampling}.", detail)
 
     def hard_rows_by_class(self) -> list[tuple[str, pd.DataFrame]]:
         """Return each class that has rows which voting cannot fix, with them, the worst first."""
-        if "hard_rows" not in self._results:
+        if "hard_rows" not in self._data.results:
             return []
-        return list(rows_with(self._results.hard_rows, **self._key).groupby("label", sort=False))
+        rows = rows_with(self._data.results.hard_rows, **self._key)
+        return list(rows.groupby("label", sort=False))
 
     def _hard_rows(self) -> Answer:
         question = "Which rows will no amount of voting fix?"
         if self._facts.generated:
-            return Answer(question, "The rows are generated, so none is listed.", "")
+            return Answer(question, "None is listed, since the rows are generated.", "")
         classes, tested = self.hard_rows_by_class(), self.overall.tested_rows
-        if not classes:
-            return Answer(question, f"None of the {counted(tested, 'row')} tested.", "")
         count = sum(len(rows) for _, rows in classes)
-        short = (
-            f"{whole(count)} of the {counted(tested, 'row')} tested ({percent(count / tested)})."
-        )
-        worst = [
-            f"{'lines' if len(rows) > 1 else 'line'} {', '.join(map(str, rows.line.head(3)))} "
-            f"(labelled {quoted(label)})"
-            for label, rows in classes[:4]
-        ]
-        where = "the test file" if self._facts.own_test_rows else "the file"
-        detail = (
-            "A wrong class gets at least as many votes as their label. Most such rows are merely "
-            f"hard, and some are mislabelled. The worst in {where} are at {listed(worst)}."
-        )
-        if len(classes) > len(worst):
-            detail += " See tables/hard_rows.csv for the other classes."
-        return Answer(question, short, detail)
+        short, sentences = f"None of the {counted(tested, 'row')} tested", []
+        if classes:
+            short = (
+                f"{whole(count)} of the {counted(tested, 'row')} tested ({percent(count / tested)})"
+            )
+            worst = [
+                f"{'lines' if len(rows) > 1 else 'line'} {', '.join(map(str, rows.line.head(3)))} "
+                f"(labelled {quoted(label)})"
+                for label, rows in classes[:4]
+            ]
+            where = "the test file" if self._facts.own_test_rows else "the file"
+            sentences.append(
+                f"On each, it is at least {UNDECIDED_CHANCES[1]:.0%} likely that a wrong class "
+                "leads however many vote. Most such rows are merely hard, and some are "
+                f"mislabelled. The worst in {where} are at {listed(worst)}."
+            )
+            if len(classes) > len(worst):
+                sentences.append("See tables/hard_rows.csv for the other classes.")
+        if undecided := len(self._data.records("undecided_rows", **self._key)):
+            short += f"; {whole(undecided)} more {'are' if undecided > 1 else 'is'} undecided"
+            sentences.append("On an undecided row, the vote is too close for this pool to call.")
+        return Answer(question, f"{short}.", " ".join(sentences))
 
     def _by_class(self) -> Answer:
         score = self.balanced
-        short = (
-            f"Balanced error is {percent(score.bagged_error)}, against "
-            f"{percent(score.majority_error)} for guessing."
+        worst = max(self.classes, key=lambda each: (each.neglected, each.bagged_error))
+        errors = (
+            f"{percent(worst.bagged_error)} on the {counted(worst.tested_rows, 'row')} labelled "
+            f"{quoted(worst.label)}, against {percent(self.overall.bagged_error)} overall"
         )
-        worst = max(self.classes, key=lambda each: each.bagged_error)
-        if worst.bagged_error > 0:
-            short += (
-                f" The highest error in a class is {percent(worst.bagged_error)}, on the "
-                f"{counted(worst.tested_rows, 'row')} labelled {quoted(worst.label)}."
-            )
-        counts = rows_with(self._results.classes, dataset=self._dataset.name).rows
-        shape = "uneven" if max(counts) >= _UNEVEN_RATIO * min(counts) else "about even"
-        guessing = _AGAINST_GUESSING[score.majority_gain.effect]
-        detail = (
-            f"The classes are {shape}, with {span(counts, whole)} rows each, and balanced error "
-            f"counts them alike. By it, the ensemble {guessing}, and "
-            f"its gain over one model is {with_interval(score.gain)}."
-        )
+        if worst.neglected:
+            short = f"Yes: the error is {errors}."
+        elif worst.bagged_error >= self.overall.bagged_error + NEGLECT:
+            short = f"No, as far as so few rows can show: the error is {errors}."
+        elif worst.bagged_error > 0:
+            short = f"No: the highest error is {errors}."
+        else:
+            short = "No: there is no error in any class."
+        sentences = [
+            f"The classes are {'uneven' if self.is_uneven else 'about even'}, with "
+            f"{span(self._class_rows, whole)} rows each. Balanced error counts them alike, and is "
+            f"{percent(score.bagged_error)}: by it, the ensemble "
+            f"{_AGAINST_GUESSING[score.majority_gain.effect]}."
+        ]
         if turns_upward(score):
             lowest = counted(score.lowest_size, "member")
-            detail += f" Its curve turns upward after about {lowest}."
+            sentences.append(f"Its curve turns upward after about {lowest}.")
         harmed = [quoted(each.label) for each in self.classes if each.gain.effect is Effect.HARMS]
         if harmed:
-            detail += f" Bagging is worse than one model on rows labelled {listed(harmed)}."
-        return Answer("Does the overall error hide a neglected class?", short, detail)
+            sentences.append(f"Bagging is worse than one model on rows labelled {listed(harmed)}.")
+        if self.is_uneven and len(self.classes) > 1:
+            sentences += self._rare_class()
+        return Answer("Does the overall error hide a neglected class?", short, " ".join(sentences))
 
-    @property
-    def advised_size(self) -> int | None:
-        """The members to train, or None where one model on all the rows is shown to be better."""
-        if self.overall.gain.effect is Effect.HARMS:
-            return None
-        needed = self.overall.members_needed.value
-        if not defined(needed):
-            return _MOST_ADVISED
-        return int(min(max(needed, _FEWEST_ADVISED), _MOST_ADVISED))
-
-    def recommendation(self) -> str:
-        size = self.advised_size
-        if size is None:
-            return "One model did better than the ensemble, so this fits one model on all the rows"
-        why = "the number needed"
-        if size != self.overall.members_needed.value:
-            why = f"the {'fewest' if size == _FEWEST_ADVISED else 'most'} that bagmc advises"
-        return f"This fits {whole(size)} members, {why}, on all the rows"
-
-    def snippet(self) -> str | None:
-        columns = None
-        if self._recipe.selection:
-            kept = rows_with(self._results.features, **self._key, split=0, selected=True)
-            columns = list(kept.column.unique())
-        return snippet(self._dataset, self._recipe, self.advised_size, columns)
+    def _rare_class(self) -> list[str]:
+        """Tell how well the votes rank the rare class, and what balanced sampling does for it."""
+        rare = min(self.classes, key=lambda each: (not each.neglected, each.tested_rows))
+        sentences = [
+            f"Ranked by their votes for {quoted(rare.label)}, the rows have an AUC of "
+            f"{ranged(rare.roc_auc, decimal)} and an average precision of "
+            f"{ranged(rare.average_precision, decimal)}, where chance gives 0.5 and "
+            f"{decimal(rare.tested_rows / self.overall.tested_rows)}."
+        ]
+        for recipe in self._data.study.recipes:
+            if recipe.sampling.balanced and recipe is not self.advice.recipe:
+                key = self._key | {"recipe": recipe.name}
+                (overall,) = self._data.records("answers", **key, scope=Scope.OVERALL)
+                (theirs,) = self._data.records(
+                    "answers", **key, scope=Scope.CLASS, label=rare.label
+                )
+                sentences.append(
+                    f"With balanced sampling (recipe {named(recipe.name)}), the error is "
+                    f"{percent(theirs.bagged_error)} on that class and "
+                    f"{percent(overall.bagged_error)} overall, with an AUC of "
+                    f"{decimal(theirs.roc_auc.value)} and an average precision of "
+                    f"{decimal(theirs.average_precision.value)}."
+                )
+                if theirs.bagged_error < rare.bagged_error:
+                    sentences.append(
+                        "Choose it if missing that class costs more than false alarms."
+                    )
+                break
+        return sentences

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bagmc.phrases import counted
+from bagmc.phrases import counted, listed
+from bagmc.report import wording
 from bagmc.stats import claim_tests
 from bagmc.stats.claim_tests import (
     AmplificationResult,
@@ -18,7 +19,7 @@ from bagmc.stats.claim_tests import (
     VarianceResult,
 )
 from bagmc.stats.goodness_of_fit import MeanDifference
-from bagmc.stats.intervals import LEVEL
+from bagmc.stats.intervals import LEVEL, Estimate
 from bagmc.stats.pool_results import PoolResults
 
 _BOUND = f"±{100 * claim_tests.EQUIVALENCE_BOUND:g} point"
@@ -116,13 +117,21 @@ def _theorem_remark(pools: list[PoolResults], results: list[TheoremResult]) -> s
 
 
 def _variance_evidence(pool: PoolResults, result: VarianceResult) -> str:
-    if np.isnan(result.ratios).all():
+    if pool.design.members < 2:
+        return "One member shows nothing of how members vary."
+    if np.isnan(pool.variance_ratio.value).all():
         return "Both variances are negligible at every size."
-    kind = "estimated" if pool.theory.moments.estimated.any() else "exact"
+    whose = "New members'" if pool.design.out_of_sample else "The matrix's exact"
+    ratio, sizes = pool.variance_ratio, pool.design.sizes
+    estimates = list(map(Estimate, ratio.value, *ratio.interval()))
+    ends = [
+        f"{wording.ranged(estimates[end], wording.ratio)} at size {sizes[end]}"
+        for end in sorted({0, len(sizes) - 1})
+    ]
     return (
-        f"Bagging's {kind} variance is the larger at {result.holds_on} of {len(result.signs)} "
-        f"sizes and the smaller at {result.out_of - result.holds_on}; the ratio runs from "
-        f"{np.nanmin(result.ratios):.2f} to {np.nanmax(result.ratios):.2f}."
+        f"Bagging's variance is the larger at {result.holds_on} of {counted(len(sizes), 'size')}, "
+        f"the smaller at {result.out_of - result.holds_on}, and undecided at "
+        f"{len(sizes) - result.out_of}. {whose} ratio is {listed(ends)}."
     )
 
 
@@ -132,7 +141,7 @@ def _variance_remark(pools: list[PoolResults], results: list[VarianceResult]) ->
         f"at size {sizes[end]} in {np.sum(signs[end] > 0)} of {np.count_nonzero(signs[end])}"
         for end in sorted({0, len(sizes) - 1})
     ]
-    return f"Where the two differ, bagging's is the larger {', and '.join(counts)}."
+    return f"Where the two are shown to differ, bagging's is the larger {', and '.join(counts)}."
 
 
 def _cost_evidence(pool: PoolResults, result: ClaimResult) -> str:
@@ -196,8 +205,8 @@ def _if_held_out(kind: str) -> Callable[[list[PoolResults]], str]:
 
 
 def _variance_kind(pools: list[PoolResults]) -> str:
-    estimated = any(pool.theory.moments.estimated.any() for pool in pools)
-    return "exact or estimated" if estimated else "exact"
+    is_sample = any(pool.design.out_of_sample for pool in pools)
+    return "estimated for new members" if is_sample else "exact"
 
 
 CLAIMS = [
@@ -222,8 +231,9 @@ CLAIMS = [
     ),
     Claim(
         "Bagging's variance is larger than AmpMC's.",
-        "The two exact variances are compared at every size. A size counts neither way if they are "
-        "equal or negligible, or if an estimate is too coarse to tell.",
+        "The ratio of the two variances is estimated for new members at every size, with intervals "
+        "that hold together. A size is undecided, and counts neither way, if its interval includes "
+        "1. An artificial matrix's ratio is exact.",
         _variance_kind,
         claim_tests.bagging_varies_more,
         _variance_evidence,

@@ -16,6 +16,7 @@ from bagmc.report.wording import (
     named,
     percent,
     points,
+    ranged,
     ratio,
     signed,
     span,
@@ -23,7 +24,7 @@ from bagmc.report.wording import (
 )
 from bagmc.results.artificial_series import NO_CHANGE
 from bagmc.stats.claim_tests import ClaimVerdict
-from bagmc.stats.intervals import Effect
+from bagmc.stats.intervals import Effect, Estimate
 from bagmc.stats.records import PUBLISHED_TOLERANCE, Control, Record
 
 _NEXT_TO_NOTHING = 0.001
@@ -74,7 +75,7 @@ def _claims(data: ReportData) -> Iterator[Finding]:
     gists = {
         1: "the theory predicts AmpMC's error",
         2: "bagging has the same expected error",
-        3: f"bagging's variance is the larger{'' if one_pool else ' at every size'}",
+        3: f"bagging's variance is the larger{'' if one_pool else ' at every decided size'}",
         4: "bagging is cheaper",
         5: "voting improves the rows that members mostly get right and worsens the rest",
     }
@@ -100,22 +101,31 @@ def _variance(data: ReportData) -> Iterator[Finding]:
     if table.empty:
         return
     ratios, natural = table.variance_ratio, table.dataset.isin(data.natural_datasets)
-    lead = f"At T = {size}, bagging's variance is {span(ratios, ratio)} times AmpMC's."
+    times, sentences = span(ratios, ratio), []
+    if len(table) == 1:
+        ends = table[["variance_ratio", "variance_ratio_low", "variance_ratio_high"]].iloc[0]
+        times = ranged(Estimate(*ends), ratio)
     names = ("with " + table.recipe.map(named)).where(natural, "on the artificial matrices")
     spans = [f"{span(group, ratio)} {name}" for name, group in ratios.groupby(names, sort=False)]
-    sentences = [f"It is {listed(spans, 7)}."] if len(spans) > 1 else []
-    how = "computed exactly from the stored votes"
-    if table.estimated.all():
-        how = "estimated by redrawing members"
-    elif estimated := table.estimated.sum():
-        how += f", but for {counted(estimated, 'pool')} where it is estimated"
+    if len(spans) > 1:
+        sentences.append(f"It is {listed(spans, 7)}.")
+    how = "estimated for new members" if natural.any() else "computed exactly from the stored votes"
     sentences.append(f"The paper leaves the relation open. Here it is {how}.")
-    if small := (natural & (table.members < size)).sum():
-        sentences.append(f"For {counted(small, 'pool')} of fewer members it is extrapolated.")
-    if undefined := len(data.results.summary) - len(table):
+    if natural.sum() > 1:
+        above = (table.variance_ratio_low[natural] > 1).sum()
+        below = (table.variance_ratio_high[natural] < 1).sum()
+        undecided = natural.sum() - above - below
         sentences.append(
-            f"In {counted(undefined, 'pool')} there is next to no variance to compare."
+            f"Of {natural.sum()} trained pools, the 95% interval is above 1 in {above or 'none'}, "
+            f"below 1 in {below or 'none'}, and undecided in {undecided or 'none'}."
         )
+    if small := (natural & (table.members < 2 * size)).sum():
+        sentences.append(
+            f"For {counted(small, 'pool')} of under {2 * size} members it is extrapolated."
+        )
+    if undefined := len(data.results.summary) - len(table):
+        sentences.append(f"In {counted(undefined, 'pool')} there is no variance to compare.")
+    lead = f"At T = {size}, bagging's variance is {times} times AmpMC's."
     yield Finding(lead, " ".join(sentences))
 
 

@@ -27,7 +27,7 @@ _END = ["method", "data", "provenance"]
 _SECTIONS = {
     "claims": ["findings", *_THEORY, "gains", *_CURVES, *_RECIPES, *_END],
     "recipes": ["findings", *_RECIPES, "gains", *_THEORY, *_CURVES, *_END],
-    "answers": ["answers", "columns", *_RECIPES, "gains", *_THEORY, *_CURVES, *_END],
+    "answers": ["answers", "columns", *_RECIPES, "gains", "artificial", *_END],
     "matrices": ["findings", "idea", "artificial", "claims", "error", "variance", "cost", *_END],
 }
 """The templates of templates/sections in order, for each focus and for artificial data alone.

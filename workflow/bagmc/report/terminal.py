@@ -13,17 +13,21 @@ _WIDTH = 96
 
 def terminal_text(data: ReportData) -> str:
     lines = [_wrapped(text, "Warning: ") for text in warnings(data)]
-    recipes = all_answers(data)
-    if not recipes:
+    datasets = all_answers(data)
+    if not datasets:
         lines += [_wrapped(finding.lead, "- ") for finding in findings(data)]
-    for recipe in recipes:
-        if len(recipes) > 1:
-            lines += ["", _wrapped(recipe.title, "== ")]
-        for number, answer in enumerate(recipe.answers(), start=1):
+    for dataset in datasets:
+        advice = dataset.advice
+        if len(datasets) > 1:
+            lines += ["", _wrapped(dataset.name, "== ")]
+        lines += ["", _wrapped(advice.headline(), "Advice: ")]
+        if reason := advice.why_this_recipe():
+            lines.append(_wrapped(reason, "   "))
+        for number, answer in enumerate(dataset.answers(), start=1):
             lines += ["", f"{number}. {answer.question}"]
             lines += [_wrapped(text, "   ") for text in (answer.short, answer.detail) if text]
-        if code := recipe.snippet():
-            lines += ["", _wrapped(f"{recipe.recommendation()}:", ""), "", code]
+        if code := advice.snippet():
+            lines += ["", f"This fits {advice.ensemble} on all the rows:", "", code]
     return "\n".join(lines).removeprefix("\n") + "\n"
 
 

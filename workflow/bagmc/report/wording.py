@@ -23,6 +23,13 @@ class Finding(NamedTuple):
     detail: str
 
 
+class Answer(NamedTuple):
+    question: str
+    short: str
+    """Begins with the answer itself."""
+    detail: str
+
+
 def defined(value: float | None) -> bool:
     return value is not None and not math.isnan(value)
 
@@ -69,6 +76,12 @@ def with_interval(gain: Estimate) -> str:
     return f"{signed(gain.value)} points (95% interval {interval(gain)})"
 
 
+def ranged(estimate: Estimate, write: Callable[[float], str], unit: str = "") -> str:
+    """Write a value with its interval, unless that is unknown or reads the same at both ends."""
+    value, low, high = map(write, estimate)
+    return f"{value}{unit}" if low == high else f"{value}{unit} ({low} to {high})"
+
+
 def ratio(value: float) -> str:
     if not defined(value):
         return UNDEFINED
@@ -82,6 +95,8 @@ def decimal(value: float) -> str:
         return UNDEFINED
     if 0 < value < 0.0005:
         return "<0.001"
+    if math.isinf(value):
+        return "−∞" if value < 0 else "∞"
     return f"{value:z.3f}".replace("-", "−")
 
 

@@ -16,16 +16,20 @@ from bagmc.datasets.table import Table
 from bagmc.preprocessing.prepared import Prepared
 from bagmc.results.artificial_series import artificial_table
 from bagmc.results.dataset_tables import dataset_tables
-from bagmc.results.experiment_tables import experiment_tables
+from bagmc.results.experiment_tables import experiment_tables, summary
 from bagmc.results.selection_tables import FEATURE_COLUMNS, selection_tables
 from bagmc.results.stored_pools import store_pools
 from bagmc.results.table_files import write_index, write_tables
 from bagmc.results.text_tables import text_tables
 from bagmc.stats import comparisons, gains, ranks
+from bagmc.stats.advice import advice, choose_recipe
+from bagmc.stats.column_ranking import ranking_tables
 from bagmc.stats.evaluation import Evaluation
+from bagmc.stats.hard_rows import hard_row_tables
 from bagmc.stats.inputs import DatasetOutputs
+from bagmc.stats.pool_forecast import PoolForecast
 from bagmc.stats.pool_results import PoolResults
-from bagmc.stats.records import rows_with, to_table
+from bagmc.stats.records import Record, to_table
 from bagmc.stats.scopes import scope_tables
 
 Tables: TypeAlias = dict[str, pd.DataFrame]
@@ -42,7 +46,8 @@ def aggregate(
     """Write a study's tables and pools. The table of `claims` comes ready, since it is prose."""
     tables = experiment_tables(experiments) | {"claims": claims}
     tables["features"] = pd.DataFrame(columns=FEATURE_COLUMNS, dtype=str)  # replaced if it has rows
-    tables |= _tables_by_dataset(study, datasets, tables["curves"], folder / "pools", threads)
+    tables |= _tables_by_dataset(study, datasets, experiments, folder / "pools", threads)
+    tables["summary"] = summary(tables, tables.pop("pooled", None))
     if "comparisons" in tables:
         errors = ranks.matched_errors(tables["comparisons"]).dropna()
         if len(errors) > 1:
@@ -53,7 +58,11 @@ def aggregate(
 
 
 def _tables_by_dataset(
-    study: Study, datasets: list[DatasetOutputs], curves: pd.DataFrame, folder: Path, threads: int
+    study: Study,
+    datasets: list[DatasetOutputs],
+    experiments: list[PoolResults],
+    folder: Path,
+    threads: int,
 ) -> Tables:
     """Return those tables that have rows. While a dataset is loaded, copy its pools to `folder`."""
     folder.mkdir(parents=True)
@@ -63,7 +72,8 @@ def _tables_by_dataset(
         if outputs.table:
             table = Table.load(outputs.table)
             classes, lines = table.classes, table.lines
-            evaluation = Evaluation(outputs, study, table, rows_with(curves, dataset=name))
+            theory = {each.recipe: each.theory for each in experiments if each.dataset == name}
+            evaluation = Evaluation(outputs, study, table, theory)
             tables[name] = _natural_tables(evaluation, threads)
         else:
             content = outputs.recipes["matrix"].pool.split(0)
@@ -75,31 +85,43 @@ def _tables_by_dataset(
 
 
 def _natural_tables(evaluation: Evaluation, threads: int) -> Tables:
-    by_recipe = {recipe: _recipe_tables(evaluation, recipe, threads) for recipe in evaluation.pools}
+    pairs = list(comparisons.paired_differences(evaluation))
+    advised, reason = choose_recipe(evaluation, pairs)
+    by_recipe = {}
+    for recipe in evaluation.pools:
+        forecast = PoolForecast(
+            evaluation, recipe, threads
+        )  # One at a time, as it holds the votes.
+        by_recipe[recipe] = _recipe_tables(evaluation, recipe, forecast)
+        if recipe == advised.name:
+            by_recipe[recipe]["advice"] = to_table([advice(evaluation, advised, reason, forecast)])
     published = [each for each in evaluation.study.published if each.dataset == evaluation.dataset]
     return {
         **dataset_tables(evaluation),
         **_stacked("recipe", by_recipe),
         **text_tables(evaluation),
-        "comparisons": to_table(comparisons.paired_differences(evaluation)),
+        **ranking_tables(evaluation),
+        "comparisons": to_table(pairs),
         "published": to_table(comparisons.replication(evaluation, each) for each in published),
     }
 
 
-def _recipe_tables(evaluation: Evaluation, recipe: str, threads: int) -> Tables:
+def _recipe_tables(evaluation: Evaluation, recipe: str, forecast: PoolForecast) -> Tables:
     files, errors = evaluation.outputs.recipes[recipe], evaluation.errors[recipe]
     tables = selection_tables(Prepared(str(files.prepared)))
     tables["gains"] = to_table([gains.gain_with_parts(evaluation, recipe)])
     weights = evaluation.full_sample.weights
     tables["histograms"] = gains.histogram(1 - errors.member, errors.amplifiable, weights)
     if evaluation.table.replicates is None:
-        tables["hard_rows"] = gains.hard_rows(evaluation, recipe)
+        tables |= hard_row_tables(evaluation, recipe, forecast.wrong_in_limit())
+    for_summary = Record(limit_error=forecast.limit_error, members_needed=forecast.members_needed)
+    tables["pooled"] = to_table([for_summary])
     if files.model:
         # Read as plain JSON, since `hub.PinnedModel` would tie every study to Hugging Face.
         note = json.loads(files.model.read_bytes())
         tables["models"] = pd.DataFrame([note], columns=["model", "revision"])
     if evaluation.study.focus == "answers":
-        tables |= scope_tables(evaluation, recipe, threads)
+        tables |= scope_tables(evaluation, recipe, forecast)
     return tables
 
 

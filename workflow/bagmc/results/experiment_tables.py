@@ -13,12 +13,17 @@ _SMALLEST_SHOWN_PROBABILITY = 1e-9
 
 
 def experiment_tables(pools: list[PoolResults]) -> dict[str, pd.DataFrame]:
-    makers = {"curves": _curves, "runs": _runs, "splits": _splits, "distributions": _distributions}
-    tables = {
+    makers = {
+        "curves": _curves,
+        "runs": _runs,
+        "splits": _splits,
+        "distributions": _distributions,
+        "variance_ratios": _variance_ratios,
+    }
+    return {
         name: pd.concat(chain.from_iterable(map(make, pools)), ignore_index=True)
         for name, make in makers.items()
     }
-    return tables | {"summary": _summary(tables["splits"], tables["curves"])}
 
 
 def _curves(pool: PoolResults) -> Iterator[pd.DataFrame]:
@@ -52,6 +57,8 @@ def _runs(pool: PoolResults) -> Iterator[pd.DataFrame]:
 
 
 def _splits(pool: PoolResults) -> Iterator[pd.DataFrame]:
+    forecast, ratio = pool.theory.forecast, pool.split_ratios
+    needed = _with_ends("members_needed", *forecast.members_needed.T)
     yield _lines(
         pool,
         split=np.arange(len(pool.theory.test_rows)),
@@ -60,13 +67,26 @@ def _splits(pool: PoolResults) -> Iterator[pd.DataFrame]:
         single_error=pool.theory.single_error,
         member_error=pool.theory.member_error,
         ensemble_error=pool.bagging.errors[:, :, -1].mean(axis=1),
-        limit_error=pool.theory.limit_error,
+        **_with_ends("limit_error", *forecast.limit_error.T),
         amplifiable_share=pool.theory.amplifiable_share,
         phi1=pool.theory.phi1,
         mean_correlation=pool.theory.mean_correlation,
-        variance_ratio=pool.theory.moments.variance_ratio[:, -1],
-        members_needed=pool.theory.members_needed,
-    ).astype({"members_needed": "Int64"})
+        **_with_ends(
+            "variance_ratio", *(by_size[:, -1] for by_size in (ratio.value, *ratio.interval()))
+        ),
+        **needed,
+    ).astype(dict.fromkeys(needed, "Int64"))
+
+
+def _variance_ratios(pool: PoolResults) -> Iterator[pd.DataFrame]:
+    ratio, design = pool.variance_ratio, pool.design
+    yield _lines(
+        pool,
+        size=design.sizes,
+        **_with_ends("variance_ratio", ratio.value, *ratio.interval()),
+        # It takes two ensembles with no member in common to show a variance.
+        extrapolated=design.out_of_sample & (2 * design.sizes > design.members),
+    )
 
 
 def _distributions(pool: PoolResults) -> Iterator[pd.DataFrame]:
@@ -83,14 +103,28 @@ def _distributions(pool: PoolResults) -> Iterator[pd.DataFrame]:
         yield _lines(pool, split=0, size=size, error=counts / rows, **shares)
 
 
-def _summary(splits: pd.DataFrame, curves: pd.DataFrame) -> pd.DataFrame:
-    """Average each measure over the splits on which it is defined."""
-    measures = splits.columns.drop(["dataset", "recipe", "split", "test_rows", "members"])
-    pools = splits.astype(dict.fromkeys(measures, float)).groupby(["dataset", "recipe"], sort=False)
+def summary(tables: dict[str, pd.DataFrame], pooled: pd.DataFrame | None) -> pd.DataFrame:
+    """Average each measure of `experiment_tables` over the splits on which it is defined.
+
+    Figures about new members are those of all splits together: the variance ratio, and for natural
+    datasets the columns of `pooled`.
+    """
+    keys, splits, ratios = ["dataset", "recipe"], tables["splits"], tables["variance_ratios"]
+    measures = splits.columns.drop([*keys, "split", "test_rows", "members"])
+    pools = splits.astype(dict.fromkeys(measures, float)).groupby(keys, sort=False)
     means = pools[list(measures)].mean()
-    last = curves[curves["size"] == curves["size"].max()].groupby(["dataset", "recipe"])
-    facts = {"members": pools.members.first(), "splits": pools.size()}
-    return means.assign(**facts, estimated=last.estimated.any()).reset_index()
+    last = ratios[ratios["size"] == ratios["size"].max()].drop(columns=["size", "extrapolated"])
+    for figures in (last, pooled):
+        if figures is not None:
+            means.update(figures.set_index(keys))
+    estimated = pools.single_error.count() > 0  # Only an artificial matrix has no single model.
+    facts = {"members": pools.members.first(), "splits": pools.size(), "estimated": estimated}
+    return means.assign(**facts).reset_index()
+
+
+def _with_ends(name: str, *values: np.ndarray) -> dict[str, np.ndarray]:
+    """Name the columns of a value and of its interval's two ends."""
+    return dict(zip([name, f"{name}_low", f"{name}_high"], values, strict=True))
 
 
 def _lines(pool: PoolResults, **columns: Any) -> pd.DataFrame:

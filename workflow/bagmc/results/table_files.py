@@ -10,7 +10,8 @@ import pandas as pd
 
 from bagmc.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""In version 1, the limit, the variance ratio and the members needed were the pool's own."""
 INDEX = "index.json"
 _PARQUET = {"runs"}
 

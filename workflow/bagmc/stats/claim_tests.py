@@ -24,7 +24,6 @@ from bagmc.stats.goodness_of_fit import (
 )
 from bagmc.stats.intervals import LEVEL
 from bagmc.stats.pool_results import PoolResults
-from bagmc.theory.variance import variance_ratio
 
 EQUIVALENCE_BOUND = 0.01
 """Two errors are the same if they differ by less than this."""
@@ -75,10 +74,8 @@ class TheoremResult(ClaimResult):
 class VarianceResult(ClaimResult):
     """Claim 3."""
 
-    ratios: np.ndarray
-    """Bagging's variance over AmpMC's at each size."""
     signs: np.ndarray
-    """Each ratio's side of 1: 1, -1, or 0 if that is unclear."""
+    """At each size, the variance ratio's side of 1: 1, -1, or 0 if that is undecided."""
 
 
 @dataclass(kw_only=True)
@@ -135,15 +132,12 @@ def same_expected_error(pool: PoolResults, level: float) -> TheoremResult:
 
 
 def bagging_varies_more(pool: PoolResults, level: float) -> VarianceResult:
-    moments = pool.theory.moments
-    bagging, ampmc = moments.bagging_variance.sum(axis=0), moments.ampmc_variance.sum(axis=0)
-    standard_errors = np.linalg.norm(moments.bagging_variance_se, axis=0)
-    margins = -NormalDist().inv_cdf(level / 2 / len(bagging)) * standard_errors
-    ratios = variance_ratio(bagging, ampmc, standard_errors)
-    clear = np.abs(ratios - 1) > variance_ratio(margins, ampmc) + _EQUAL_VARIANCES
-    signs = np.where(clear, np.sign(ratios - 1), 0)
-    larger, decided = int(np.sum(signs > 0)), int(np.sum(clear))
-    return VarianceResult(_by_count(larger, decided), larger, decided, ratios=ratios, signs=signs)
+    ratio = pool.variance_ratio
+    low, high = ratio.interval(1 - level / len(ratio.value))
+    signs = np.select([low > 1 + _EQUAL_VARIANCES, high < 1 - _EQUAL_VARIANCES], [1, -1])
+    larger, decided = int(np.sum(signs > 0)), np.count_nonzero(signs)
+    verdict = _by_count(larger, decided)
+    return VarianceResult(verdict, larger, decided, signs=signs)
 
 
 def bagging_is_cheaper(pool: PoolResults, level: float) -> ClaimResult:

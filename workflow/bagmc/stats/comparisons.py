@@ -5,9 +5,10 @@ from itertools import combinations
 
 import numpy as np
 
-from bagmc.config.study import PublishedFigure
+from bagmc.config.study import PublishedFigure, Recipe
+from bagmc.learners import registry
 from bagmc.stats.evaluation import Evaluation
-from bagmc.stats.intervals import Effect, Estimate
+from bagmc.stats.intervals import UNKNOWN, Effect, Estimate
 from bagmc.stats.records import PUBLISHED_TOLERANCE, Record
 
 
@@ -25,15 +26,30 @@ def paired_differences(evaluation: Evaluation) -> Iterator[Record]:
             second_error=evaluation.full_sample.mean(evaluation.errors[second].matched),
             difference=lead,
             better={Effect.HELPS: first, Effect.HARMS: second}.get(lead.effect, ""),
+            log_loss_difference=_log_loss_lead(evaluation, first, second, comparisons),
         )
+
+
+def has_pure_leaves(recipe: Recipe) -> bool:
+    """Tell fully grown trees, whose shares of the votes are the ensemble's own probabilities."""
+    entry, parameters = registry.look_up(recipe.learner)
+    return entry.backend == registry.TREES and parameters.keys() <= {"max_features"}
 
 
 def _lead(evaluation: Evaluation, recipe: str, other: str, comparisons: int = 1) -> Estimate:
     """Return the bagged error of `other` less that of `recipe`, with as many members each."""
     size, errors = evaluation.matched_size, evaluation.errors
-    seed_variance = evaluation.seed_variance(recipe, size) + evaluation.seed_variance(other, size)
+    of_seeds = [evaluation.seed_variance(each, size) for each in (recipe, other)]
     differences = errors[other].matched - errors[recipe].matched
-    return evaluation.full_sample.estimate(differences, comparisons, seed_variance)
+    return evaluation.full_sample.estimate(differences, comparisons, of_seeds)
+
+
+def _log_loss_lead(evaluation: Evaluation, recipe: str, other: str, comparisons: int) -> Estimate:
+    if {recipe, other} - {each.name for each in evaluation.study.recipes if has_pure_leaves(each)}:
+        return UNKNOWN
+    errors = evaluation.errors
+    differences = errors[other].matched_log_loss - errors[recipe].matched_log_loss
+    return evaluation.full_sample.estimate(differences, comparisons, limits=(-np.inf, np.inf))
 
 
 def replication(evaluation: Evaluation, figure: PublishedFigure) -> Record:

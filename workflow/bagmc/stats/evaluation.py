@@ -1,5 +1,6 @@
 """The pools of one natural dataset, scored on its test rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,12 +9,12 @@ import pandas as pd
 
 from bagmc.config.study import Study
 from bagmc.datasets.table import Table
-from bagmc.learners.pool import Pool
-from bagmc.learners.vote_counts import win_chances
+from bagmc.experiments.predictions import TheoryResults
+from bagmc.learners.pool import Pool, SplitVotes
+from bagmc.learners.vote_counts import count_votes, win_chances
 from bagmc.preprocessing.prepared import Prepared
 from bagmc.stats.inputs import DatasetOutputs
-from bagmc.stats.intervals import RowSample
-from bagmc.stats.records import rows_with
+from bagmc.stats.intervals import RowSample, Variance
 from bagmc.stats.row_errors import split_errors
 
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -26,8 +27,8 @@ class Evaluation:
     outputs: DatasetOutputs
     study: Study
     table: Table
-    curves: pd.DataFrame
-    """This dataset's rows of the table of curves."""
+    theory: dict[str, TheoryResults]
+    """By recipe."""
 
     @property
     def dataset(self) -> str:
@@ -71,6 +72,17 @@ class Evaluation:
             )
         return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
 
+    @cached_property
+    def is_cross_validated(self) -> bool:
+        """Whether two rows can each be tested by members that trained on the other."""
+        table = self.table
+        return self.prepared.splits > 1 and table.times is None and table.is_test is None
+
+    def tests_of(self, label: int | None) -> np.ndarray:
+        """Mark the tests of one class, or all of them."""
+        labels = self.tests.label.to_numpy()
+        return np.ones(len(labels), bool) if label is None else labels == label
+
     def ensemble_size(self, pool: Pool) -> int:
         """Return the largest of the study's odd sizes that the pool fills with distinct members."""
         largest_odd = pool.members if pool.members % 2 else pool.members - 1
@@ -88,41 +100,62 @@ class Evaluation:
 
     def errors_of(self, pool: Pool) -> pd.DataFrame:
         size = self.ensemble_size(pool)
-        parts = (
-            split_errors(pool.split(split), pool.classes, size, min(size, self.matched_size))
-            for split in range(pool.splits)
-        )
+        matched = min(size, self.matched_size), min(each.members for each in self.pools.values())
+        parts = (split_errors(each, pool.classes, size, *matched) for each in _splits(pool))
         return pd.concat(parts, ignore_index=True)
+
+    @cached_property
+    def vote_counts(self) -> dict[str, np.ndarray]:
+        """For each recipe, the whole pool's votes [test, class]."""
+        return {
+            recipe: np.vstack(
+                [count_votes(each.votes, pool.classes).astype(np.int32) for each in _splits(pool)]
+            )
+            for recipe, pool in self.pools.items()
+        }
+
+    @cached_property
+    def single_mistakes(self) -> dict[str, np.ndarray]:
+        """For each recipe, [model, test]: whether each of its single models is wrong."""
+        found = {}
+        for recipe, pool in self.pools.items():
+            parts = [each.singles != each.labels for each in _splits(pool)]
+            models = max(map(len, parts))  # Where the seed changes nothing, a split keeps one.
+            found[recipe] = np.hstack([np.resize(part, (models, part.shape[1])) for part in parts])
+        return found
 
     @cached_property
     def split_shares(self) -> np.ndarray:
         """Each split's share of the tests. Groups and times can make them very uneven."""
         return np.bincount(self.tests.split) / len(self.tests)
 
-    def error_variance(self, recipe: str, method: str, size: int) -> float:
-        """Return the variance over seeds of one run's error on all splits together."""
-        by_split = rows_with(self.curves, size=size, recipe=recipe, method=method).theory_variance
-        return float(self.split_shares**2 @ by_split)
-
-    def seed_variance(self, recipe: str, size: int) -> float:
+    def seed_variance(self, recipe: str, size: int) -> Variance:
         """Return the variance over seeds of the bagged error that no interval over rows can see.
 
         It comes from members that err on many rows at once, and is large for a few unstable ones.
         """
-        bagging = self.error_variance(recipe, "bagging", size)
-        ampmc = self.error_variance(recipe, "ampmc", size)
-        ensembles = self.pools[recipe].members // size
-        return max(bagging - ampmc, 0) / ensembles
+        forecast = self.theory[recipe].forecast
+        shared = (forecast.variance_ratio - 1) * forecast.ampmc_variance
+        total = float(self.split_shares**2 @ np.nan_to_num(shared[:, size // 2]))
+        return Variance(max(total, 0) / (self.pools[recipe].members // size))
 
-    def sample(self, chosen: np.ndarray | None = None, balanced: bool = False) -> RowSample:
-        """Weigh the `chosen` tests alike, or so that classes count alike if `balanced`."""
-        rows, labels = self.tests.row.to_numpy(), self.tests.label.to_numpy()
-        weights = 1 / np.bincount(labels)[labels] if balanced else np.ones(len(rows))
-        if chosen is not None:
-            weights, rows, labels = weights[chosen], rows[chosen], labels[chosen]
-        clusters = rows if self.table.groups is None else self.table.groups[rows]
-        return RowSample(weights, rows, clusters, labels if balanced else None)
+    def sample(self, chosen: np.ndarray) -> RowSample:
+        """Weigh the `chosen` tests alike."""
+        rows = self.tests.row.to_numpy()[chosen]
+        return RowSample(np.ones(len(rows)), rows, self._clusters(rows))
+
+    def balanced_sample(self, kinds: np.ndarray | pd.Series) -> RowSample:
+        """Weigh all tests so that their `kinds`, such as their classes, count alike."""
+        rows, strata = self.tests.row.to_numpy(), np.asarray(kinds, np.intp)
+        return RowSample(1 / np.bincount(strata)[strata], rows, self._clusters(rows), strata)
+
+    def _clusters(self, rows: np.ndarray) -> np.ndarray:
+        return rows if self.table.groups is None else self.table.groups[rows]
 
     @cached_property
     def full_sample(self) -> RowSample:
-        return self.sample()
+        return self.sample(self.tests_of(None))
+
+
+def _splits(pool: Pool) -> Iterator[SplitVotes]:
+    return map(pool.split, range(pool.splits))

@@ -1,4 +1,4 @@
-"""Whether bagging beats one model, where the difference comes from, and where it cannot help."""
+"""Whether bagging beats one model, and where the difference comes from."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bagmc.stats.evaluation import Evaluation
-from bagmc.stats.intervals import Effect, Estimate
+from bagmc.stats.intervals import Effect, Estimate, Variance
 from bagmc.stats.records import Record
 
 _BINS = 20
@@ -21,6 +21,9 @@ class BaggingScore:
     tested_rows: int
     majority_error: float
     single_error: float
+    """The mean of `single_models` that differ by seed, and whose errors have `single_sd`."""
+    single_models: int
+    single_sd: float
     member_error: float
     bagged_error: float
     sampling_se: float
@@ -28,6 +31,7 @@ class BaggingScore:
     verdict: Effect
     majority_gain: Estimate
     majority_verdict: Effect
+    log_loss: Estimate
 
 
 def gain_with_parts(evaluation: Evaluation, recipe: str) -> Record:
@@ -50,22 +54,31 @@ def bagging_score(
     evaluation: Evaluation, recipe: str, label: int | None = None, balanced: bool = False
 ) -> BaggingScore:
     """Score a recipe on all tests, or on those of one class. Classes' intervals hold together."""
-    tests, errors, pool = evaluation.tests, evaluation.errors[recipe], evaluation.pools[recipe]
-    chosen, comparisons = None, 1
-    if label is not None:
-        chosen, comparisons = tests.label.to_numpy() == label, tests.label.nunique()
-        tests, errors = tests[chosen], errors[chosen]
-    sample = evaluation.sample(chosen, balanced)
+    chosen, pool = evaluation.tests_of(label), evaluation.pools[recipe]
+    comparisons = 1 if label is None else evaluation.tests.label.nunique()
+    tests, errors = evaluation.tests[chosen], evaluation.errors[recipe][chosen]
+    sample = evaluation.balanced_sample(tests.label) if balanced else evaluation.sample(chosen)
     size = evaluation.ensemble_size(pool)
-    seed_variance = evaluation.seed_variance(recipe, size)
-    gain = sample.estimate(errors.single - errors.bagged, comparisons, seed_variance)
-    majority_gain = sample.estimate(tests.majority - errors.bagged, comparisons, seed_variance)
+    of_seed = evaluation.seed_variance(recipe, size)
+
+    singles = evaluation.single_mistakes[recipe][:, chosen] @ sample.weights
+    spread = singles.var(ddof=1) if len(singles) > 1 else 0.0
+    of_singles = Variance(spread / len(singles), max(len(singles) - 1, 1))
+    gain = sample.estimate(errors.single - errors.bagged, comparisons, [of_seed, of_singles])
+
+    # Two similar rows that share a label by chance are each predicted from the other, so one piece
+    # of luck counts twice. Where luck is all there is, that can double the variance.
+    lead = tests.majority - errors.bagged
+    of_pairs = [sample.variance(lead)] if evaluation.is_cross_validated else []
+    majority_gain = sample.estimate(lead, comparisons, [of_seed, *of_pairs])
     return BaggingScore(
         members=pool.members,
         size=size,
         tested_rows=sample.row_count,
         majority_error=sample.mean(tests.majority),
         single_error=sample.mean(errors.single),
+        single_models=len(singles),
+        single_sd=float(np.sqrt(spread)),
         member_error=sample.mean(errors.member),
         bagged_error=sample.mean(errors.bagged),
         sampling_se=sample.standard_error(errors.bagged),
@@ -73,6 +86,7 @@ def bagging_score(
         verdict=gain.effect,
         majority_gain=majority_gain,
         majority_verdict=majority_gain.effect,
+        log_loss=sample.estimate(errors.log_loss, comparisons, limits=(0, np.inf)),
     )
 
 
@@ -86,36 +100,5 @@ def histogram(p: np.ndarray, amplifiable: np.ndarray, weights: np.ndarray) -> pd
             "p_high": edges[1:],
             "amplifiable": np.bincount(bins, weights * amplifiable, _BINS),
             "other": np.bincount(bins, weights * ~amplifiable, _BINS),
-        }
-    )
-
-
-def hard_rows(evaluation: Evaluation, recipe: str) -> pd.DataFrame:
-    """List the rows that are not amplifiable in most of their tests, worst first in each class."""
-    table, errors, tested = evaluation.table, evaluation.errors[recipe], evaluation.tests.row
-    test_counts = np.bincount(tested)
-    is_hard = 2 * np.bincount(tested, ~errors.amplifiable) > test_counts
-    failures = errors.assign(row=tested)[is_hard[tested] & ~errors.amplifiable]
-
-    # Keep one line a row: that of the wrong class with most votes over all its failures.
-    rivals = failures.groupby(["row", "rival"], as_index=False).rival_share.sum()
-    rivals = rivals.sort_values("rival_share", kind="stable").drop_duplicates("row", keep="last")
-    rows = rivals.row.to_numpy()
-    hard = rivals.assign(
-        label=table.labels[rows],
-        right_share=(1 - np.bincount(tested, errors.member)[rows] / test_counts[rows]).round(12),
-        rival_share=rivals.rival_share / test_counts[rows],
-    ).sort_values(
-        ["label", "right_share", "rival_share", "row"], ascending=[True, True, False, True]
-    )
-    classes = pd.Index(table.classes)
-    return pd.DataFrame(
-        {
-            "label": classes[hard.label],
-            "rank": hard.groupby("label").cumcount() + 1,
-            "line": table.lines[hard.row],
-            "right_share": hard.right_share,
-            "voted": classes[hard.rival],
-            "tests": test_counts[hard.row],
         }
     )

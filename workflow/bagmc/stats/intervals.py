@@ -1,5 +1,7 @@
 """Means over test rows with their 95% intervals, and what an interval shows."""
 
+import math
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -27,6 +29,10 @@ class Estimate(NamedTuple):
     high: float
 
     @property
+    def negated(self) -> "Estimate":
+        return Estimate(-self.value, -self.high, -self.low)
+
+    @property
     def effect(self) -> Effect:
         """Read the estimate as a gain, which counts only if its interval excludes zero."""
         if self.low > 0:
@@ -34,6 +40,14 @@ class Estimate(NamedTuple):
         if self.high < 0:
             return Effect.HARMS
         return Effect.UNCLEAR
+
+
+UNKNOWN = Estimate(math.nan, math.nan, math.nan)
+
+
+class Variance(NamedTuple):
+    value: float
+    degrees_of_freedom: float = math.inf
 
 
 class RowSample:
@@ -53,7 +67,7 @@ class RowSample:
     ) -> None:
         self.weights = weights / weights.sum()
         self._clusters, distinct = pd.factorize(clusters)
-        self._cluster_count = len(distinct)
+        self.cluster_count = len(distinct)
         self._strata = np.zeros(len(rows), np.intp) if strata is None else pd.factorize(strata)[0]
         row_weights = np.bincount(pd.factorize(rows)[0], self.weights)
         self.row_count = len(row_weights)
@@ -69,31 +83,39 @@ class RowSample:
         One imagined row that differs from the rest is added, as in Agresti and Min's interval, so
         that a handful of rows that happen to agree prove nothing.
         """
-        if self._cluster_count < 2:
+        if self.cluster_count < 2:
             return np.nan
         weighted = self.weights * np.asarray(values)
         means = np.bincount(self._strata, weighted) / np.bincount(self._strata, self.weights)
         totals = np.bincount(self._clusters, weighted - self.weights * means[self._strata])
-        variance = np.sum(totals**2) * self._cluster_count / (self._cluster_count - 1)
+        variance = np.sum(totals**2) * self.cluster_count / (self.cluster_count - 1)
         return float(np.sqrt(variance + self._one_row_variance))
 
+    def variance(self, values: np.ndarray | pd.Series) -> Variance:
+        """Return the variance of the mean."""
+        return Variance(self.standard_error(values) ** 2, self.cluster_count - 1)
+
     def estimate(
-        self, values: np.ndarray | pd.Series, comparisons: int = 1, seed_variance: float = 0
+        self,
+        values: np.ndarray | pd.Series,
+        comparisons: int = 1,
+        further: Sequence[Variance] = (),
+        limits: tuple[float, float] = (-1, 1),
     ) -> Estimate:
         """Return the mean of errors, or of paired differences between them, with a 95% interval.
 
-        The interval is one of `comparisons` that hold together (Bonferroni). `seed_variance` is
-        added to the variance that comes from the rows.
+        The interval is one of `comparisons` that hold together (Bonferroni), and stays within the
+        `limits` that the mean has by nature. `further` variances add to that of the rows, each with
+        the t quantile of its own degrees of freedom (Banerjee's rule).
         """
         from scipy.special import stdtrit  # Jobs that only read the tables need no SciPy.
 
         mean = self.mean(values)
-        if self._cluster_count < 2:
-            return Estimate(mean, -1.0, 1.0)
-        spread = np.sqrt(self.standard_error(values) ** 2 + seed_variance)
-        margin = float(spread * stdtrit(self._cluster_count - 1, 1 - LEVEL / 2 / comparisons))
-        return Estimate(mean, max(mean - margin, -1.0), min(mean + margin, 1.0))
+        if self.cluster_count < 2:
+            return Estimate(mean, *map(float, limits))
+        variances, degrees = np.transpose([self.variance(values), *further])
+        margin = float(np.sqrt(variances @ stdtrit(degrees, 1 - LEVEL / 2 / comparisons) ** 2))
+        return Estimate(mean, *np.clip([mean - margin, mean + margin], *limits).tolist())
 
-    def error_rate(self, errors: np.ndarray | pd.Series) -> Estimate:
-        estimate = self.estimate(errors)
-        return estimate._replace(low=max(estimate.low, 0.0))
+    def error_rate(self, errors: np.ndarray | pd.Series, comparisons: int = 1) -> Estimate:
+        return self.estimate(errors, comparisons, limits=(0, 1))

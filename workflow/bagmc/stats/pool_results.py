@@ -7,6 +7,7 @@ from bagmc.experiments.predictions import TheoryResults
 from bagmc.experiments.protocol import ExperimentDesign, Runs
 from bagmc.experiments.storage import read_measures
 from bagmc.stats.inputs import DatasetOutputs
+from bagmc.theory.uncertainty import Figure, Scale, pooled_ratio
 
 
 @dataclass
@@ -24,6 +25,18 @@ class PoolResults:
     @property
     def design(self) -> ExperimentDesign:
         return self.theory.design
+
+    @property
+    def split_ratios(self) -> Figure:
+        """[split, size]: bagging's variance over AmpMC's, for new members."""
+        forecast = self.theory.forecast
+        degrees = float(forecast.degrees_of_freedom.min())
+        return Figure(forecast.variance_ratio, forecast.variance_ratio_se, degrees, Scale.LOG)
+
+    @property
+    def variance_ratio(self) -> Figure:
+        """[size]: the same for the variances summed over the splits."""
+        return pooled_ratio(self.split_ratios, self.theory.forecast.ampmc_variance)
 
 
 def read_pool_results(datasets: list[DatasetOutputs]) -> list[PoolResults]:

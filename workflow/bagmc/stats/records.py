@@ -11,8 +11,6 @@ from bagmc.stats.intervals import Estimate
 
 PUBLISHED_TOLERANCE = 0.015
 """A published figure that is further than this from ours is flagged."""
-RANGE_PARTS = 5
-"""The ranges in answers.csv run over at most this many parts of the tests."""
 UNDECIDED_CHANCES = (0.05, 0.95)
 """A row is undecided if its chance of being wrong with unlimited members lies between these."""
 NEGLECT = 0.1

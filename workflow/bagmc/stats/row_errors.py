@@ -7,41 +7,36 @@ import pandas as pd
 
 from bagmc.learners.pool import SplitVotes
 from bagmc.learners.vote_counts import count_votes, win_chances
+from bagmc.stats.probabilities import log_losses
 from bagmc.threads import spans
 
 _CELLS_PER_BLOCK = 1 << 22
 
 
-def split_errors(content: SplitVotes, classes: int, size: int, matched_size: int) -> pd.DataFrame:
+def split_errors(
+    content: SplitVotes, classes: int, size: int, matched_size: int, matched_pool: int
+) -> pd.DataFrame:
     """Return a line for each test row of one split.
 
-    `single`, `member`, `bagged` and `matched` are the errors of one model on all training rows, of
-    the average member, and of ensembles of `size` and of `matched_size`. A row is `amplifiable` if
-    its label leads the whole pool's vote. If not, `rival` is the wrong class with most votes, and
-    `rival_share` its share of them.
+    `single`, `member`, `bagged` and `matched` are the mean errors of models on all training rows,
+    of members, and of ensembles of `size` and of `matched_size`. A row is `amplifiable` if its
+    label leads the whole pool's vote, and `log_loss` is that vote's. `matched_log_loss` is that of
+    the first `matched_pool` members.
     """
     votes, labels = content.votes, content.labels.astype(content.votes.dtype)
     errors = {
         count: voting_errors(votes, labels, classes, count)
         for count in {1, size, matched_size, len(votes)}
     }
-    amplifiable = errors[len(votes)] == 0
-    rival, rival_share = np.full(len(labels), -1, np.int32), np.zeros(len(labels))
-    others = np.flatnonzero(~amplifiable)
-    for part in _blocks(len(others), len(votes) + classes):
-        rows = others[part]
-        counts = count_votes(votes[:, rows], classes)
-        counts[np.arange(len(rows)), labels[rows]] = -1
-        rival[rows], rival_share[rows] = counts.argmax(axis=1), counts.max(axis=1) / len(votes)
     return pd.DataFrame(
         {
             "single": np.mean(content.singles != labels, axis=0),
             "member": errors[1],
             "bagged": errors[size],
             "matched": errors[matched_size],
-            "amplifiable": amplifiable,
-            "rival": rival,
-            "rival_share": rival_share,
+            "amplifiable": errors[len(votes)] == 0,
+            "log_loss": log_losses(votes, labels, classes),
+            "matched_log_loss": log_losses(votes[:matched_pool], labels, classes),
         }
     )
 

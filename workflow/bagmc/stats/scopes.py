@@ -1,62 +1,96 @@
 """The numbers behind `bagmc analyze`: for all rows, for balanced error and for each class."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 import pandas as pd
 
-from bagmc.learners.pool import SplitVotes
-from bagmc.seeds import derive_seed
-from bagmc.stats.ensemble_size import CURVE_SIZES, SizeCurves
+from bagmc.experiments.forecasts import members_needed
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.gains import bagging_score
-from bagmc.stats.records import Record, Scope, rows_with, to_table
-from bagmc.theory.votes import VoteMatrix
-from bagmc.theory.voting import bagging_errors, with_replacement
+from bagmc.stats.intervals import UNKNOWN, Estimate
+from bagmc.stats.pool_forecast import PoolForecast, estimates
+from bagmc.stats.probabilities import average_precision, roc_auc
+from bagmc.stats.records import NEGLECT, Record, Scope, to_table
+from bagmc.theory.new_members import NewMembers
 
-_REDRAWN_ROWS = 1_000_000
+CURVE_SIZES = np.array([1, 3, 5, 7, 11, 15, 25, 51, 101, 501])
 
 
-def scope_tables(evaluation: Evaluation, recipe: str, threads: int) -> dict[str, pd.DataFrame]:
+@dataclass
+class _NewEnsembles:
+    """One scope's forecasts. `left_25` is the error at 25 less its limit."""
+
+    members_needed: Estimate = UNKNOWN
+    limit_error: Estimate = UNKNOWN
+    seed_sd: Estimate = UNKNOWN
+    left_25: Estimate = UNKNOWN
+    left_101: Estimate = UNKNOWN
+    left_501: Estimate = UNKNOWN
+    curve: list[Estimate] = field(default_factory=lambda: [UNKNOWN] * len(CURVE_SIZES))
+
+
+def scope_tables(
+    evaluation: Evaluation, recipe: str, forecast: PoolForecast
+) -> dict[str, pd.DataFrame]:
     """Return the measures of each scope, and their curves of error by size."""
-    pool, labels = evaluation.pools[recipe], np.unique(evaluation.tests.label).tolist()
+    labels, members = np.unique(evaluation.tests.label).tolist(), evaluation.pools[recipe].members
     scopes = [(Scope.OVERALL, None), (Scope.BALANCED, None)]
     scopes += [(Scope.CLASS, label) for label in labels]
-    size = evaluation.ensemble_size(pool)
-    size_curves = SizeCurves(evaluation, pool, threads)
-    variances = [evaluation.error_variance(recipe, "bagging", size)]
-    variances += _redrawn_variances(evaluation, recipe, labels).tolist()
-    overall_estimated = rows_with(evaluation.curves, recipe=recipe, size=size).estimated.any()
     records, curves = [], []
-    for (scope, label), variance in zip(scopes, variances, strict=True):
-        balanced = scope is Scope.BALANCED
+    for scope, label in scopes:
         key = {"scope": scope, "label": "" if label is None else evaluation.table.classes[label]}
-        score = bagging_score(evaluation, recipe, label, balanced)
-        errors, sizes = size_curves.measure(label, balanced)
-        estimated = overall_estimated or scope is not Scope.OVERALL
-        seed = {"seed_sd": np.sqrt(variance), "seed_sd_estimated": estimated}
-        records.append(Record(**key, **vars(score), **vars(sizes), **seed))
-        curve = {"size": CURVE_SIZES, "error": errors, "extrapolated": pool.members < CURVE_SIZES}
-        curves.append(pd.DataFrame(key | curve))
-    return {"answers": to_table(records), "growth": pd.concat(curves)}
+        score = bagging_score(evaluation, recipe, label, balanced=scope is Scope.BALANCED)
+        measures = vars(_new_ensembles(forecast, scope, label, score.size))
+        curve = measures.pop("curve")
+        of_class = _class_measures(evaluation, recipe, label)
+        records.append(Record(**key, **vars(score), **measures, **_lowest(curve), **of_class))
+        curves += [
+            Record(**key, size=size, error=error, extrapolated=size > members)
+            for size, error in zip(CURVE_SIZES.tolist(), curve, strict=True)
+        ]
+    return {"answers": to_table(records), "growth": to_table(curves)}
 
 
-def _redrawn_variances(evaluation: Evaluation, recipe: str, labels: list[int]) -> np.ndarray:
-    """Estimate the variance over seeds of the balanced error, and then of each class's error."""
-    pool = evaluation.pools[recipe]
-    size = evaluation.ensemble_size(pool)
-    class_shares = np.bincount(evaluation.tests.label, evaluation.full_sample.weights)[labels]
-    variances = np.zeros(1 + len(labels))
-    for split, share in enumerate(evaluation.split_shares):
-        seed = derive_seed(evaluation.study.seed, evaluation.dataset, split, "swing")
-        errors = _redrawn_errors(pool.split(split), labels, size, seed) * share / class_shares
-        variances += np.column_stack([errors.mean(axis=1), errors]).var(axis=0, ddof=1)
-    return variances
+def _new_ensembles(
+    forecast: PoolForecast, scope: Scope, label: int | None, size: int
+) -> _NewEnsembles:
+    if not forecast.is_known:
+        return _NewEnsembles()
+    new: NewMembers
+    if scope is Scope.OVERALL:
+        new, needed, limit = forecast.overall, forecast.members_needed, forecast.limit_error
+    elif label is None:
+        new, needed = forecast.balanced, forecast.balanced_members_needed
+        (limit,) = estimates(new.limit_error())
+    else:
+        new = forecast.of_class(label)
+        needed, (limit,) = Estimate(*members_needed(new)), estimates(new.limit_error())
+    is_balanced = scope is Scope.BALANCED
+    seed_sd = forecast.balanced_seed_sd(size) if is_balanced else estimates(new.seed_sd([size]))[0]
+    left_25, left_101, left_501 = estimates(new.error_above_limit([25, 101, 501]))
+    curve = estimates(new.error(CURVE_SIZES))
+    return _NewEnsembles(needed, limit, seed_sd, left_25, left_101, left_501, curve)
 
 
-def _redrawn_errors(content: SplitVotes, labels: list[int], size: int, seed: int) -> np.ndarray:
-    """Return [redrawn ensemble, class]: the share of test rows that are of it and voted wrong."""
-    matrix = VoteMatrix(content.votes, content.labels)
-    runs = min(max(_REDRAWN_ROWS // matrix.rows, 100), 500)
-    draws, sizes = with_replacement(matrix, runs, seed), np.array([size])
-    return np.hstack(
-        [bagging_errors(matrix, sizes, runs, draws, seed, content.labels == c) for c in labels]
-    )
+def _lowest(curve: list[Estimate]) -> dict[str, float]:
+    """Find the curve's lowest size, and its rise after that if the intervals show one."""
+    errors, lows, highs = np.nan_to_num(curve).T
+    lowest = int(errors.round(12).argmin())
+    rises = np.where(lows > highs[lowest], errors - errors[lowest], 0)
+    return {"lowest_size": int(CURVE_SIZES[lowest]), "upturn": rises[lowest:].max()}
+
+
+def _class_measures(evaluation: Evaluation, recipe: str, label: int | None) -> dict[str, object]:
+    """Judge whether a class is neglected, and how well its votes rank its rows above the rest."""
+    chosen, errors = evaluation.tests_of(label), evaluation.errors[recipe].bagged
+    if chosen.all():
+        return {"neglected": False, "roc_auc": UNKNOWN, "average_precision": UNKNOWN}
+    sample, overall = evaluation.sample(chosen), evaluation.full_sample.mean(errors)
+    error = sample.error_rate(errors[chosen], comparisons=evaluation.tests.label.nunique())
+    votes = evaluation.vote_counts[recipe][:, label]
+    return {
+        "neglected": error.value >= overall + NEGLECT and error.low > overall,
+        "roc_auc": roc_auc(votes, chosen, evaluation.balanced_sample(chosen)),
+        "average_precision": average_precision(votes, chosen, sample.cluster_count),
+    }

@@ -7,6 +7,9 @@ from bagmc.report.figures import artificial, curves, differences, distributions,
 from bagmc.report.figures.chart import Chart
 from bagmc.results.loading import Results
 
+_ABOUT_AMPMC = {"error", "variance", "cost"}
+"""The sections that a report with `focus: answers` leaves out."""
+
 
 class FigureKind(NamedTuple):
     name: str
@@ -18,6 +21,10 @@ class FigureKind(NamedTuple):
     """It appears where a template first calls `figures` with this name."""
     fold_later: bool = True
     """Whether its later charts repeat the first for other recipes, and so are folded away."""
+
+    def is_shown(self, results: Results) -> bool:
+        is_for_analyst = "answers" in results
+        return self.table in results and not (is_for_analyst and self.section in _ABOUT_AMPMC)
 
 
 KINDS = [

@@ -28,6 +28,7 @@ from bagmc.stats.records import Scope, rows_with
 
 _MEMBERS = "Members voting, T"
 _SMALLEST_VARIANCE = 1e-10
+_ROOM_FOR_INTERVALS = 1.15
 
 
 def label_members(axes: Axes, ylabel: str) -> None:
@@ -47,9 +48,9 @@ def errors(results: Results) -> Iterator[Chart]:
         return Panel(pool.dataset, draw, "; ".join(notes))
 
     caption = (
-        "The lines are means over the runs, with the theory drawn over both. The bands are the "
-        "theory's ±2 standard deviations of a single run on a single split. Each panel has its own "
-        "scale."
+        "The lines are means over the runs, with the theory of draws from this pool drawn over "
+        "both. The bands are the theory's ±2 standard deviations of a single run on a single "
+        "split. Each panel has its own scale."
     )
     return charts_of_pools(results, "Error against the number of members", caption, panel)
 
@@ -102,25 +103,34 @@ def _shade_past(axes: Axes, members: int) -> None:
 
 
 def growth(results: Results) -> Iterator[Chart]:
-    answers = results.answers[results.answers.scope != Scope.CLASS]
+    advised = results.advice[["dataset", "recipe", "members"]].rename(
+        columns={"members": "advised"}
+    )
+    answers = results.answers.merge(advised).dropna(subset="limit_error")
     panels = []
-    for _, answer in answers.iterrows():
+    for _, answer in answers[answers.scope != Scope.CLASS].iterrows():
         curve = rows_with(results.growth, **answer[["dataset", "recipe", "scope"]])
         title = "All rows" if answer.scope == Scope.OVERALL else "Each class counted alike"
-        note = f"{answer.dataset}: {answer.recipe}" if len(answers) > 2 else ""
+        note = answer.dataset if len(advised) > 1 else ""
         panels.append(Panel(title, partial(_draw_growth, answer, curve), note))
-    caption = "The expected error of T members drawn from the pool, with T on a log scale."
+    caption = (
+        "The mean error that new ensembles of T members would have on these rows, with its 95% "
+        "interval. T is on a log scale."
+    )
     yield Chart("Error as members are added", caption, panels, wide=True)
 
 
 def _draw_growth(answer: pd.Series, curve: pd.DataFrame, axes: Axes) -> None:
-    axes.plot(curve["size"], 100 * curve.error, "o-", color=BLUE, lw=1.8, ms=3.5, label="Bagging")
+    sizes = curve["size"]
+    axes.plot(sizes, 100 * curve.error, "o-", color=BLUE, lw=1.8, ms=3.5, label="Bagging")
+    axes.fill_between(sizes, 100 * curve.error_low, 100 * curve.error_high, color=BLUE, alpha=0.17)
     axes.axhline(100 * answer.limit_error, **REFERENCE, label="Its limit")
     _draw_single_error(axes, answer.single_error)
+    axes.axvline(answer.advised, **EXACT, label="Advised size")
     axes.set(xscale="log", xlabel=_MEMBERS, ylabel="Error (%)")
     log_ticks(axes.xaxis)
     axes.set_xticks([1, 5, 25, 101, 501])
-    if curve.extrapolated.any():
+    if max(sizes.max(), answer.advised) > answer.members:
         _shade_past(axes, answer.members)
     _limit_errors(axes)
 
@@ -132,7 +142,8 @@ def variances(results: Results) -> Iterator[Chart]:
 
     caption = (
         "The variance of the error from one run to the next, on the same test rows, on a log "
-        "scale. A line stops where the variance is zero or under 10⁻⁶ points²."
+        "scale. The theory is that of draws from this pool. A line stops where the variance is "
+        "zero or under 10⁻⁶ points²."
     )
     return charts_of_pools(results, "Variance against the number of members", caption, panel)
 
@@ -163,8 +174,8 @@ def _draw_variance(pool: PoolCurves, axes: Axes) -> None:
 def ratios(results: Results) -> Iterator[Chart]:
     caption = (
         "Above the dotted line bagging's variance is the larger, as the paper expects. The ratio "
-        "is exact unless a panel says estimated. A line is pale where T exceeds the pool, and "
-        "stops where the ratio is zero, or the variances are negligible or too small to estimate."
+        "is that of new members, with its 95% interval; an artificial matrix's is exact. A line is "
+        "pale where T exceeds half the pool, and stops where the variances are negligible."
     )
     parts: dict[str, list[PoolCurves]] = {}
     for pool in shown_pools(results):
@@ -174,10 +185,9 @@ def ratios(results: Results) -> Iterator[Chart]:
         styles = {recipe: series_style(number) for number, recipe in enumerate(recipes)}
         panels = []
         for dataset in dict.fromkeys(pool.dataset for pool in pools):
-            curves = {pool.recipe: pool.bagging for pool in pools if pool.dataset == dataset}
-            note = "estimated" if any(curve.estimated.any() for curve in curves.values()) else ""
-            panels.append(Panel(dataset, partial(_draw_ratios, curves, styles), note))
-        drawn = {pool.recipe for pool in pools if loggable_ratio(pool.bagging).notna().any()}
+            curves = {pool.recipe: pool.ratios for pool in pools if pool.dataset == dataset}
+            panels.append(Panel(dataset, partial(_draw_ratios, curves, styles)))
+        drawn = {pool.recipe for pool in pools if loggable_ratio(pool.ratios).notna().any()}
         labelled = [recipe for recipe in recipes if recipe in drawn and not part]
         legend = [Line2D([], [], label=recipe, **styles[recipe]) for recipe in labelled]
         yield Chart("The ratio of the two variances", caption, panels, part, legend=legend)
@@ -197,6 +207,14 @@ def _draw_ratios(curves: dict[str, pd.DataFrame], styles: dict[str, Style], axes
         return
     axes.axhline(1, **REFERENCE, zorder=1.5)
     axes.set_yscale("log")
+    # The lines set the scale, with a little room, and a very wide interval is cut off there.
+    low, high = axes.get_ylim()
+    low, high = axes.set_ylim(low / _ROOM_FOR_INTERVALS, high * _ROOM_FOR_INTERVALS)
+    for recipe, curve in curves.items():
+        ends = curve[["variance_ratio_low", "variance_ratio_high"]].clip(low, high)
+        axes.fill_between(
+            curve["size"], *ends.T.to_numpy(), color=styles[recipe]["color"], alpha=0.15
+        )
     log_ticks(axes.yaxis)
 
 

@@ -19,6 +19,8 @@ class PoolCurves(NamedTuple):
     artificial: bool
     bagging: pd.DataFrame
     ampmc: pd.DataFrame
+    ratios: pd.DataFrame
+    """Its rows of variance_ratios.csv."""
 
 
 @lru_cache(maxsize=1)
@@ -30,6 +32,7 @@ def all_pools(results: Results) -> list[PoolCurves]:
     means = table.groupby([*keys, "size"], sort=False)[values + flags].mean().astype(float)
     means[flags] = means[flags] > 0
     curves = dict(iter(means.reset_index().groupby(keys, sort=False)))
+    ratios = dict(iter(results.variance_ratios.groupby(["dataset", "recipe"])))
     artificial = set(results.artificial.dataset) if "artificial" in results else set()
     return [
         PoolCurves(
@@ -38,6 +41,7 @@ def all_pools(results: Results) -> list[PoolCurves]:
             artificial=dataset in artificial,
             bagging=curves[dataset, recipe, "bagging"],
             ampmc=curves[dataset, recipe, "ampmc"],
+            ratios=ratios[dataset, recipe],
         )
         for dataset, recipe in zip(results.summary.dataset, results.summary.recipe, strict=True)
     ]

@@ -41,7 +41,7 @@ def _plan_pages(results: Results) -> tuple[list[SavedFigure], dict[str, Chart]]:
     """Return the index, and the page to draw under each file name."""
     figures = []
     pages: dict[str, Chart] = {}
-    for kind in (kind for kind in KINDS if kind.table in results):
+    for kind in (kind for kind in KINDS if kind.is_shown(results)):
         charts = [chart for chart in kind.charts(results) if chart.panels]
         for number, chart in enumerate(charts):
             stems = []

@@ -1,0 +1,74 @@
+"""What new members of a pool's learner would do on one split."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagmc.experiments.protocol import Experiment
+from bagmc.theory.new_members import NewMembers
+from bagmc.theory.variance import Moments
+from bagmc.theory.votes import ENOUGH_DISAGREEMENT, MAX_SIZE, VoteMatrix
+
+
+@dataclass
+class Forecast:
+    """An artificial matrix has no members but its own, so its figures are exact."""
+
+    variance_ratio: np.ndarray
+    """[size]: bagging's variance over AmpMC's."""
+    variance_ratio_se: np.ndarray
+    ampmc_variance: np.ndarray
+    degrees_of_freedom: np.ndarray
+    """Those of the ratios' standard errors."""
+    limit_error: np.ndarray
+    """The value, and the two ends of its 95% interval."""
+    members_needed: np.ndarray
+    """Likewise."""
+
+
+def forecast(experiment: Experiment, exact: Moments) -> Forecast:
+    matrix, sizes = experiment.matrix, experiment.design.sizes
+    if not experiment.design.out_of_sample:
+        return Forecast(
+            exact.variance_ratio,
+            np.nan_to_num(
+                exact.bagging_variance_se * exact.variance_ratio / exact.bagging_variance
+            ),
+            exact.ampmc_variance,
+            np.array(np.inf),
+            np.full(3, matrix.limit_error),
+            np.full(3, _members_needed_from(matrix)),
+        )
+    if matrix.members < 2:  # One member shows nothing of how members vary.
+        by_size, unknown = np.full(len(sizes), np.nan), np.full(3, np.nan)
+        return Forecast(by_size, by_size, by_size, np.array(np.inf), unknown, unknown)
+    new = NewMembers(matrix)
+    ratio, limit = new.variance_ratio(sizes), new.limit_error()
+    return Forecast(
+        ratio.value,
+        ratio.se,
+        new.ampmc_variance(sizes).value,
+        np.array(ratio.degrees_of_freedom),
+        np.array([limit.value, *limit.interval()]),
+        np.array(members_needed(new), float),
+    )
+
+
+def members_needed(new: NewMembers) -> tuple[int, int, int]:
+    """Return the size at which two new ensembles seldom disagree, and its 95% interval."""
+    return new.members_needed(ENOUGH_DISAGREEMENT), *new.members_needed_interval(
+        ENOUGH_DISAGREEMENT
+    )
+
+
+def _members_needed_from(matrix: VoteMatrix) -> float:
+    """Return the same for draws from a two-class matrix itself. NaN if its ties never let up."""
+
+    def is_enough(size: int) -> bool:
+        errors = matrix.row_errors(size)
+        return matrix.over_rows(2 * errors * (1 - errors)) < ENOUGH_DISAGREEMENT
+
+    sizes = range(1, MAX_SIZE + 1, 2)
+    place = bisect_left(sizes, True, key=is_enough)
+    return float(sizes[place]) if place < len(sizes) else np.nan

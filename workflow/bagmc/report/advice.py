@@ -1,0 +1,86 @@
+"""The advised recipe and size in words, with the reasons and the code that fits them."""
+
+from bagmc.phrases import listed
+from bagmc.report.report_data import ReportData
+from bagmc.report.snippet import snippet
+from bagmc.report.wording import decimal, defined, named, percent, points, ranged, whole
+from bagmc.stats.advice import RecipeReason, SizeReason, leads
+from bagmc.stats.intervals import Effect
+from bagmc.stats.records import Record, rows_with
+from bagmc.theory.votes import ENOUGH_DISAGREEMENT
+
+_SHARE = f"{ENOUGH_DISAGREEMENT:.0%}"
+_SIZE_REASONS = {
+    SizeReason.STABLE: (
+        f"That is the fewest at which two ensembles disagree on under {_SHARE} of the rows."
+    ),
+    SizeReason.STABLE_CLASSES: (
+        "That is the fewest at which rare classes are stable too: with the classes counted alike, "
+        f"two ensembles disagree on under {_SHARE} of the rows."
+    ),
+    SizeReason.PROBABILITIES: "Fewer would give stable predictions, but coarse probabilities.",
+    SizeReason.FEWEST: "That is the fewest that bagmc advises.",
+    SizeReason.MOST: "That is the most that bagmc advises. Close calls still vary with the seed.",
+    SizeReason.ONE_MODEL: "A single model, trained on all the rows, does better than an ensemble.",
+}
+_RECIPE_REASONS = {
+    RecipeReason.ERROR: "It is chosen for its lower error.",
+    RecipeReason.LOG_LOSS: "It is chosen for its better probabilities, that is, a lower log loss.",
+    RecipeReason.CHEAPEST: "It is the cheapest, and no other is shown to be better all round.",
+}
+
+
+class Advice:
+    """What to train on one dataset. `row` is its row of advice.csv."""
+
+    def __init__(self, data: ReportData, row: Record) -> None:
+        self._data, self.row = data, row
+        (self.dataset,) = (each for each in data.study.datasets if each.name == row.dataset)
+        (self.recipe,) = (each for each in data.study.recipes if each.name == row.recipe)
+
+    @property
+    def ensemble(self) -> str:
+        return "one model" if self.row.members == 1 else f"{whole(self.row.members)} members"
+
+    def headline(self) -> str:
+        return f"Train {self.ensemble} of the recipe {named(self.recipe.name)}."
+
+    def why_this_recipe(self) -> str:
+        if self.row.recipe_reason == RecipeReason.ONLY:
+            return ""
+        pairs = self._data.records("comparisons", dataset=self.dataset.name)
+        others = [
+            each.name
+            for each in self._data.study.recipes
+            if each is not self.recipe and each.sampling.balanced == self.recipe.sampling.balanced
+        ]
+        sentences = [self._against(pairs, other) for other in others[:3]]
+        return " ".join([_RECIPE_REASONS[self.row.recipe_reason], *sentences])
+
+    def _against(self, pairs: list[Record], other: str) -> str:
+        error, log_loss = leads(pairs, self.recipe.name, other)
+        parts = [f"{ranged(error, points, ' points')} in error"]
+        if defined(log_loss.value):
+            parts.append(f"{ranged(log_loss, decimal)} in log loss")
+        text = f"Its lead over {named(other)} is {listed(parts)}"
+        if error.effect is log_loss.effect is Effect.UNCLEAR:
+            return f"{text}, so the rows cannot tell them apart."
+        return f"{text}."
+
+    def why_this_size(self) -> str:
+        row, text = self.row, _SIZE_REASONS[self.row.members_reason]
+        if not defined(row.disagreement.value):
+            return text
+        return (
+            f"{text} Two such ensembles disagree on {ranged(row.disagreement, percent)} of all "
+            "rows, and unlimited members would lower the error by "
+            f"{ranged(row.error_above_limit, points, ' points')}."
+        )
+
+    def snippet(self) -> str | None:
+        columns, size = None, self.row.members
+        if self.recipe.selection:
+            key = {"dataset": self.dataset.name, "recipe": self.recipe.name}
+            kept = rows_with(self._data.results.features, **key, split=0, selected=True)
+            columns = list(kept.column.unique())
+        return snippet(self.dataset, self.recipe, size if size > 1 else None, columns)
