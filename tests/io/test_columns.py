@@ -190,3 +190,48 @@ def test_na_among_two_letter_codes_is_a_code(read):
 def test_numbers_are_found_under_a_long_run_of_marks(read):
     cells = ["ND"] * 300 + [n % 50 / 4 for n in range(100)]
     assert values(read(with_column("lead", cells)), "lead") == [None] * 300 + cells[300:]
+
+
+def days(year, month=2, day=27):
+    return (datetime.date(year, month, day) - datetime.date(1970, 1, 1)).days
+
+
+@pytest.mark.parametrize("layout", ["27/2/{}", "02/27/{} 00:00", "27-Feb-{}", "Feb 27, {}"])
+@pytest.mark.parametrize(
+    ("first", "last"), [(1940, 1999), (1925, 2005), (1995, 2024), (2020, 2035), (1930, 1960)]
+)
+def test_two_digit_years_lie_as_close_together_as_they_can(read, layout, first, last):
+    years = [*range(first, last, 3), last]
+    table = read(with_column("born", [layout.format(str(year)[2:]) for year in years]))
+    assert values(table, "born") == [days(year) for year in years]
+    assert f"two-digit years as {first} to {last}" in told(table)
+
+
+def test_full_years_settle_the_short_ones_beside_them(read):
+    table = read(with_column("born", ["27/2/1890", "27/2/1912", "27/2/05", "27/2/95"] * 2))
+    assert values(table, "born")[2:4] == [days(1905), days(1895)]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["AABB", "AaBb", "Aabb", "aaBb", "aabb"],
+        ["AABB", "aabb"],
+        ["Rr Yy", "rr yy"],
+        ["A/A", "A/a", "a/a"],
+        ["AAA", "Aaa", "BBB", "bbb", "Baa1", "AA+", "aa+"],
+        ["a0Bx7", "a0bX7", "a1cD2"],
+        ["mPa", "MPa"],
+    ],
+)
+def test_codes_that_differ_only_in_case_stay_apart(read, cells):
+    table = read(with_column("code", cells * 4))
+    assert values(table, "code") == cells * 4
+    assert "differ only in case" in told(table)
+
+
+@pytest.mark.parametrize(
+    "cells", [["Male", "male", "MALE"], ["McDonald", "Mcdonald", "mcdonald"], ["bad", "BAD", "Bad"]]
+)
+def test_words_that_differ_only_in_case_are_merged(read, cells):
+    assert values(read(with_column("word", [*cells, "other"] * 3)), "word")[:3] == [cells[0]] * 3

@@ -12,6 +12,8 @@ import pandas as pd
 from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.duplicates import duplicate_notices
 from bagmc.datasets.reading import read_table
+from bagmc.datasets.stored_reading import ATTRIBUTE, StoredReading
+from bagmc.datasets.table import Table
 from bagmc.errors import InputError, InputWarning, suggestion
 from bagmc.io.column import Column
 from bagmc.io.notices import Level, Notice
@@ -32,7 +34,8 @@ def read(
     """Return the usable predictors of a file and its labels, indexed by their lines in the file.
 
     The options are those of a dataset in a study file, such as `sheet` and `ignore`. Categorical
-    columns have pandas' `category` type, and missing values are NaN.
+    columns have pandas' `category` type, and missing values are NaN. Labels such as 0 and 1, or
+    True and False, are numbers or booleans.
 
     What a study would warn of is raised as an `InputWarning`. Its notices, such as of rows and
     columns left out, go to the logger `bagmc`. Both are kept in the predictors' `attrs["notices"]`.
@@ -51,12 +54,24 @@ def read(
     file = DataFile(name=Path(path).name, path=str(path))
     table = read_table([file, file] if settings.test_file else [file], settings)
     lines = pd.Index(table.lines, name="line")
-    labels = pd.Categorical.from_codes(table.labels, table.classes)
     frame = pd.DataFrame({column.name: _values(column) for column in table.columns}, index=lines)
     notices = table.notices + duplicate_notices(table)
     frame.attrs["notices"] = [each.text for each in notices]
+    frame.attrs[ATTRIBUTE] = StoredReading.of(table).to_json()
     _tell(notices)
-    return frame, pd.Series(labels, lines, dtype="str", name=table.target)
+    return frame, pd.Series(_typed_classes(table)[table.labels], lines, name=table.target)
+
+
+def _typed_classes(table: Table) -> pd.Index:
+    """Give classes the type that pandas would, so that they compare equal to a raw frame's."""
+    names = pd.Index(table.classes, dtype="str")
+    if table.has_string_labels:
+        return names
+    if sorted(names.str.lower()) == ["false", "true"]:
+        return pd.Index(names.str.lower() == "true")
+    numbers = pd.to_numeric(names, errors="coerce")
+    # scikit-learn takes labels with fractions for quantities, and refuses them.
+    return numbers if numbers.is_unique and (numbers.to_numpy() % 1 == 0).all() else names
 
 
 def _tell(notices: list[Notice]) -> None:

@@ -1,4 +1,4 @@
-"""From files to a table. docs/input.md gives the options and the rules."""
+"""From files to a table. docs/input.md and docs/columns.md give the options and the rules."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,14 +8,16 @@ import numpy as np
 from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.table import Table
 from bagmc.errors import InputError
-from bagmc.io import column_types, leak_checks
+from bagmc.io import column_types
 from bagmc.io.aligned_files import AlignedFiles
 from bagmc.io.categories import Categories
+from bagmc.io.column_reader import with_more_rows
 from bagmc.io.column_types import ColumnOutcome
 from bagmc.io.formats.detection import read_raw_table
 from bagmc.io.labels import check_labels, check_test_labels, read_labels
-from bagmc.io.notices import ColumnReading, Level, Notice, ReadAs, notice
+from bagmc.io.notices import ColumnReading, Notice, ReadAs, notice, warnings_first
 from bagmc.io.options import ReadingSettings
+from bagmc.io.predictors import read_predictor
 from bagmc.phrases import counted, listed, quoted
 
 
@@ -41,7 +43,8 @@ def read_table(data_files: list[DataFile], options: ReadingSettings) -> Table:
         label_notices = check_labels(files, roles.target, labels, roles.target in roles.categorical)
     except InputError as error:
         # The rows that were left out may be the cause.
-        raise InputError("\n".join([str(error), *(each.text for each in row_notices)])) from None
+        message = f"{error} {files.first.transpose_hint(options.target).strip()}".strip()
+        raise InputError("\n".join([message, *(each.text for each in row_notices)])) from None
     table = Table(
         columns=[],
         target=files.names[roles.target],
@@ -49,7 +52,8 @@ def read_table(data_files: list[DataFile], options: ReadingSettings) -> Table:
         labels=labels.codes,
         lines=np.concatenate([raw.lines for raw in files.tables]),
         times=times,
-        notices=_file_notices(files) + row_notices + label_notices,
+        has_string_labels=roles.target in files.first.string_columns,
+        notices=file_notices(files) + row_notices + label_notices,
     )
     _read_columns(table, files, roles, options)
     if options.test_file:
@@ -58,7 +62,7 @@ def read_table(data_files: list[DataFile], options: ReadingSettings) -> Table:
         _check_given_split(table, files, table.is_test)
     if options.curated:
         table.notices = []
-    table.notices.sort(key=lambda each: each.level is not Level.WARNING)
+    table.notices = warnings_first(table.notices)
     return table
 
 
@@ -103,7 +107,7 @@ def _find_roles(files: AlignedFiles, options: ReadingSettings) -> _Roles:
     return roles
 
 
-def _file_notices(files: AlignedFiles) -> list[Notice]:
+def file_notices(files: AlignedFiles) -> list[Notice]:
     texts = [f"{raw.source}: {remark}" for raw in files.tables for remark in raw.remarks]
     texts += [
         f"{raw.source}: found no header, so columns go by number. If it has one, set `header`."
@@ -120,17 +124,17 @@ def _read_usable_rows(
     files: AlignedFiles, roles: _Roles, options: ReadingSettings
 ) -> tuple[Categories, np.ndarray | None, list[Notice]]:
     """Leave out the rows that lack a label or a time. Return the labels and times of the rest."""
-    is_literal = roles.target in roles.keep
-    labels = read_labels(files, roles.target, options.labels, is_literal)
+    is_kept = roles.target in roles.keep
+    labels = read_labels(files, roles.target, options, is_kept)
     cure = "If that is a class, list the target under `keep`."
     notices = _leave_out_rows(files, labels.codes < 0, roles.target, cure)
     times = None
     if roles.time is not None:
-        times = column_types.read_times(files, roles.time, options.date_order)
+        times = column_types.read_times(files, roles.time, options)
         notices += _leave_out_rows(files, np.isnan(times), roles.time)
         times = times[~np.isnan(times)]
     if len(labels.codes) > len(files):
-        labels = read_labels(files, roles.target, options.labels, is_literal)
+        labels = read_labels(files, roles.target, options, is_kept)
     return labels, times, notices
 
 
@@ -156,22 +160,31 @@ def _read_columns(
 ) -> None:
     """Fill in the table's columns, groups and readings. A column may have several roles."""
     unused = {*roles.ignore, roles.time, roles.group} - roles.keep
+    training = files.part(slice(-1)) if options.test_file else files
+    testing = files.part(slice(-1, None))
+    labels = table.labels[: len(training)]
     for index, name in enumerate(files.names):
         outcome = ColumnOutcome(ReadAs.LEFT_OUT, "listed under `ignore`")
         if index == roles.time:
             outcome = ColumnOutcome(ReadAs.TIME, "orders the rows")
         if index == roles.group:
-            table.groups, outcome = column_types.read_groups(files, index)
+            table.groups, outcome = column_types.read_groups(files, index, options)
         if index == roles.target:
             outcome = ColumnOutcome(ReadAs.TARGET, f"{len(table.classes):,} classes")
         elif index == roles.text:
-            outcome = column_types.read_as_text(files, index)
+            outcome = column_types.read_as_text(training, index)
         elif index not in unused:
-            outcome = _read_predictor(files, index, roles, table.labels, options)
-        files.release(index)
-        if outcome.column:
+            is_categorical, is_kept = index in roles.categorical, index in roles.keep
+            outcome = read_predictor(
+                training, index, labels, options, is_categorical=is_categorical, is_kept=is_kept
+            )
+        if column := outcome.column:
             files.require(index, "Add it, or list it under `ignore`.")
-            table.columns.append(outcome.column)
+            if options.test_file:
+                column, notices = with_more_rows(column, testing.cells(index, column))
+                outcome.notices += notices
+            table.columns.append(column)
+        files.release(index)
         table.readings.append(ColumnReading(name, outcome.read_as, outcome.note))
         table.notices += outcome.notices
     if not table.columns:
@@ -180,25 +193,6 @@ def _read_columns(
             f"{files.first.source} has no column to predict from: {listed(reasons)}. "
             "Add one, or name one under `keep` or as `text`."
         )
-
-
-def _read_predictor(
-    files: AlignedFiles, index: int, roles: _Roles, labels: np.ndarray, options: ReadingSettings
-) -> ColumnOutcome:
-    if index in roles.categorical:
-        outcome = column_types.read_as_categories(files, index)
-    else:
-        outcome = column_types.read_by_content(files, index, options.date_order)
-    if options.curated:
-        return outcome
-    training_labels = labels[: len(files.first.lines)]
-    if index not in roles.keep:
-        outcome = leak_checks.screen_for_leaks(outcome, training_labels)
-        if index not in roles.categorical:
-            outcome = leak_checks.screen_for_identifiers(files, index, outcome)
-    if outcome.column:
-        outcome.notices += leak_checks.giveaway_warnings(outcome.column, training_labels)
-    return outcome
 
 
 def _check_given_split(table: Table, files: AlignedFiles, is_test: np.ndarray) -> None:

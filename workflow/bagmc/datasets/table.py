@@ -37,12 +37,17 @@ class Table:
     readings: list[ColumnReading] = field(default_factory=list)
     """One for every column of the file, whether it is used or not."""
     notices: list[Notice] = field(default_factory=list)
+    has_string_labels: bool = False
+    """The file stores its labels as strings, even any that look like numbers. Not saved."""
+    identifier: str | None = None
+    identifiers: list[str] = field(default_factory=list)
+    """Where the test rows are new ones to predict: the column that names them, and its cells."""
 
     def content_digest(self) -> str:
         """Return a sha256 of all that training can depend on.
 
-        It leaves out what is only reported: lines, readings, notices, and the names of the target
-        and the classes.
+        It leaves out what is only reported: lines, identifiers, readings, notices, and the names of
+        the target and the classes.
         """
         arrays = self._arrays()
         del arrays["lines"]
@@ -61,6 +66,8 @@ class Table:
             "classes": self.classes,
             "readings": [asdict(reading) for reading in self.readings],
             "notices": [asdict(notice) for notice in self.notices],
+            "identifier": self.identifier,
+            "identifiers": self.identifiers,
             "digest": self.content_digest(),
             "shape": self._shape(),
         }
@@ -85,6 +92,8 @@ class Table:
                     for each in meta["readings"]
                 ],
                 notices=[Notice(Level(each["level"]), each["text"]) for each in meta["notices"]],
+                identifier=meta.get("identifier"),
+                identifiers=meta.get("identifiers", []),
                 **{name: archive[name] for name in _ROW_ARRAYS if name in archive},
             )
 

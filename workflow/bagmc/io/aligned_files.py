@@ -1,12 +1,16 @@
 """A dataset's files, one under another, with their columns matched."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from itertools import accumulate
+from typing import Self
 
 import numpy as np
 
 from bagmc.errors import InputError
+from bagmc.io.cells import Cells
+from bagmc.io.column import Column
 from bagmc.io.numerals import AmbiguousCellError, Numbers
 from bagmc.io.raw_table import RawTable
 from bagmc.io.string_columns import PackedStrings, unpack
@@ -36,20 +40,20 @@ class AlignedFiles:
                     f"{len(self.names)}. Give both the same columns, or a header each."
                 )
             return table
-        by_name = {name: index for index, name in enumerate(table.names)}
-        columns, matched = [], set()
-        for index, name in enumerate(self.names):
-            if matches := table.matches(name):
-                match = by_name.get(name, matches[0])
-                columns.append(table.columns[match])
-                matched.add(match)
-            elif table.is_sparse and name.startswith("feature "):
-                columns.append(np.zeros(len(table.lines)))
-            else:
-                columns.append(np.full(len(table.lines), np.nan))
-                self._lacked_by[index] = table.source
-        self.extra += [name for name, index in by_name.items() if index not in matched]
+        table = with_absent_zeros(table, self.names)
+        matches = _match_columns(table, self.names)
+        self._lacked_by |= {i: table.source for i, match in enumerate(matches) if match is None}
+        matched = set(matches)
+        self.extra += [name for index, name in enumerate(table.names) if index not in matched]
+        blank = np.full(len(table.lines), np.nan)
+        columns = [blank if match is None else table.columns[match] for match in matches]
         return replace(table, headings=self.names, columns=columns)
+
+    def part(self, tables: slice) -> Self:
+        """Return some of the files, which share their cells with these."""
+        part = copy(self)
+        part.tables = self.tables[tables]
+        return part
 
     def require(self, index: int, cure: str) -> None:
         """Refuse a column that is not in every file."""
@@ -89,6 +93,12 @@ class AlignedFiles:
     def strings(self, index: int) -> list[str]:
         return unpack(self.packed(index))
 
+    def cells(self, index: int, training: Column) -> Cells:
+        """Return a column of the only file, to be read as `training` was."""
+        (table,) = self.tables
+        written = table.columns[index] if training.kind == "numeric" else table.packed(index)
+        return Cells(written, self.locate, table.decimal)
+
     def numbers(self, index: int) -> Numbers | None:
         """Read each file by itself, since each has its own decimal mark."""
         parts = []
@@ -112,3 +122,38 @@ class AlignedFiles:
     def explain(self, error: AmbiguousCellError, index: int, first_row: int = 0) -> str:
         place = self.locate([first_row + error.row])
         return f"{place}: {quoted(error.cell)} in {quoted(self.names[index])} {error.cure}"
+
+
+def with_absent_zeros(table: RawTable, names: list[str]) -> RawTable:
+    """Add the features that a sparse file never mentions."""
+    if not table.is_sparse:
+        return table
+    absent = [name for name in names if name.startswith("feature ") and not table.matches(name)]
+    zeros = [np.zeros(len(table.lines))] * len(absent)
+    return replace(table, headings=table.headings + absent, columns=[*table.columns, *zeros])
+
+
+def _match_columns(table: RawTable, names: list[str]) -> list[int | None]:
+    """Return each name's column. An exact name goes first, and no column serves twice."""
+    exact = {name: index for index, name in enumerate(table.names)}
+    matches = [exact.get(name) for name in names]
+    taken = set(matches)
+    for place, name in enumerate(names):
+        if matches[place] is None:
+            matches[place] = next((i for i in table.matches(name) if i not in taken), None)
+            taken.add(matches[place])
+    return matches
+
+
+def find_columns(table: RawTable, needed: list[str], trained_on: list[str]) -> list[int]:
+    """Return the columns that a model needs, among all that its training rows had."""
+    found = dict(zip(trained_on, _match_columns(table, trained_on), strict=True))
+    if absent := [name for name in needed if found[name] is None]:
+        matched = set(found.values())
+        spare = [quoted(name) for index, name in enumerate(table.names) if index not in matched]
+        raise InputError(
+            f"{table.source} has no column {listed([quoted(name) for name in absent])}, which the "
+            f"model needs. Add {'it' if len(absent) == 1 else 'them'}, blank if unknown"
+            + (f", or rename {listed(spare)}." if spare else ".")
+        )
+    return [index for name in needed if (index := found[name]) is not None]

@@ -5,9 +5,19 @@ import numpy as np
 from bagmc.errors import InputError
 from bagmc.io import limits
 from bagmc.io.aligned_files import AlignedFiles
-from bagmc.io.categories import MISSING, Categories, read_categories, tidy
+from bagmc.io.categories import (
+    BLANK,
+    MISSING,
+    Categories,
+    CategoryMatcher,
+    read_categories,
+    tidy,
+    without_marks,
+)
+from bagmc.io.column_types import missing_marks
 from bagmc.io.notices import Notice, notice, warning
 from bagmc.io.numerals import read_numeral
+from bagmc.io.options import ReadingSettings
 from bagmc.io.raw_table import DeclaredType
 from bagmc.phrases import counted, listed, quoted
 
@@ -15,14 +25,20 @@ _MOST_NUMBERED_CLASSES = 20
 
 
 def read_labels(
-    files: AlignedFiles, target: int, renaming: dict[str, str], is_literal: bool
+    files: AlignedFiles, target: int, options: ReadingSettings, is_kept: bool
 ) -> Categories:
-    """With `is_literal`, words such as NA and null are classes, and only a blank is missing."""
-    cells = files.strings(target)
-    if renaming:
-        cells = [renaming.get(tidy(cell), cell) for cell in cells]
-    if is_literal:
-        return read_categories(cells, frozenset([""]))
+    """If `keep` lists the target, words such as NA and null are classes."""
+    cells = without_marks(files.strings(target), missing_marks(options))
+    if options.labels:
+        cells = [options.labels.get(tidy(cell), cell) for cell in cells]
+    if files.first.declared_types.get(target) is DeclaredType.CATEGORICAL:
+        rows = len(files.first.lines)
+        declared = read_categories(cells[:rows], is_declared=True)
+        # A test file in another format may spell the classes in its own way.
+        later = CategoryMatcher(declared.names).match(cells[rows:])
+        return later._replace(codes=np.concatenate([declared.codes, later.codes]))
+    if is_kept:
+        return read_categories(cells, BLANK)
     labels = read_categories(cells)
     # A dash is a class beside a plus, or as one of two. Otherwise it stands for no label.
     if "-" in labels.names and "+" not in labels.names and len(labels.names) > 2:

@@ -1,6 +1,6 @@
 """Finding the columns that identify rows or give the label away.
 
-Only the first file's rows are looked at, so that test rows cannot affect training.
+Only training rows are looked at, so that test rows cannot affect training.
 """
 
 import re
@@ -12,6 +12,7 @@ from bagmc.io.categories import canonical
 from bagmc.io.column import Column
 from bagmc.io.column_types import ColumnOutcome, left_out, read_as_categories
 from bagmc.io.notices import Notice, ReadAs, notice, warning
+from bagmc.io.options import ReadingOptions
 from bagmc.phrases import quoted
 
 _MOST_CATEGORIES = 1_000
@@ -28,25 +29,28 @@ _IDENTIFIER = re.compile(
     r"|index|idx|rownames|unnamed: 0.*|index level \d+|#"
 )
 _CAMEL_CASE_ID = re.compile(r".*[a-z](Id|ID)")
+_NUMBERS_ROWS = "numbers the rows"
+_ALL_DIFFERENT = "has a different value in every row, like an identifier"
+IDENTIFYING_REASONS = (_NUMBERS_ROWS, _ALL_DIFFERENT)
 _KEEP = "To use it, list it under `keep`."
 _GROUP = "If rows that share a value are related, name it as `group`."
 
 
-def screen_for_leaks(outcome: ColumnOutcome, labels: np.ndarray) -> ColumnOutcome:
+def screen_for_leaks(outcome: ColumnOutcome, labels: np.ndarray | None) -> ColumnOutcome:
     """Leave out a column that is a copy of the target, or that holds nothing."""
     if (column := outcome.column) is None:
         return outcome
-    values = _as_floats(column, len(labels))
+    values = _as_floats(column)
     if np.isnan(values).all():
         return left_out(column.name, "is empty")
-    if _copies_target(values, labels):
+    if labels is not None and _copies_target(values, labels):
         return left_out(column.name, "is the target under other labels", _KEEP)
     return outcome
 
 
-def _as_floats(column: Column, rows: int) -> np.ndarray:
-    """Return the first rows' numbers or codes, with NaN for missing."""
-    values = column.values[:rows]
+def _as_floats(column: Column) -> np.ndarray:
+    """Return a column's numbers or codes, with NaN for missing."""
+    values = column.values
     return values if column.kind == "numeric" else np.where(values < 0, np.nan, values)
 
 
@@ -62,23 +66,26 @@ def _copies_target(values: np.ndarray, labels: np.ndarray) -> bool:
     return distinct == classes and bool((value_of_class[labels] == values).all())
 
 
+def is_named_as_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(canonical(name).strip()) or _CAMEL_CASE_ID.fullmatch(name))
+
+
 def screen_for_identifiers(
-    files: AlignedFiles, index: int, outcome: ColumnOutcome
+    files: AlignedFiles, index: int, outcome: ColumnOutcome, options: ReadingOptions
 ) -> ColumnOutcome:
     """Leave out a column that tells rows apart instead of describing them."""
     if (column := outcome.column) is None or outcome.read_as is ReadAs.DATE:
         return outcome
-    spaced = canonical(column.name).strip()
-    is_named_as_id = bool(_IDENTIFIER.fullmatch(spaced) or _CAMEL_CASE_ID.fullmatch(column.name))
+    is_named_as_id = is_named_as_identifier(column.name)
     is_row_name = index == 0 and files.first.has_header and not files.first.headings[0]
-    values = _as_floats(column, len(files.first.lines))
+    values = _as_floats(column)
     values = values[~np.isnan(values)]
     if outcome.read_as is ReadAs.NUMERIC:
         if (values != np.floor(values)).any():
             return outcome
         if not (is_named_as_id or is_row_name):
             is_count = _is_running_count(values, is_first_column=index == 0)
-            return left_out(column.name, "numbers the rows", _KEEP) if is_count else outcome
+            return left_out(column.name, _NUMBERS_ROWS, _KEEP) if is_count else outcome
     filled, distinct = len(values), len(np.unique(values))
     may_be_group = is_named_as_id and distinct < filled
     if reason := _why_not_categories(filled, distinct, is_named_as_id or is_row_name):
@@ -87,7 +94,7 @@ def screen_for_identifiers(
         cure = f"{_GROUP} {_KEEP}" if may_be_group else outcome.why_not_numeric or _KEEP
         return left_out(column.name, reason, cure)
     if may_be_group:
-        outcome = read_as_categories(files, index)
+        outcome = read_as_categories(files, index, options)
         outcome.notices.append(notice(f"{quoted(column.name)} is read as categories. {_GROUP}"))
     return outcome
 
@@ -109,7 +116,7 @@ def _is_running_count(values: np.ndarray, is_first_column: bool) -> bool:
 
 def _why_not_categories(filled: int, distinct: int, is_named_as_id: bool) -> str | None:
     if distinct == filled and (is_named_as_id or filled >= 10):
-        return "has a different value in every row, like an identifier"
+        return _ALL_DIFFERENT
     if distinct <= _FEW_VALUES:
         return None
     if is_named_as_id:
@@ -126,7 +133,7 @@ def _are_sentences(categories: list[str]) -> bool:
 
 def giveaway_warnings(column: Column, labels: np.ndarray) -> list[Notice]:
     """Warn of a column that, by itself, predicts the label too well to be believed."""
-    values = _as_floats(column, len(labels))
+    values = _as_floats(column)
     if len(labels) > _JUDGED_ROWS:
         rows = np.random.default_rng(0).choice(len(labels), _JUDGED_ROWS, replace=False)
         values, labels = values[rows], labels[rows]

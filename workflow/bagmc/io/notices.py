@@ -23,6 +23,10 @@ def warning(text: str) -> Notice:
     return Notice(Level.WARNING, text)
 
 
+def warnings_first(notices: list[Notice]) -> list[Notice]:
+    return sorted(notices, key=lambda each: each.level is not Level.WARNING)
+
+
 class ReadAs(StrEnum):
     NUMERIC = "numeric"
     DATE = "date"

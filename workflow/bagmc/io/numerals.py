@@ -115,6 +115,11 @@ def read_numbers(column: PackedStrings, decimal: str | None) -> Numbers | None:
     # A sample that is nearly all blank proves nothing.
     if not any(map(read_numeral, set(sample))) and sum(not is_blank(c) for c in sample) >= 20:
         return None
+    return read_more_numbers(column, decimal)
+
+
+def read_more_numbers(column: PackedStrings, decimal: str | None) -> Numbers:
+    """Read a column that is known to be one of numbers."""
     return _plain_numbers(column, decimal) or _written_numbers(unpack(column), decimal)
 
 
@@ -193,8 +198,12 @@ def _fits_unit(numeral: Numeral, unit: str) -> bool:
     """5 kg must not pass for 5 g, nor 5k for 5. A currency or a zero may go without its sign."""
     if not numeral.unit:
         return unit in _CURRENCIES or 0 in numeral.values.values()
-    is_same_word = numeral.unit.casefold().rstrip("s") == unit.casefold().rstrip("s")
-    return numeral.unit == unit or (len(unit) > 2 and is_same_word)
+    return is_same_unit(numeral.unit, unit)
+
+
+def is_same_unit(unit: str, other: str) -> bool:
+    is_same_word = unit.casefold().rstrip("s") == other.casefold().rstrip("s")
+    return unit == other or (len(other) > 2 and is_same_word)
 
 
 def _choose_mark(cells: list[str], numerals: dict[str, Numeral], decimal: str | None) -> str:

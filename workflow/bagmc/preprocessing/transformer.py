@@ -1,92 +1,179 @@
-"""A study's encoding as a scikit-learn transformer."""
+"""A study's reading and encoding of columns, as a scikit-learn transformer."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from bagmc.errors import InputError, suggestion
+from bagmc.errors import InputError, InputWarning, suggestion
 from bagmc.io.column import Column
+from bagmc.io.limits import MAX_CLASSES
+from bagmc.io.notices import Level, Notice, warnings_first
+from bagmc.io.options import LIST_OPTIONS, ColumnReference, ReadingSettings
 from bagmc.preprocessing.encoders.tfidf import MAX_FEATURES, fit_vectorizer
 from bagmc.preprocessing.encoding import ENCODINGS, Encoded, EncodingRule, encoded_matrix, fit_rule
+from bagmc.preprocessing.frame_reader import FrameReader, read_training_frame
+from bagmc.preprocessing.frames import as_frame
+from bagmc.preprocessing.matrices import check_size
 from bagmc.preprocessing.vectors import distinct_texts, encode_vectors
+
+_References = ColumnReference | list[ColumnReference] | None
+_CHOICES = {
+    "encoding": tuple(ENCODINGS),
+    "decimal": (".", ",", None),
+    "date_order": ("dmy", "mdy", "ymd", None),
+}
+_MOST_WARNINGS = 5
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
-    """Turns the DataFrame that `bagmc.read` returns into the numbers that a study trains on.
+    """Turns a DataFrame, however it was loaded, into the numbers that a study trains on.
 
-    A missing number becomes the training median, a column of type `category` is encoded, and a
-    column of strings is a text, which becomes TF-IDF. New frames are matched by column name.
+    `fit` learns what each column holds, how it is written and how to encode it. `transform` reads
+    other rows in the same way, whatever their spelling, types and order of columns, and warns
+    when many values are new. A frame from `bagmc.read` brings the reading of its file with it.
 
     Parameters
     ----------
     encoding : "onehot" or "ordinal"
     max_features : int
-        The most words that a text's vocabulary may have.
+        The most words that a text's TF-IDF vocabulary may have.
+    text, ignore, keep, categorical, missing, decimal, date_order
+        As for a dataset in a study file.
+
+    Attributes
+    ----------
+    columns_ : list of str
+        The columns that are used, which every frame must have.
+    notices_ : list of str
+        What was left out, merged or assumed in reading the training rows.
+
+    Examples
+    --------
+    >>> train = pd.DataFrame({"sex": ["male", "female", "male"], "age": [30, None, 40]})
+    >>> TableEncoder().fit(train).transform({"Age": "35,5", "Sex": " Male"}).tolist()
+    [[0.0, 1.0, 35.5, 0.0]]
     """
 
-    def __init__(self, encoding: str = "onehot", max_features: int = MAX_FEATURES) -> None:
+    def __init__(
+        self,
+        encoding: str = "onehot",
+        max_features: int = MAX_FEATURES,
+        *,
+        text: ColumnReference | None = None,
+        ignore: _References = None,
+        keep: _References = None,
+        categorical: _References = None,
+        missing: list[int | float | str] | None = None,
+        decimal: str | None = None,
+        date_order: str | None = None,
+    ) -> None:
         self.encoding = encoding
         self.max_features = max_features
+        self.text = text
+        self.ignore = ignore
+        self.keep = keep
+        self.categorical = categorical
+        self.missing = missing
+        self.decimal = decimal
+        self.date_order = date_order
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        if self.encoding not in ENCODINGS:
-            hint = suggestion(str(self.encoding), ENCODINGS)
-            raise InputError(f"There is no encoding {self.encoding!r}. {hint}")
-        if not isinstance(X, pd.DataFrame) or X.empty:
-            raise InputError("X must be a DataFrame with rows and columns, as bagmc.read returns.")
-        columns = {name: _column(values, _kind(values)) for name, values in X.items()}
-        self._kinds = {name: column.kind for name, column in columns.items()}
-        self._rules = {name: self._fit_rule(column) for name, column in columns.items()}
-        self._names = [name for part in self._encode(X.iloc[:1]) for name in part.names]
-        self.feature_names_in_, self.n_features_in_ = X.columns.to_numpy(object), X.shape[1]
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """With `y`, a column that is a copy of it is left out."""
+        self._fit(X, y)
         return self
 
-    def transform(self, X: pd.DataFrame) -> np.ndarray:
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        return self._encode(self._fit(X, y))
+
+    def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        for name in self._rules:
-            if name not in getattr(X, "columns", ()):
-                raise InputError(f"X has no column {name!r}: give a DataFrame like the first.")
-        return encoded_matrix(self._encode(X), np.arange(len(X)))
+        columns, notices = self._reader.read(as_frame(X))
+        _warn(notices)
+        return self._encode(columns)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        return np.array(self._names, object)
+        return np.array(self._feature_names, object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+    def _fit(self, X: Any, y: Any) -> list[Column]:
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in choices:
+                hint = suggestion(str(value), filter(None, choices))
+                raise InputError(f"There is no {name} {value!r}. {hint}")
+        if (X := as_frame(X)).empty:
+            raise InputError("X has no rows or no columns. Give the training rows.")
+        columns, notices = read_training_frame(X, _class_numbers(y, len(X)), self._options())
+        _warn(notices)
+        self._reader = FrameReader(X, columns)
+        self._rules = [self._fit_rule(column) for column in columns]
+        no_rows = [reader.column for reader in self._reader.readers]
+        self._feature_names = [name for part in self._apply_rules(no_rows) for name in part.names]
+        self.columns_ = [column.name for column in columns]
+        self.notices_ = [each.text for each in warnings_first(notices)]
+        self.n_features_in_ = X.shape[1]
+        if all(isinstance(label, str) for label in X.columns):
+            self.feature_names_in_ = X.columns.to_numpy(object)
+        return columns
+
+    def _options(self) -> ReadingSettings:
+        lists: dict[str, Any] = {name: _as_list(getattr(self, name)) for name in LIST_OPTIONS}
+        return ReadingSettings(
+            text=self.text,
+            missing=None if self.missing is None else _as_list(self.missing),
+            decimal=self.decimal,
+            date_order=self.date_order,
+            **lists,
+        )
 
     def _fit_rule(self, column: Column) -> EncodingRule:
         if column.kind == "text":
             return _TfidfRule(column, self.max_features)
         return fit_rule(column, np.arange(len(column.values)), self.encoding)
 
-    def _encode(self, X: pd.DataFrame) -> list[Encoded]:
-        return [
-            rule.apply(_column(X[name], self._kinds[name])) for name, rule in self._rules.items()
-        ]
+    def _apply_rules(self, columns: list[Column]) -> list[Encoded]:
+        return [rule.apply(column) for rule, column in zip(self._rules, columns, strict=True)]
+
+    def _encode(self, columns: list[Column]) -> np.ndarray:
+        rows = len(columns[0].values)
+        check_size("X", rows, len(self._feature_names))
+        return encoded_matrix(self._apply_rules(columns), np.arange(rows))
 
 
 class _TfidfRule:
     def __init__(self, column: Column, max_features: int) -> None:
         self.vectorizer = fit_vectorizer(column.strings(), max_features, f"Column {column.name!r}")
+        self.words = self.vectorizer.get_feature_names_out().tolist()
 
     def apply(self, column: Column) -> Encoded:
         vectors = self.vectorizer.transform(distinct_texts(column)).toarray()
-        return encode_vectors(column, vectors, self.vectorizer.get_feature_names_out())
+        return encode_vectors(column, vectors, self.words)
 
 
-def _kind(values: pd.Series) -> str:
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return "categorical"
-    return "numeric" if pd.api.types.is_numeric_dtype(values) else "text"
+def _as_list(value: Any) -> list:
+    return [] if value is None else list(value) if pd.api.types.is_list_like(value) else [value]
 
 
-def _column(values: pd.Series, kind: Any) -> Column:
-    name = str(values.name)
-    if kind != "numeric":
-        codes, categories = pd.factorize(values)
-        return Column(name, kind, codes, [str(category) for category in categories])
-    try:
-        return Column(name, kind, values.to_numpy(float, na_value=np.nan))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Column {name!r} must hold numbers, as in training: {error}") from None
+def _class_numbers(y: Any, rows: int) -> np.ndarray | None:
+    """Return None unless `y` gives each row a class."""
+    if y is None or np.shape(y) != (rows,):
+        return None
+    codes, classes = pd.factorize(pd.Series(y))
+    return codes if codes.min() >= 0 and 1 < len(classes) <= MAX_CLASSES else None
+
+
+def _warn(notices: list[Notice]) -> None:
+    texts = [each.text for each in notices if each.level is Level.WARNING]
+    if len(texts) > _MOST_WARNINGS:
+        texts[_MOST_WARNINGS:] = [f"There are {len(texts) - _MOST_WARNINGS:,} more such warnings."]
+    if texts:
+        warnings.warn("\n".join(texts), InputWarning, stacklevel=4)

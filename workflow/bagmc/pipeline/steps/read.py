@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from bagmc.datasets.data_file import DataFile
+from bagmc.datasets.new_rows import read_with_new_rows
 from bagmc.datasets.reading import read_table
 from bagmc.datasets.waveform import waveform_table
 from bagmc.errors import InputError
@@ -18,12 +19,17 @@ def run(
     reading: ReadingSettings,
     seed: int,
     splits: int,
+    new_file: DataFile | None = None,
 ) -> None:
-    if reading.generator:
+    """With a `new_file`, its rows are the test rows, and all others train."""
+    if reading.generator and not new_file:
         table = waveform_table(reading.train_rows, reading.test_rows, splits, seed, dataset)
     else:
-        table = read_table(files, reading)
-        for file in files:
+        if new_file:
+            table = read_with_new_rows(files, reading, new_file)
+        else:
+            table = read_table(files, reading)
+        for file in filter(None, [*files, new_file]):
             # A member's checksum may be that of its archive, and the download job has checked it.
             if file.sha256 and not file.member and checksum(Path(str(file.path))) != file.sha256:
                 raise InputError(f"{file.path} changed while the study ran. Run the study again.")
