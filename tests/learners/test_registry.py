@@ -56,7 +56,6 @@ def test_an_imported_learner_names_its_module_for_the_digest():
         ({"name": "tree", "max_depth": 0}, "max_depth must be a whole number from 1"),
         ({"name": "tree", "max_features": "half"}, "max_features must be"),
         ({"name": "mlp", "hidden_layer_sizes": "32, 12"}, r"such as \[32, 12\]"),
-        ({"name": "logistic", "class_weight": {"1": 5}}, "must be balanced or null"),
         ({"name": "models/mine.py"}, "not an import path"),
     ],
 )

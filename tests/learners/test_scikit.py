@@ -78,7 +78,7 @@ def test_a_network_fed_by_epoch_learns_as_well_from_rows_sorted_by_class():
     settings = {"batch_size": 25, "max_iter": 8}
     ours = trainer("mlp", x[rows], y[rows], 2, **settings)
     assert ours.factory.path.endswith("ShuffledByEpoch")
-    model = ours.factory.build(0).fit(x[rows], y[rows])
+    model = ours.factory.build(0, y).fit(x[rows], y[rows])
     peer = MLPClassifier((32, 12), random_state=0, **settings).fit(x[rows], y[rows])
     assert model.t_ == peer.t_
     np.testing.assert_allclose(model.loss_curve_, peer.loss_curve_, atol=0.02)

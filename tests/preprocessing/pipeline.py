@@ -68,6 +68,7 @@ class Pipeline:
         encoder=None,
         model=None,
         threads=1,
+        **training,
     ):
         source.save(saved := next(self._paths))
         common = {"table": str(saved), "split": split or {"test_fraction": 1 / 3}}
@@ -76,30 +77,31 @@ class Pipeline:
             shared = {"split": None} if model else {}
             encoder = as_setting(TextEncoder, encoder)
             vectors = self.job(embed, threads, encoder=encoder, model=model, **common | shared)
-        self.path = self.job(scale, vectors=vectors, encoding=encoding, scaling=scaling, **common)
+        self.path = self.job(
+            scale, vectors=vectors, encoding=encoding, scaling=scaling, training=training, **common
+        )
         if steps:
             steps = [as_setting(SelectionStep, step) for step in steps]
             spec = {"prepared": self.path, "steps": steps, "learner": _resolved(learner)}
             self.path = self.job(select, threads, **spec)
         return Prepared(self.path)
 
-    def pool(self, learner, members, threads=1, shuffle_labels=False):
+    def pool(self, learner, members, threads=1, **options):
         """Train on what was prepared last."""
         splits = Prepared(self.path).splits
-        block = self.block(learner, [0, splits], [0, 1], [0, members], threads, shuffle_labels)
+        block = self.block(learner, [0, splits], [0, 1], [0, members], threads, **options)
         return Pool([block], splits, 1, members, members, full=False)
 
-    def block(self, learner, splits, repetitions, positions, threads=1, shuffle_labels=False):
+    def block(self, learner, splits, repetitions, positions, threads=1, **options):
         return self.job(
             pool,
             threads,
             prepared=self.path,
             learner=_resolved(learner),
-            sampling={},
             splits=splits,
             repetitions=repetitions,
             positions=positions,
-            shuffle_labels=shuffle_labels,
+            **{"sampling": {}} | options,
         )
 
 

@@ -32,6 +32,6 @@ checkpoint read_table:
         mem_mb=estimated_memory,
         runtime=estimated_minutes,
     params:
-        settings=settings("files", "reading", "splits", "seed", "dataset"),
+        settings=settings("files", "new_file", "reading", "splits", "seed", "dataset"),
     shell:
         command("read --settings {params.settings:q} --output {output}")

@@ -35,6 +35,7 @@ rule train_pool:
         settings=settings(
             "learner",
             "sampling",
+            "voting",
             "shuffle_labels",
             "single_models",
             "splits",

@@ -29,7 +29,7 @@ rule embed_text:
         mem_mb=estimated_memory,
         runtime=estimated_minutes,
     params:
-        settings=settings("encoder", "split", "seed", "dataset"),
+        settings=settings("encoder", "split", "train_fraction", "seed", "dataset"),
     shell:
         command(
             "embed --table {input.table} --model {input.model}"
@@ -54,7 +54,7 @@ rule scale_columns:
         mem_mb=estimated_memory,
         runtime=estimated_minutes,
     params:
-        settings=settings("split", "encoding", "scaling", "seed", "dataset"),
+        settings=settings("split", "training", "encoding", "scaling", "seed", "dataset"),
     shell:
         command(
             "scale --table {input.table} --vectors {input.vectors}"

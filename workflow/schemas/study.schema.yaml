@@ -87,7 +87,7 @@ $defs:
         $ref: "#/$defs/name"
         description: Its name in the results, and part of its seeds. By default, that of its source.
       catalogue: {description: "A name that `bagmc datasets` lists. By default, `name`.", type: string}
-      path: {description: "A [table's file](input.md), relative to the study file.", type: string}
+      path: {description: "A [table's file](input.md), relative to the study file. A pattern such as `files/*.csv` gives a dataset for each file.", type: string}
       test_path: {description: A separate file of test rows., type: string}
       url: {description: A file to download., type: string}
       sha256:
@@ -163,6 +163,16 @@ $defs:
         properties:
           name: {type: string}
       sampling: {$ref: "#/$defs/sampling", description: "How each member draws its training rows. By default, the bootstrap."}
+      voting: {description: "Whether an ensemble counts its members' votes, or averages their probabilities.", enum: [hard, soft], default: hard}
+      train_fraction: {description: The share of each class's training rows that is kept., type: number, exclusiveMinimum: 0, maximum: 1, default: 1.0}
+      label_noise: {description: The share of training rows that are given a wrong class., type: number, minimum: 0, exclusiveMaximum: 1, default: 0.0}
+      sweep:
+        description: >-
+          A list of values for each setting to vary, as in `{learner.max_depth: [1, 2, 4]}`. Every
+          combination becomes a recipe.
+        type: object
+        additionalProperties: {type: array, minItems: 1}
+      series: {$ref: "#/$defs/name", description: "Joins recipes into one sweep. By default, the swept recipe's name."}
       members:
         description: >-
           The size of the pool. By default `repetitions` × `max_size` for trees and stumps, and

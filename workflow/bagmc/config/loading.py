@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from bagmc.config.expansion import matching_datasets, named, swept_recipes
 from bagmc.config.schema import Place, SettingError, defaults, validate
 from bagmc.config.study import Study, dataset_from, learner_from
 from bagmc.datasets import catalogue
@@ -111,24 +112,53 @@ def _complete(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     validate(study)
     study["split"] = _complete_split(study["split"])
     study["python_path"] = [_absolute(path, folder) for path in study["python_path"]]
-    for key, complete in (("datasets", _complete_dataset), ("recipes", _complete_recipe)):
-        study[key] = [complete(entry, [key, i], folder) for i, entry in enumerate(study[key])]
-        _require_distinct_names(key, study[key])
-    for dataset in study["datasets"]:
-        dataset["split"] = _complete_split(dataset.get("split", study["split"]))
-    validate(study)
+    _expand(study, "datasets", lambda entry, place: _datasets(entry, place, folder, study["split"]))
+    _expand(
+        study, "recipes", lambda entry, place: _recipes(entry, place, folder, study["datasets"])
+    )
     _check_published(study)
-    for index, recipe in enumerate(study["recipes"]):
+    return study
+
+
+def _expand(study: dict[str, Any], key: str, entries_of: Callable[[Any, Place], list]) -> None:
+    """Replace each entry of a list by the complete entries that it stands for."""
+    by_name: dict[str, dict[str, Any]] = {}
+    for index, written in enumerate(study[key]):
+        for entry in entries_of(written, [key, index]):
+            if by_name.setdefault(entry["name"], entry) is not entry:
+                raise SettingError(
+                    [key, index], f"two {key} are named {entry['name']!r}. Rename one."
+                )
+    study[key] = list(by_name.values())
+
+
+def _datasets(entry: Any, place: Place, folder: Path, split: dict[str, Any]) -> list[dict]:
+    matches = matching_datasets(named(entry, "name"), folder, place)
+    datasets = [_complete_dataset(match, place, folder) for match in matches]
+    for dataset in datasets:
+        dataset["split"] = _complete_split(dataset.get("split", split))
+        validate(dataset, "dataset", place)
+    return datasets
+
+
+def _recipes(entry: Any, place: Place, folder: Path, datasets: list[dict]) -> list[dict]:
+    written = named(entry, "learner")
+    recipes = swept_recipes(written, _complete_recipe(written, folder)["name"], place)
+    for point in recipes:
+        validate(point, "recipe", place)
+    recipes = [_complete_recipe(point, folder) for point in recipes]
+    for recipe in recipes:
+        validate(recipe, "recipe", place)
         try:
             registry.resolve(learner_from(recipe["learner"]))
         except InputError as error:
-            raise SettingError(["recipes", index, "learner"], str(error)) from None
-        if recipe.setdefault("encoder", None) and not any(map(_has_text, study["datasets"])):
+            raise SettingError([*place, "learner"], str(error)) from None
+        if recipe.setdefault("encoder", None) and not any(map(_has_text, datasets)):
             raise SettingError(
-                ["recipes", index, "encoder"],
+                [*place, "encoder"],
                 "no dataset has text to encode. Name a dataset's column as `text`.",
             )
-    return study
+    return recipes
 
 
 def _has_text(dataset: dict[str, Any]) -> bool:
@@ -142,10 +172,6 @@ def _absolute(path: str, folder: Path) -> str:
     return os.path.normpath(folder.absolute() / Path(path).expanduser())
 
 
-def _named(entry: Any, key: str) -> Any:
-    return {key: entry} if isinstance(entry, str) else entry
-
-
 def _complete_split(split: dict[str, Any]) -> dict[str, Any]:
     complete = defaults("split") | split
     if "folds" in split:
@@ -153,8 +179,7 @@ def _complete_split(split: dict[str, Any]) -> dict[str, Any]:
     return complete
 
 
-def _complete_dataset(entry: Any, place: Place, folder: Path) -> dict[str, Any]:
-    dataset = _named(entry, "name")
+def _complete_dataset(dataset: dict[str, Any], place: Place, folder: Path) -> dict[str, Any]:
     sources = [key for key in _SOURCES if key in dataset]
     if len(sources) > 1:
         raise SettingError(place, f"both {sources[0]} and {sources[1]} are given. Keep one.")
@@ -184,28 +209,20 @@ def _complete_dataset(entry: Any, place: Place, folder: Path) -> dict[str, Any]:
     return dataset
 
 
-def _complete_recipe(entry: Any, place: Place, folder: Path) -> dict[str, Any]:
-    recipe = defaults("recipe") | {"members": None} | _named(entry, "learner")
+def _complete_recipe(entry: dict[str, Any], folder: Path) -> dict[str, Any]:
+    recipe: dict[str, Any] = defaults("recipe") | {"members": None} | entry
     learner = recipe.get("learner", "logistic" if "encoder" in recipe else "tree")
-    recipe["learner"] = _named(learner, "name")
+    recipe["learner"] = named(learner, "name")
     recipe.setdefault("name", recipe["learner"]["name"])
     steps = recipe["selection"] if isinstance(recipe["selection"], list) else [recipe["selection"]]
-    recipe["selection"] = [_named(step, "method") for step in steps]
+    recipe["selection"] = [named(step, "method") for step in steps]
     if recipe.get("sampling") == "none":
         recipe["sampling"] = {"replace": False}
     if "encoder" in recipe:
-        encoder = recipe["encoder"] = _named(recipe["encoder"], "name")
+        encoder = recipe["encoder"] = named(recipe["encoder"], "name")
         if "model" in encoder and Path(_absolute(encoder["model"], folder)).is_dir():
             encoder["model"] = _absolute(encoder["model"], folder)
     return recipe
-
-
-def _require_distinct_names(key: str, entries: list[dict[str, Any]]) -> None:
-    seen = set()
-    for index, entry in enumerate(entries):
-        if entry["name"] in seen:
-            raise SettingError([key, index], f"two {key} are named {entry['name']!r}. Rename one.")
-        seen.add(entry["name"])
 
 
 def _check_published(study: dict[str, Any]) -> None:

@@ -52,21 +52,25 @@ def defaults(part: str | None = None) -> dict[str, Any]:
     return {key: rule["default"] for key, rule in keys.items() if "default" in rule}
 
 
-def validate(study: Any) -> None:
+def validate(value: Any, part: str | None = None, place: Place = ()) -> None:
+    """Check a study, or the `part` of one that lies at `place`."""
     # JSON Schema would take 60.0 for a whole number, but nothing can count to it.
     types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, x: type(x) is int)
     # NaN would pass every bound.
     types = types.redefine("number", lambda _, x: type(x) in (int, float) and x == x)
     validator = validators.extend(Draft202012Validator, type_checker=types)
-    errors = list(validator(study_schema()).iter_errors(study))
+    schema = study_schema()
+    if part:
+        schema = {"$defs": schema["$defs"], "$ref": f"#/$defs/{part}"}
+    errors = list(validator(schema).iter_errors(value))
     if errors:
         # A misspelt key is also a missing one, and a value of the wrong type breaks other rules.
         order = {"additionalProperties": 0, "type": 1}
-        raise _explain(min(errors, key=lambda error: order.get(str(error.validator), 2)))
+        raise _explain(min(errors, key=lambda error: order.get(str(error.validator), 2)), place)
 
 
-def _explain(error: ValidationError) -> SettingError:
-    place, keyword, value = list(error.absolute_path), error.validator, error.instance
+def _explain(error: ValidationError, within: Place) -> SettingError:
+    place, keyword, value = [*within, *error.absolute_path], error.validator, error.instance
     rule: Any = error.schema
     wanted: Any = error.validator_value
     shown = json.dumps(value, ensure_ascii=False)[:60]

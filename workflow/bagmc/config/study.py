@@ -1,10 +1,10 @@
 """A study as typed objects. docs/study-file.md explains each field."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self
 
 from bagmc.datasets.settings import Dataset
-from bagmc.datasets.split_settings import SplitSettings
+from bagmc.datasets.split_settings import SplitSettings, TrainingRowSettings
 from bagmc.io.options import ReadingOptions
 from bagmc.learners.settings import Learner, SamplingSettings
 from bagmc.preprocessing.settings import SelectionStep, TextEncoder
@@ -19,7 +19,13 @@ class Recipe:
     selection: list[SelectionStep]
     learner: Learner
     sampling: SamplingSettings
+    voting: Literal["hard", "soft"]
+    training: TrainingRowSettings
     members: int | None
+    series: str | None = None
+    """The name of the recipe whose sweep this is one point of."""
+    swept: dict[str, Any] = field(default_factory=dict)
+    """The value that it has of each swept setting."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +69,7 @@ class Study:
 
 
 def dataset_from(entry: dict[str, Any]) -> Dataset:
-    options = {field.name for field in fields(ReadingOptions)}
+    options = {option.name for option in fields(ReadingOptions)}
     return Dataset(
         **_without(entry, "split", *options),
         reading=ReadingOptions(**{key: entry[key] for key in options & entry.keys()}),
@@ -77,8 +83,11 @@ def learner_from(entry: dict[str, Any]) -> Learner:
 
 def _recipe_from(entry: dict[str, Any]) -> Recipe:
     encoder, steps = entry["encoder"], entry["selection"]
+    training = {key: entry[key] for key in ("train_fraction", "label_noise")}
     return Recipe(
-        **_without(entry, "encoder", "selection", "learner", "sampling"),
+        **_without(entry, "encoder", "selection", "learner", "sampling", "sweep", *training),
+        training=TrainingRowSettings(**training),
+        swept={key: values[0] for key, values in entry.get("sweep", {}).items()},
         encoder=TextEncoder(encoder["name"], _without(encoder, "name")) if encoder else None,
         selection=[SelectionStep(step["method"], _without(step, "method")) for step in steps],
         learner=learner_from(entry["learner"]),

@@ -11,3 +11,11 @@ class SplitSettings:
     folds: int | None = None
     repeats: int = 1
     stratify: bool = True
+
+
+@dataclass(frozen=True)
+class TrainingRowSettings:
+    """What a recipe does to each split's training rows before anything is fitted."""
+
+    train_fraction: float = 1.0
+    label_noise: float = 0.0

@@ -52,7 +52,7 @@ class Table:
         arrays = self._arrays()
         del arrays["lines"]
         layout = {name: [array.dtype.str, len(array)] for name, array in arrays.items()}
-        outline = [self._column_outlines(), len(self.classes), layout]
+        outline = [self._column_outlines(), self.classes, layout]
         digest = hashlib.sha256(json.dumps(outline).encode())
         for array in arrays.values():
             digest.update(np.ascontiguousarray(array).data)

@@ -44,3 +44,9 @@ class Member:
                 "trained on."
             )
         return self._classes[self._known_as.searchsorted(predicted)]
+
+    def probabilities(self, X: Any, classes: int) -> np.ndarray:
+        """Return [row, class number]. A class that the member never saw gets 0."""
+        probabilities = np.zeros((X.shape[0] if issparse(X) else len(X), classes), np.float32)
+        probabilities[:, self._classes] = 1 if self.model is None else self.model.predict_proba(X)
+        return probabilities

@@ -16,7 +16,7 @@ class Trainer(scikit.Trainer):
         self, settings: dict, x: np.ndarray, y: np.ndarray, classes: int, threads: int = 1
     ) -> None:
         if _runs_long_epochs_to_the_end(MLPClassifier(**settings["parameters"]), len(y)):
-            settings = {
+            settings = settings | {
                 "estimator": f"{__name__}.ShuffledByEpoch",
                 "parameters": settings["parameters"] | {"shuffle": False},
             }

@@ -21,8 +21,7 @@ def _share(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1
 
 
-# scikit-learn checks its own values. These are the ones that our own code reads, and weights by
-# class, which could not be matched, since members never see the classes' names.
+# scikit-learn checks its own values. These are the ones that our own code reads.
 _VALUES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "max_depth": ("a whole number from 1, or null", lambda v: v is None or _whole(v)),
     "min_samples_split": (
@@ -34,7 +33,6 @@ _VALUES: dict[str, tuple[str, Callable[[Any], bool]]] = {
         "a count, a share up to 1.0, sqrt, log2 or null",
         lambda v: v in (None, "sqrt", "log2") or _whole(v) or _share(v),
     ),
-    "class_weight": ("balanced or null", lambda v: v in (None, "balanced")),
     "min_variance": ("a share from 0 to 1", lambda v: type(v) in (int, float) and 0 <= v <= 1),
     "max_iter": ("a whole number from 1", _whole),
     "n_iter_no_change": ("a whole number from 1", _whole),

@@ -2,6 +2,7 @@
 
 A block holds the members of a range of repetitions and positions, on a range of splits. Its votes
 are stored as bit planes: one packed array [member, test row] for each bit of a class number.
+Probabilities are stored in half precision, which is good to three digits.
 """
 
 from collections.abc import Iterable
@@ -16,7 +17,7 @@ from bagmc.archive import Archive, ArchiveWriter
 from bagmc.errors import InputError
 
 FORMAT_VERSION = 2
-"""Version 1 kept one single model, as an array [test row]."""
+"""Version 1 kept one single model, as an array [test row], and no probabilities or abstentions."""
 
 
 class _BlockExtent(NamedTuple):
@@ -36,6 +37,11 @@ class SplitVotes(NamedTuple):
     singles: np.ndarray | None = None
     """[model, test row]: single models that each saw all training rows, and differ only by seed.
     There is one where the seed makes no difference. The block of member (0, 0) keeps them."""
+    probabilities: np.ndarray | None = None
+    """[member, test row, class], where ensembles vote softly."""
+    single_probabilities: np.ndarray | None = None
+    abstains: np.ndarray | None = None
+    """[member, test row], where some members gave no answer."""
 
 
 def vote_type(classes: int) -> np.dtype:
@@ -60,6 +66,11 @@ def write_block(
             archive[f"{split}/rows"] = content.rows
             if content.singles is not None:
                 archive[f"{split}/single"] = content.singles
+            if content.abstains is not None:
+                archive[f"{split}/abstains"] = np.packbits(content.abstains, axis=1)[None]
+            for name in ("probabilities", "single_probabilities"):
+                if (probabilities := getattr(content, name)) is not None:
+                    archive[f"{split}/{name}"] = probabilities.astype(np.float16)
         spans = _BlockExtent(splits, repetitions, positions)._asdict()
         archive.write_meta(
             {"format_version": FORMAT_VERSION, "classes": classes}
@@ -93,21 +104,46 @@ class Pool:
 
     def split(self, split: int) -> SplitVotes:
         """Return the votes of all members on one split."""
-        grid = singles = None
-        for path, block in self._extents.items():
-            if split not in block.splits:
-                continue
-            with Archive(path) as archive:
-                if grid is None:
-                    labels, rows = archive[f"{split}/labels"], archive[f"{split}/rows"]
-                    shape = (self.repetitions, self.positions, len(rows))
-                    grid = np.empty(shape, vote_type(self.classes))
-                if f"{split}/single" in archive:
-                    singles = np.atleast_2d(archive[f"{split}/single"])
-                _unpack(archive[f"{split}/votes"], block, grid)
-        if grid is None:
+        blocks = {path: block for path, block in self._extents.items() if split in block.splits}
+        if not blocks:
             raise InputError(f"There is no split {split}: choose from 0 to {self.splits - 1}.")
-        return SplitVotes(grid.reshape(-1, len(rows))[: self.members], labels, rows, singles)
+        found: dict[str, np.ndarray] = {}
+        grids: dict[str, np.ndarray] = {}
+        for path, block in blocks.items():
+            with Archive(path) as archive:
+                for name in ("labels", "rows", "single", "single_probabilities"):
+                    if name not in found and f"{split}/{name}" in archive:
+                        found[name] = archive[f"{split}/{name}"]
+                for name in ("votes", "abstains", "probabilities"):
+                    if f"{split}/{name}" in archive:
+                        if name not in grids:
+                            grids[name] = self._empty_grid(name, len(found["rows"]))
+                        _copy(archive[f"{split}/{name}"], block, grids[name])
+        by_member = {
+            name: grid.reshape(-1, *grid.shape[2:])[: self.members] for name, grid in grids.items()
+        }
+        return SplitVotes(
+            by_member["votes"],
+            found["labels"],
+            found["rows"],
+            np.atleast_2d(found["single"]) if "single" in found else None,
+            _summing_to_one(by_member.get("probabilities")),
+            _summing_to_one(found.get("single_probabilities")),
+            by_member["abstains"].view(bool) if "abstains" in by_member else None,
+        )
+
+    def _empty_grid(self, name: str, rows: int) -> np.ndarray:
+        shape = (self.repetitions, self.positions, rows)
+        if name == "probabilities":
+            return np.empty((*shape, self.classes), np.float32)
+        return np.empty(shape, vote_type(self.classes) if name == "votes" else np.uint8)
+
+
+def _summing_to_one(probabilities: np.ndarray | None) -> np.ndarray | None:
+    if probabilities is not None:
+        probabilities = probabilities.astype(np.float32, copy=False)
+        probabilities /= np.einsum("mrc->mr", probabilities)[..., None]
+    return probabilities
 
 
 def _read_meta(path: str) -> dict:
@@ -120,11 +156,15 @@ def _read_meta(path: str) -> dict:
         return archive.meta
 
 
-def _unpack(planes: np.ndarray, block: _BlockExtent, grid: np.ndarray) -> None:
-    """Copy the part of a block that lies inside `grid`, from the highest bit to the lowest."""
+def _copy(stored: np.ndarray, block: _BlockExtent, grid: np.ndarray) -> None:
+    """Copy the part of a block that lies inside `grid`."""
     repetitions, positions = block.repetitions, block.positions
     place = grid[repetitions.start : repetitions.stop, positions.start : positions.stop]
-    planes = planes.reshape(len(planes), len(repetitions), len(positions), planes.shape[-1])
+    if grid.dtype.kind == "f":
+        by_position = stored.reshape(len(repetitions), len(positions), *stored.shape[1:])
+        place[:] = by_position[: place.shape[0], : place.shape[1]]
+        return
+    planes = stored.reshape(len(stored), len(repetitions), len(positions), stored.shape[-1])
     place[:] = 0
     for plane in planes[::-1, : place.shape[0], : place.shape[1]]:
         place <<= 1

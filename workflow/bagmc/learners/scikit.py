@@ -17,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from bagmc.errors import InputError, suggestion
 from bagmc.learners.bootstrap import Sampling, make_sampling, sample_rows
+from bagmc.learners.class_parameters import by_class_number, for_sample
 from bagmc.learners.member import Member
 from bagmc.learners.parallel import parallel_map
 from bagmc.learners.pool import vote_type
@@ -36,7 +37,9 @@ class Trainer:
     def __init__(
         self, settings: dict, x: np.ndarray, y: np.ndarray, classes: int, threads: int = 1
     ) -> None:
-        self.factory = _ModelFactory(settings["estimator"], settings["parameters"])
+        names = settings.get("class_names") or [str(number) for number in range(classes)]
+        self.factory = _ModelFactory(settings["estimator"], settings["parameters"], names)
+        self._classes = classes
         self._x, self._y = x, y.astype(vote_type(classes))
 
     def votes(
@@ -54,6 +57,37 @@ class Trainer:
         Members draw their rows by `sampling`, which is the bootstrap by default. Without
         `bootstrap`, each gets every row once.
         """
+        votes = self._ask(Member.vote, test_x, seeds, threads, bootstrap, columns, sampling)
+        return np.array(votes, self._y.dtype).reshape(len(seeds), len(test_x))
+
+    def probabilities(
+        self,
+        test_x: np.ndarray,
+        seeds: np.ndarray,
+        *,
+        threads: int = 1,
+        bootstrap: bool = True,
+        sampling: Sampling | None = None,
+    ) -> np.ndarray:
+        """Return [member, test row, class], for the same members as `votes` trains."""
+        if not self.factory.has_probabilities:
+            raise InputError(
+                f"Learner {self.factory.path} gives no probabilities. Use `voting: hard` with it."
+            )
+        question = partial(Member.probabilities, classes=self._classes)
+        answers = self._ask(question, test_x, seeds, threads, bootstrap, None, sampling)
+        return np.array(answers, np.float32)
+
+    def _ask(
+        self,
+        question: Callable[[Member, Any], np.ndarray],
+        test_x: np.ndarray,
+        seeds: np.ndarray,
+        threads: int,
+        bootstrap: bool,
+        columns: np.ndarray | None,
+        sampling: Sampling | None,
+    ) -> list[np.ndarray]:
         if sampling is None or not bootstrap:
             sampling = make_sampling(len(self._y), replace=bootstrap)
         x = self._x
@@ -61,9 +95,8 @@ class Trainer:
             x, test_x = x.take(columns, axis=1), test_x.take(columns, axis=1)
         if self.factory.takes_sparse and _is_sparse(x):
             x, test_x = _sparse_rows(x), _sparse_rows(test_x)
-        vote = partial(_fit_and_vote, self.factory, x, self._y, test_x, sampling)
-        votes = parallel_map(vote, [int(seed) for seed in seeds], threads)
-        return np.array(votes, self._y.dtype).reshape(len(seeds), test_x.shape[0])
+        ask = partial(_fit_and_ask, self.factory, x, self._y, sampling, question, test_x)
+        return parallel_map(ask, [int(seed) for seed in seeds], threads)
 
 
 def _is_sparse(x: np.ndarray) -> bool:
@@ -83,7 +116,7 @@ def _sparse_rows(x: np.ndarray) -> csr_array:
 class _ModelFactory:
     """Constructs a classifier afresh for each member, with the member's own random state."""
 
-    def __init__(self, path: str, parameters: dict) -> None:
+    def __init__(self, path: str, parameters: dict, class_names: list[str]) -> None:
         self.path = path
         self.validated = False
         """Whether a fit has accepted the parameters, which then need no more checking."""
@@ -92,6 +125,8 @@ class _ModelFactory:
         example = self._checked_example()
         self.takes_sparse = get_tags(example).input_tags.sparse
         settings = example.get_params()
+        self.has_probabilities = hasattr(example, "predict_proba")
+        self._by_class = by_class_number(settings, class_names)
         named = {key: key.rpartition("__")[2] for key in settings}  # A Pipeline's are step__name.
         self._random_states = [key for key in settings if named[key] == "random_state"]
         self._overrides = {key: 1 for key in settings if named[key] == "n_jobs" and settings[key]}
@@ -117,12 +152,13 @@ class _ModelFactory:
             )
         return example
 
-    def build(self, seed: int) -> Any:
+    def build(self, seed: int, labels: np.ndarray) -> Any:
         # For a classifier that takes no random state, and draws from NumPy's global one.
         np.random.seed(seed % 2**32)
         model = self._construct(**self._parameters)
         states = {key: (seed + index) % 2**32 for index, key in enumerate(self._random_states)}
-        return model.set_params(**states, **self._overrides)
+        by_class = self._by_class and for_sample(self._by_class, np.unique(labels).tolist())
+        return model.set_params(**states, **by_class, **self._overrides)
 
 
 def _import(path: str) -> Callable[..., Any]:
@@ -156,8 +192,14 @@ def _interruptible() -> Iterator[None]:
             raise
 
 
-def _fit_and_vote(
-    factory: _ModelFactory, x: Any, y: np.ndarray, test_x: Any, sampling: Sampling, seed: int
+def _fit_and_ask(
+    factory: _ModelFactory,
+    x: Any,
+    y: np.ndarray,
+    sampling: Sampling,
+    question: Callable[[Member, Any], np.ndarray],
+    test_x: Any,
+    seed: int,
 ) -> np.ndarray:
     rows = sample_rows(sampling, seed)
     with (
@@ -166,12 +208,12 @@ def _fit_and_vote(
         sklearn.config_context(assume_finite=True, skip_parameter_validation=factory.validated),
     ):
         try:
-            member = Member(factory.build(seed), x, y, rows)
-            votes = member.vote(test_x.copy())  # A classifier may write in what it is given.
+            member = Member(factory.build(seed, y[rows]), x, y, rows)
+            answer = question(member, test_x.copy())  # A classifier may write in what it is given.
         except (ValueError, TypeError) as error:
             raise InputError(
                 f"Learner {factory.path} failed on {len(rows):,} training rows: {error}"
             ) from error
     if member.model is not None:
         factory.validated = True
-    return votes
+    return answer

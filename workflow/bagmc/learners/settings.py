@@ -1,7 +1,7 @@
 """A learner as a recipe names it, and as a job takes it."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 
 @dataclass(frozen=True)
@@ -33,3 +33,9 @@ class ResolvedLearner:
     """The first argument of that `Trainer`."""
     modules: list[str]
     """The other modules that it loads by name."""
+
+    def for_classes(self, names: list[str]) -> Self:
+        """Tell a scikit-learn classifier the labels, to which its parameters may refer."""
+        if "estimator" not in self.settings:
+            return self
+        return replace(self, settings=self.settings | {"class_names": names})

@@ -2,7 +2,8 @@
 
 A learner's *backend* is a module with a class `Trainer(settings, x, y, classes, threads)`. Its
 method `votes(test_x, seeds, *, threads, bootstrap, columns, sampling)` trains one member for each
-seed, and returns their votes [member, test row].
+seed, and returns their votes [member, test row]. Its method `probabilities` returns the same
+members' [member, test row, class].
 """
 
 import time
@@ -16,6 +17,7 @@ import numpy as np
 
 from bagmc.learners.bootstrap import Sampling, balanced_weights, make_sampling, member_seeds
 from bagmc.learners.parallel import parallel_map
+from bagmc.learners.pool import vote_type
 from bagmc.learners.progress import ProgressLog
 from bagmc.learners.settings import ResolvedLearner, SamplingSettings
 
@@ -63,6 +65,14 @@ class ShuffledTrainer:
         if self.sampling == SamplingSettings():
             return trainer.votes(test_x, seeds, bootstrap=bootstrap)
         return trainer.votes(test_x, seeds, bootstrap=bootstrap, sampling=sampling)
+
+
+def likeliest(probabilities: np.ndarray) -> np.ndarray:
+    """Return the vote that each member would cast alone.
+
+    A tie goes to the lower number, and so to the class that the table shows first.
+    """
+    return probabilities.argmax(axis=2).astype(vote_type(probabilities.shape[2]))
 
 
 def train_single_models(

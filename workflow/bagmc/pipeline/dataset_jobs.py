@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bagmc.config.study import Recipe, Study
 from bagmc.datasets.settings import Dataset
+from bagmc.datasets.split_settings import TrainingRowSettings
 from bagmc.errors import InputError
 from bagmc.learners import registry
 from bagmc.learners.pool import Pool
@@ -83,7 +84,8 @@ class TableJobs(TrainingJobs, DatasetJobs):
 
     def _importance(self, recipe: Recipe) -> Job:
         subject = self._dataset.name
-        scaled, shape = self.prepare(replace(recipe, selection=[]), f"{subject}, {recipe.name}")
+        whole = replace(recipe, selection=[], training=TrainingRowSettings())
+        scaled, shape = self.prepare(whole, f"{subject}, {recipe.name}")
         return self.add(
             "importance",
             inside=scaled.folder,
@@ -110,7 +112,7 @@ class TableJobs(TrainingJobs, DatasetJobs):
         """Return small pools that show what a text probe achieves with nothing to go on."""
 
         def control(recipe: Recipe, shuffled: bool) -> Pool:
-            small = replace(recipe, members=_CONTROL_MEMBERS)
+            small = replace(recipe, members=_CONTROL_MEMBERS, voting="hard")
             return self.pool(small, *self.prepare(small, subject), subject, 1, shuffled)[0]
 
         pools = {"shuffled": control(recipe, shuffled=True)}

@@ -93,10 +93,12 @@ def member_seconds(learner: Learner, shape: Shape) -> float:
     return registry.seconds_per_member(learner, shape.train_rows, shape.width, shape.classes)
 
 
-def block_limits(learner: Learner, shape: Shape) -> tuple[int, int]:
+def block_limits(learner: Learner, shape: Shape, is_soft: bool) -> tuple[int, int]:
     """Return the most members of one block in all, and on any one split."""
     by_time = int(_BLOCK_SECONDS / member_seconds(learner, shape))
-    return max(_MOST_THREADS, by_time), max(_MOST_THREADS, _BLOCK_VOTES // shape.test_rows)
+    bytes_per_vote = 4 * shape.classes if is_soft else 1
+    by_memory = _BLOCK_VOTES // (shape.test_rows * bytes_per_vote)
+    return max(_MOST_THREADS, by_time), max(_MOST_THREADS, by_memory)
 
 
 def training(learner: Learner, shape: Shape, members: int) -> Cost:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bagmc.config.loading import StudyFile
+from bagmc.datasets.split_settings import TrainingRowSettings
 from bagmc.learners.settings import SamplingSettings
 from bagmc.pipeline import estimates
 from bagmc.pipeline.naming import JobNamer
@@ -38,7 +39,7 @@ class PredictionJobs(RunJobs):
         request, subject = self.request, self.request.new_file.name
         trained = max(request.members, _FEWEST_TRAINED)
         recipe = next(each for each in self.study.recipes if each.name == request.recipe)
-        recipe = replace(recipe, members=trained)
+        recipe = replace(recipe, members=trained, training=TrainingRowSettings())
         if request.members == 1:
             recipe = replace(recipe, sampling=SamplingSettings(replace=False))
         one_ensemble = replace(self.study, repetitions=1, max_size=trained)

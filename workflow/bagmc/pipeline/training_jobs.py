@@ -59,7 +59,7 @@ class TrainingJobs(JobCollection):
         shape, label, vectors = self.shape, f"{recipe.encoding}-{recipe.scaling}", None
         if self._source.has_text:
             encoder = recipe.encoder or TextEncoder("tfidf")
-            vectors = self._embed(encoder, subject).folder.name
+            vectors = self._embed(encoder, recipe.training.train_fraction, subject).folder.name
             shape = replace(shape, width=shape.width + costs.embedding_width(encoder))
             label = f"{encoder.name}-{label}"
         scaled = self.add(
@@ -71,6 +71,7 @@ class TrainingJobs(JobCollection):
             settings={
                 "encoder": vectors,
                 "split": self._dataset.split,
+                "training": recipe.training,
                 "encoding": recipe.encoding,
                 "scaling": recipe.scaling,
                 **self.streams,
@@ -80,7 +81,7 @@ class TrainingJobs(JobCollection):
         )
         return self._select(recipe, scaled, shape, subject) if recipe.selection else scaled, shape
 
-    def _embed(self, encoder: TextEncoder, subject: str) -> Job:
+    def _embed(self, encoder: TextEncoder, train_fraction: float, subject: str) -> Job:
         model = self.model(encoder)
         return self.add(
             "embed",
@@ -93,6 +94,7 @@ class TrainingJobs(JobCollection):
                 "pretrained": model.folder.name if model else None,
                 # A pretrained model learns nothing from the rows, so all splits share its vectors.
                 "split": None if model else self._dataset.split,
+                "train_fraction": 1.0 if model else train_fraction,
                 **self.streams,
             },
             unhashed={"reading": self._source.read.folder.name},
@@ -157,6 +159,7 @@ class TrainingJobs(JobCollection):
                 "learner": learner,
                 "shuffle_labels": shuffled,
                 "sampling": recipe.sampling,
+                "voting": recipe.voting,
                 "single_models": single_models,
                 **self.streams,
             },
@@ -167,8 +170,8 @@ class TrainingJobs(JobCollection):
         trained = [
             Block.named(file.parent.name) for file in whole.folder.glob(f"*/{OUTPUTS['pool']}")
         ]
-        files = []
-        for block in cover(grid, trained, *estimates.block_limits(recipe.learner, shape)):
+        files, limits = [], estimates.block_limits(recipe.learner, shape, recipe.voting == "soft")
+        for block in cover(grid, trained, *limits):
             job = replace(
                 whole,
                 folder=whole.folder / block.name,
@@ -176,7 +179,8 @@ class TrainingJobs(JobCollection):
                 cost=estimates.training(recipe.learner, shape, block.size),
             )
             files.append(str(self.jobs.setdefault(job.folder, job).output))
-        return Pool(files, shape.splits, repetitions, positions, members, full), whole.folder
+        pool = Pool(files, shape.splits, repetitions, positions, members, full)
+        return pool, whole.folder
 
     def _learner(self, recipe: Recipe) -> ResolvedLearner:
         learner = registry.resolve(recipe.learner)

@@ -89,7 +89,9 @@ class PreparedSplit:
             )
 
 
-def write_prepared(path: Path | str, classes: int, splits: Iterable[PreparedSplit]) -> None:
+def write_prepared(
+    path: Path | str, class_names: list[str], splits: Iterable[PreparedSplit]
+) -> None:
     """Write splits as they come, holding one at a time."""
     count = 0
     with ArchiveWriter(path) as archive:
@@ -97,7 +99,7 @@ def write_prepared(path: Path | str, classes: int, splits: Iterable[PreparedSpli
             _write_split(archive, count, split)
             count += 1
             del split  # or it would live on while the next is made
-        archive.write_meta({"splits": count, "classes": classes})
+        archive.write_meta({"splits": count, "classes": class_names})
 
 
 def _write_split(archive: ArchiveWriter, index: int, split: PreparedSplit) -> None:
@@ -120,7 +122,8 @@ class Prepared:
         self._path = path
         with Archive(path) as archive:
             self.splits: int = archive.meta["splits"]
-            self.classes: int = archive.meta["classes"]
+            self.class_names: list[str] = archive.meta["classes"]
+        self.classes = len(self.class_names)
 
     def split(self, split: int) -> SplitData:
         with Archive(self._path) as archive:

@@ -41,7 +41,9 @@ class NewMembers:
                 "Leave out member_weights, or use curve()."
             )
         if matrix.members < 2:
-            raise InputError("One member shows nothing of how members vary. Train more to forecast.")
+            raise InputError(
+                "One member shows nothing of how members vary. Train more to forecast."
+            )
         self.matrix = matrix
         self.row_weights = matrix.row_weights if row_weights is None else row_weights
         self._drawn_weights = self.row_weights
@@ -106,7 +108,9 @@ class NewMembers:
         value, doubt = extrapolated(self._error_within, sizes, self.at_hand)
         # Hoeffding's bound on the variance of a U-statistic.
         variance = self.bagging_variance(within).value * within / self.at_hand + doubt**2
-        return Figure(np.clip(value, 0, 1), np.sqrt(variance), self.degrees_of_freedom, bounds=(0, 1))
+        return Figure(
+            np.clip(value, 0, 1), np.sqrt(variance), self.degrees_of_freedom, bounds=(0, 1)
+        )
 
     def limit_error(self) -> Figure:
         """Return the error of an ensemble of unlimited members."""
@@ -119,7 +123,9 @@ class NewMembers:
         # Both err with the same rows. What they share is the smaller of their two variances.
         shared = self.bagging_variance(np.maximum(sizes, self.at_hand)).value
         variance = np.maximum(limit.se**2 - error.se**2, 0)
-        variance = np.where(np.atleast_1d(sizes) > self.half, np.maximum(variance, shared / 4), variance)
+        variance = np.where(
+            np.atleast_1d(sizes) > self.half, np.maximum(variance, shared / 4), variance
+        )
         value = error.value - limit.value
         return Figure(value, np.sqrt(variance), self.degrees_of_freedom, bounds=(-1, 1))
 
@@ -130,7 +136,9 @@ class NewMembers:
     def ampmc_variance(self, sizes: "ArrayLike") -> Figure:
         """Return the variance of the error if each row draws new members of its own."""
         weights = self.row_weights**2 / 2
-        return self._modelled(np.atleast_1d(sizes), self._truth, weights, lambda each: each.one_wrong)
+        return self._modelled(
+            np.atleast_1d(sizes), self._truth, weights, lambda each: each.one_wrong
+        )
 
     def variance_ratio(self, sizes: "ArrayLike") -> Figure:
         """Return bagging's variance over AmpMC's. It is NaN where every row is decided."""
@@ -178,7 +186,9 @@ class NewMembers:
         groups = np.unique(self._groups[:count]).tolist()
         for group in groups:
             if group not in self._drawn:
-                self._drawn[group] = draw_pairs(self._support, self._drawn_weights, self._ladder[self._groups == group])
+                self._drawn[group] = draw_pairs(
+                    self._support, self._drawn_weights, self._ladder[self._groups == group]
+                )
         return self._ladder[:count], [self._drawn[group] for group in groups]
 
     def _mean_disagreement(self, sizes: np.ndarray) -> np.ndarray:
@@ -200,7 +210,9 @@ class NewMembers:
         on_ladder = margins.disagreement(self._as_counted(ladder), weights).value
         factors = self._factors(sizes, on_ladder, weights, chances)
         found = margins.disagreement(self._as_counted(sizes), weights)
-        return Figure(found.value * factors, found.se * factors, self.degrees_of_freedom, found.scale)
+        return Figure(
+            found.value * factors, found.se * factors, self.degrees_of_freedom, found.scale
+        )
 
     def _factors(
         self,
@@ -232,9 +244,12 @@ class NewMembers:
         squares, count = self._drawn_weights**2 / 2, len(ladder)
         apart = np.concatenate([each.one_wrong @ squares[each.rows] for each in drawn])[:count]
         together = np.concatenate([each.errors.var(axis=1, ddof=1).mean(axis=0) for each in drawn])
-        draws = np.concatenate([
-            np.full(len(each.sizes), len(each.errors) * (each.errors.shape[1] - 1)) for each in drawn
-        ])[:count]
+        draws = np.concatenate(
+            [
+                np.full(len(each.sizes), len(each.errors) * (each.errors.shape[1] - 1))
+                for each in drawn
+            ]
+        )[:count]
         members = self.matrix.members
         overlap = self.overlap(ladder)
         excess = (together[:count] / np.where(apart > 0, apart, np.nan) - 1) / overlap

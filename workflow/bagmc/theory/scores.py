@@ -58,7 +58,9 @@ def _areas(
             row = order[place]
             hits += positives[row]
             flagged += weights[row]
-            if flagged and (not place or values[ensemble, order[place - 1]] < values[ensemble, row]):
+            if flagged and (
+                not place or values[ensemble, order[place - 1]] < values[ensemble, row]
+            ):
                 roc += (flagged - hits - earlier_misses) * (hits + earlier_hits) / 2
                 precision += (hits - earlier_hits) * hits / flagged
                 earlier_hits, earlier_misses = hits, flagged - hits

@@ -84,7 +84,9 @@ class Contest:
         matrix = support.matrix
         self._symmetric, self._observed = symmetric, matrix.observed
         self._members = matrix.observed_members
-        self._leads = np.empty((matrix.members, matrix.rows), np.float32 if matrix.soft else np.int8)
+        self._leads = np.empty(
+            (matrix.members, matrix.rows), np.float32 if matrix.soft else np.int8
+        )
         for rows in spans(matrix.rows, max(1, _VOTES_AT_ONCE // matrix.members)):
             pair = support.of(np.arange(rows.start, rows.stop), ballots[:, rows])
             np.subtract(pair[:, 0], pair[:, 1], out=self._leads[:, rows], casting="unsafe")

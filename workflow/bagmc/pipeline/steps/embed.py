@@ -9,6 +9,7 @@ from bagmc.archive import ArchiveWriter
 from bagmc.datasets.split_settings import SplitSettings
 from bagmc.datasets.splits import SplitRows, make_splits
 from bagmc.datasets.table import Table
+from bagmc.datasets.training_rows import with_fewer_rows
 from bagmc.preprocessing.corpus import Corpus
 from bagmc.preprocessing.extras import require_extra
 from bagmc.preprocessing.settings import TextEncoder
@@ -27,6 +28,7 @@ def run(
     split: SplitSettings | None,
     seed: int,
     dataset: str,
+    train_fraction: float = 1.0,
 ) -> None:
     """An encoder that fits nothing is given no `split`, and its vectors serve every split."""
     options = dict(encoder.options)
@@ -39,6 +41,8 @@ def run(
     splits = make_splits(source, split, seed, dataset) if split else [_NO_ROWS]
     with ArchiveWriter(output) as archive:
         for number, rows in enumerate(splits):
+            stream = derive_seed(seed, dataset, number, "training rows")
+            rows = with_fewer_rows(source, rows, train_fraction, stream)
             encoder_seed = derive_seed(seed, dataset, number, "encoder")
             for index, column in enumerate(source.columns):
                 if column.kind == "text":

@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from bagmc.learners.bootstrap import member_seeds
 from bagmc.learners.pool import SplitVotes, write_block
@@ -9,6 +10,7 @@ from bagmc.learners.progress import ProgressLog
 from bagmc.learners.settings import ResolvedLearner, SamplingSettings
 from bagmc.learners.training import (
     ShuffledTrainer,
+    likeliest,
     make_trainer,
     sampling_of,
     train_in_batches,
@@ -29,6 +31,7 @@ def run(
     repetitions: tuple[int, int],
     positions: tuple[int, int],
     sampling: SamplingSettings,
+    voting: str = "hard",
     shuffle_labels: bool = False,
     single_models: int = 1,
 ) -> None:
@@ -36,23 +39,31 @@ def run(
     numbers, grid = range(*splits), (range(*repetitions), range(*positions))
     progress = ProgressLog(len(numbers) * len(grid[0]) * len(grid[1]), "members trained")
 
+    learner, is_soft = learner.for_classes(source.class_names), voting == "soft"
+
     def train(split: int) -> SplitVotes:
         data = source.split(split)
         x, y = data.train_x, data.train_y
+        trainer: Any
         if shuffle_labels:
             trainer = ShuffledTrainer(learner, x, y, source.classes, sampling)
-            vote = partial(trainer.votes, data.test_x, threads=threads)
         else:
-            votes_of = make_trainer(learner, x, y, source.classes, threads).votes
-            vote = partial(votes_of, data.test_x, threads=threads)
-            if sampling != SamplingSettings():
-                vote = partial(vote, sampling=sampling_of(sampling, y))
+            trainer = make_trainer(learner, x, y, source.classes, threads)
+        ask = partial(
+            trainer.probabilities if is_soft else trainer.votes, data.test_x, threads=threads
+        )
+        if sampling != SamplingSettings() and not shuffle_labels:
+            ask = partial(ask, sampling=sampling_of(sampling, y))
         seeds = member_seeds(derive_seed(seed, dataset, split, "members"), *grid)
-        votes = train_in_batches(vote, seeds, threads, progress)
-        singles = None
+        members, singles = train_in_batches(ask, seeds, threads, progress), None
         if single_models and repetitions[0] == positions[0] == 0:
             stream = derive_seed(seed, dataset, split, "single")
-            singles = train_single_models(partial(vote, bootstrap=False), stream, single_models)
-        return SplitVotes(votes, data.test_y, data.test_rows, singles)
+            singles = train_single_models(partial(ask, bootstrap=False), stream, single_models)
+        if not is_soft:
+            return SplitVotes(members, data.test_y, data.test_rows, singles)
+        single_votes = None if singles is None else likeliest(singles)
+        return SplitVotes(
+            likeliest(members), data.test_y, data.test_rows, single_votes, members, singles
+        )
 
     write_block(output, numbers, *grid, source.classes, map(train, numbers))

@@ -1,12 +1,15 @@
 """Split a table, then encode and scale each split by what its training rows show."""
 
+from itertools import starmap
 from pathlib import Path
 
-from bagmc.datasets.split_settings import SplitSettings
-from bagmc.datasets.splits import make_splits, split_notices
+from bagmc.datasets.split_settings import SplitSettings, TrainingRowSettings
+from bagmc.datasets.splits import SplitRows, make_splits, split_notices
 from bagmc.datasets.table import Table
+from bagmc.datasets.training_rows import with_fewer_rows, with_label_noise
 from bagmc.preprocessing.assembly import prepare_split
-from bagmc.preprocessing.prepared import write_prepared
+from bagmc.preprocessing.prepared import PreparedSplit, write_prepared
+from bagmc.seeds import derive_seed
 
 
 def run(
@@ -19,12 +22,17 @@ def run(
     dataset: str,
     encoding: str,
     scaling: str,
+    training: TrainingRowSettings,
 ) -> None:
     source = Table.load(table)
     for notice in split_notices(source, split):
         print(f"notice: {dataset}: {notice.text}")
-    splits = (
-        prepare_split(dataset, source, rows, encoding, scaling, vectors, index)
-        for index, rows in enumerate(make_splits(source, split, seed, dataset))
-    )
-    write_prepared(output, len(source.classes), splits)
+
+    def prepare(index: int, rows: SplitRows) -> PreparedSplit:
+        stream = derive_seed(seed, dataset, index, "training rows")
+        rows = with_fewer_rows(source, rows, training.train_fraction, stream)
+        noisy = with_label_noise(source, rows, training.label_noise, stream)
+        return prepare_split(dataset, noisy, rows, encoding, scaling, vectors, index)
+
+    splits = enumerate(make_splits(source, split, seed, dataset))
+    write_prepared(output, source.classes, starmap(prepare, splits))

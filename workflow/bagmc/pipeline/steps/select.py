@@ -30,7 +30,7 @@ def run(
                 narrowed.data.train_y,
                 source.classes,
                 [feature for feature in narrowed.features if feature.selected],
-                learner,
+                learner and learner.for_classes(source.class_names),
                 dataset,
                 split,
                 derive_seed(seed, dataset, split, "selection", step.method),
@@ -44,4 +44,4 @@ def run(
         progress.advance()
         return narrowed
 
-    write_prepared(output, source.classes, map(select, range(source.splits)))
+    write_prepared(output, source.class_names, map(select, range(source.splits)))
