@@ -1,50 +1,72 @@
-"""The table that `bagmc predict` writes."""
+"""The table that `bagmc predict` writes. No figure of a row depends on the other rows."""
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from bagmc.datasets.table import Table
+from bagmc.learners.pool import SplitVotes
 from bagmc.learners.vote_counts import count_votes
 from bagmc.stats.probabilities import smoothed_shares
-from bagmc.theory.margins import Margins
+from bagmc.threads import spans
+
+_CELLS_AT_ONCE = 2**22
 
 
-def score_new_rows(table: Table, votes: np.ndarray, members: int) -> pd.DataFrame:
-    """Let the first `members` of `votes[member, row]` decide the table's test rows.
-
-    No figure of a row depends on which other rows there are.
-    """
+def score_new_rows(table: Table, pool: SplitVotes, members: int) -> pd.DataFrame:
+    """Let the pool's first `members` decide the table's test rows."""
     classes = len(table.classes)
-    counts = count_votes(votes[:members], classes)
-    winners = _winners(votes[:members], counts)
-    probabilities = smoothed_shares(counts, members, classes)
-    if members == 1:
-        flips = np.mean(votes[1:] != winners, axis=0)
+    if pool.probabilities is None:
+        totals = count_votes(pool.votes[:members], classes)
     else:
-        margins = Margins.from_counts(count_votes(votes, classes), fit=False)
-        flips = margins.flip_probabilities(members)
+        totals = pool.probabilities[:members].sum(axis=0, dtype=float)
+    winners = _winners(pool.votes[:members], totals)
+    is_one_estimate = members == 1 and pool.probabilities is not None
+    probabilities = totals if is_one_estimate else smoothed_shares(totals, members, classes)
+    by_name = sorted(zip(table.classes, probabilities.T, strict=True), key=lambda pair: pair[0])
     scores = pd.DataFrame(
         {
             "line": table.lines[table.is_test],
             "prediction": np.array(table.classes, object)[winners],
-            "probability": probabilities[np.arange(len(winners)), winners],
+            "probability": probabilities.max(axis=1),
+            **{f"probability_{name}": values for name, values in by_name},
+            "flip_probability": flip_chances(pool, classes, winners, members),
         }
-        | {
-            f"probability_{name}": probabilities[:, number]
-            for name, number in sorted(zip(table.classes, range(classes), strict=True))
-        }
-        | {"flip_probability": flips}
     ).round(6)
     if name := table.identifier:
         scores.insert(1, f"{name} (identifier)" if name in scores else name, table.identifiers)
     return scores
 
 
-def _winners(votes: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _winners(votes: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """A tie goes to the first member that voted for a leader: as fair as a draw, and repeatable."""
-    leading = counts == counts.max(axis=1, keepdims=True)
+    leading = totals == totals.max(axis=1, keepdims=True)
     winners = leading.argmax(axis=1)
     tied = np.flatnonzero(leading.sum(axis=1) > 1)
-    first_voters = leading[tied, votes[:, tied]].argmax(axis=0)
-    winners[tied] = votes[first_voters, tied]
+    for_a_leader = leading[tied, votes[:, tied]]
+    first_choices = votes[for_a_leader.argmax(axis=0), tied]
+    winners[tied] = np.where(for_a_leader.any(axis=0), first_choices, winners[tied])
     return winners
+
+
+def flip_chances(pool: SplitVotes, classes: int, winners: np.ndarray, size: int) -> np.ndarray:
+    """Return each row's chance that a new ensemble of `size` does not choose its winner.
+
+    The winner's lead over the closest rival is near normal, with the noise of both the new members
+    and the pool. Unlike two ensembles' disagreement, this allows for what was in fact decided.
+    """
+    members, rows = pool.votes.shape
+    if size == 1:
+        return np.mean(pool.votes[1:] != winners, axis=0)
+    deviates = np.empty(rows)
+    for part in spans(rows, max(1, _CELLS_AT_ONCE // (members * classes))):
+        if pool.probabilities is None:
+            support = np.equal.outer(pool.votes[:, part], np.arange(classes)).astype(np.float32)
+        else:
+            support = pool.probabilities[:, part]
+        leads = np.take_along_axis(support, winners[None, part, None], axis=2) - support
+        squares = np.square(leads).mean(axis=0, dtype=float)
+        by_rival = leads.mean(axis=0, dtype=float) / np.sqrt(np.maximum(squares, 1e-30))
+        np.put_along_axis(by_rival, winners[part, None], np.inf, axis=1)
+        deviates[part] = by_rival.min(axis=1)
+    return ndtr(-deviates / np.sqrt(1 / members + 1 / size))

@@ -8,4 +8,4 @@ from bagmc.results.new_row_scores import score_new_rows
 
 
 def run(output: Path, threads: int, table: Path, pool: Pool, members: int) -> None:
-    score_new_rows(Table.load(table), pool.split(0).votes, members).to_parquet(output, index=False)
+    score_new_rows(Table.load(table), pool.split(0), members).to_parquet(output, index=False)

@@ -12,6 +12,9 @@ from bagmc.preprocessing.prepared import PreparedSplit, write_prepared
 from bagmc.seeds import derive_seed
 
 
+_AS_THEY_ARE = TrainingRowSettings()
+
+
 def run(
     output: Path,
     threads: int,
@@ -22,7 +25,7 @@ def run(
     dataset: str,
     encoding: str,
     scaling: str,
-    training: TrainingRowSettings,
+    training: TrainingRowSettings = _AS_THEY_ARE,
 ) -> None:
     source = Table.load(table)
     for notice in split_notices(source, split):
