@@ -101,7 +101,7 @@ class Pipeline:
             splits=splits,
             repetitions=repetitions,
             positions=positions,
-            **{"sampling": {}} | options,
+            **options,
         )
 
 

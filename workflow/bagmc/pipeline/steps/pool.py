@@ -20,6 +20,9 @@ from bagmc.preprocessing.prepared import Prepared
 from bagmc.seeds import derive_seed
 
 
+_BOOTSTRAP = SamplingSettings()
+
+
 def run(
     output: Path,
     threads: int,
@@ -30,7 +33,7 @@ def run(
     splits: tuple[int, int],
     repetitions: tuple[int, int],
     positions: tuple[int, int],
-    sampling: SamplingSettings,
+    sampling: SamplingSettings = _BOOTSTRAP,
     voting: str = "hard",
     shuffle_labels: bool = False,
     single_models: int = 1,
