@@ -4,9 +4,11 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # Every job imports this module, and `typing` is slow to import.
 if TYPE_CHECKING:
+    from bagmc.classifiers.ampmc import AmpMCClassifier
+    from bagmc.classifiers.bagged_trees import BaggedTreesClassifier
+    from bagmc.classifiers.random_forest import RandomForestClassifier
     from bagmc.datasets.frame import read
     from bagmc.errors import InputError
-    from bagmc.learners.estimators import AmpMCClassifier, BaggedTreesClassifier
     from bagmc.preprocessing.transformer import TableEncoder
     from bagmc.results.loading import load
     from bagmc.theory.matrix import MonteCarloMatrix
@@ -16,6 +18,7 @@ __all__ = [
     "BaggedTreesClassifier",
     "InputError",
     "MonteCarloMatrix",
+    "RandomForestClassifier",
     "TableEncoder",
     "load",
     "read",
@@ -23,10 +26,11 @@ __all__ = [
 
 # Loaded on first use, because every job of the workflow pays for what this package imports.
 _HOMES = {
-    "AmpMCClassifier": "bagmc.learners.estimators",
-    "BaggedTreesClassifier": "bagmc.learners.estimators",
+    "AmpMCClassifier": "bagmc.classifiers.ampmc",
+    "BaggedTreesClassifier": "bagmc.classifiers.bagged_trees",
     "InputError": "bagmc.errors",
     "MonteCarloMatrix": "bagmc.theory.matrix",
+    "RandomForestClassifier": "bagmc.classifiers.random_forest",
     "TableEncoder": "bagmc.preprocessing.transformer",
     "load": "bagmc.results.loading",
     "read": "bagmc.datasets.frame",

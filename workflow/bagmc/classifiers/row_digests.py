@@ -1,6 +1,5 @@
-"""Random streams that belong to a row, so that its prediction is the same in any batch."""
+"""Digests that seed a row's own draws, so that its prediction is the same in any batch."""
 
-from collections.abc import Iterator
 from numbers import Real
 from typing import Any
 
@@ -9,27 +8,34 @@ import pandas as pd
 from scipy.sparse import coo_array, issparse
 
 from bagmc.learners.bootstrap import random_bits
+from bagmc.threads import spans
+
+_CELLS_AT_ONCE = 1 << 16
 
 
-def row_seeds(X: Any, seed: int) -> np.ndarray:
-    """Return a seed for each row that follows from its values alone, however they are stored."""
+def row_digests(X: Any) -> np.ndarray:
+    """Return 64 bits for each row that follow from its values alone, however they are stored."""
     if issparse(X):
         cells = coo_array(X, copy=True)
         cells.sum_duplicates()
         sums = np.zeros(X.shape[0], np.uint64)
         np.add.at(sums, cells.row, _cell_digests(_bits(cells.data), cells.col))
-    else:
-        sums = np.zeros(len(X), np.uint64)
-        for column, values in enumerate(_columns(X)):
-            sums += _cell_digests(_bits(values), np.array([column]))
-    return random_bits(np.uint64(seed), sums)
-
-
-def _columns(X: Any) -> Iterator[np.ndarray]:
+        return sums
     if isinstance(X, pd.DataFrame):
-        return (column.to_numpy() for _, column in X.items())
-    array = np.asarray(X, object if isinstance(X, list | tuple) else None)
-    return iter(array.reshape(len(array), -1).T)
+        columns = (column.to_numpy() for _, column in X.items())
+        digests = (_cell_digests(_bits(cells), np.array([at])) for at, cells in enumerate(columns))
+        return sum(digests, np.zeros(len(X), np.uint64))
+    table = np.asarray(X, object if isinstance(X, list | tuple) else None).reshape(len(X), -1)
+    places = np.arange(table.shape[1])
+    blocks = (table[rows] for rows in spans(len(X), 1 + _CELLS_AT_ONCE // max(1, len(places))))
+    bits = (_bits(block.ravel()).reshape(block.shape) for block in blocks)
+    return np.concatenate([_cell_digests(block, places).sum(axis=1) for block in bits])
+
+
+def without_repeats(digests: np.ndarray) -> np.ndarray:
+    """Give the second, third and later occurrences of a digest new ones of their own."""
+    earlier = pd.Series(digests).groupby(digests).cumcount().to_numpy(np.uint64)
+    return np.where(earlier, random_bits(digests, earlier), digests)
 
 
 def _bits(values: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""The scikit-learn classifiers: random forests, bagged trees and AmpMC."""
