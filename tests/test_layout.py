@@ -11,8 +11,8 @@ from bagmc.pipeline.digests import FileMemo
 from bagmc.pipeline.fingerprints import Fingerprints, read_syntax
 
 ORDER = [
-    *("io", "datasets", "learners", "preprocessing", "theory", "experiments", "config"),
-    *("stats", "results", "report", "pipeline", "cli"),
+    *("io", "datasets", "learners", "preprocessing", "theory", "classifiers", "experiments"),
+    *("config", "stats", "results", "report", "pipeline", "cli"),
 ]
 STEPS = "bagmc.pipeline.steps"
 

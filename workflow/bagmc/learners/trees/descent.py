@@ -15,11 +15,11 @@ A node is known by the place of its key. A leaf is its own child, and has a key 
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
 from bagmc.compiled import compiled, inlined
-from bagmc.learners.bootstrap import Sampling
+from bagmc.learners.bootstrap import Sampling, drawn_row, random_bits
 from bagmc.learners.trees.layout import LEAF
-from bagmc.learners.trees.sampling import drawn_row
 from bagmc.learners.trees.simd import load, pointer, store
 
 COLUMN, CHILD, OUTCOME = 2, 4, 6
@@ -29,6 +29,9 @@ NOWHERE = 0
 CLASSES_AT_ONCE = 4
 WALKERS_AT_ONCE = 4
 _STEPS_AT_ONCE = 4
+
+register_jitable(forceinline=True)(random_bits)
+register_jitable(forceinline=True)(drawn_row)
 
 
 @compiled

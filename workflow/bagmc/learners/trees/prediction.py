@@ -19,7 +19,7 @@ from bagmc.learners.trees.descent import (
 )
 from bagmc.learners.trees.forest import Forest
 from bagmc.learners.trees.layout import LEAF
-from bagmc.threads import in_pieces, spans
+from bagmc.threads import in_pieces
 
 _BLOCK_BYTES = 1 << 18
 """A block's keys stay in the CPU's second cache."""

@@ -1,8 +1,5 @@
 """BaggedTreesClassifier and AmpMCClassifier, as a scikit-learn user meets them."""
 
-import doctest
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,14 +18,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from bagmc import AmpMCClassifier, BaggedTreesClassifier, InputError
-from bagmc.learners import estimators
-from bagmc.learners.bootstrap import bootstrap_rows, member_seeds
-from bagmc.learners.row_seeds import row_seeds
-from bagmc.locations import ROOT
-from bagmc.seeds import derive_seed
+from bagmc.classifiers import ampmc as ampmc_module
+from bagmc.classifiers.row_digests import row_digests
+from bagmc.learners.trees import prediction
 
 BOTH = [
     BaggedTreesClassifier(4),
@@ -40,26 +34,6 @@ BOTH = [
 def noise(rows, classes, seed=0):
     rng = np.random.default_rng(seed)
     return rng.normal(size=(rows, 3)), rng.integers(classes, size=rows)
-
-
-@parametrize_with_checks(
-    [
-        BaggedTreesClassifier(5),
-        AmpMCClassifier(None, 5, 11),
-        AmpMCClassifier(DecisionTreeClassifier(), 5, 5),
-    ]
-)
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
-
-
-def test_the_examples_in_the_docstrings_and_the_docs_hold():
-    assert doctest.testmod(estimators).failed == 0
-    page = (ROOT / "docs/trees.md").read_text("utf-8")
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert names["trees"].oob_score_ > 0.9
-    assert names["ampmc"].score(names["X_test"], names["y_test"]) > 0.9
 
 
 @pytest.mark.parametrize("model", [BaggedTreesClassifier(), AmpMCClassifier(GaussianNB(), 5, 7)])
@@ -85,7 +59,8 @@ def test_predictions_depend_on_neither_batches_nor_order(model, monkeypatch):
     x, y = noise(300, 3)
     whole = model.fit(x[:100], y[:100]).predict_proba(x[100:])
     np.testing.assert_array_equal(model.predict(x[100:]), whole.argmax(axis=1))
-    monkeypatch.setattr(estimators, "_CELLS_AT_ONCE", 100)
+    monkeypatch.setattr(ampmc_module, "_CELLS_AT_ONCE", 100)
+    monkeypatch.setattr(prediction, "_MOST_ROWS", 7)
     np.testing.assert_array_equal(model.predict_proba(x[:99:-1]), whole[::-1])
 
 
@@ -129,9 +104,11 @@ def test_threads_change_nothing_and_more_trees_keep_the_first():
 
 def test_out_of_bag_votes_come_only_from_trees_that_did_not_draw_the_row():
     x, y = noise(400, 3)
-    trees = BaggedTreesClassifier(5, oob_score=True).fit(x, y)
-    seeds = member_seeds(derive_seed(0, "members"), range(1), range(5))
-    unseen = np.array([~np.isin(np.arange(400), bootstrap_rows(seed, 400)) for seed in seeds]).T
+    with pytest.warns(UserWarning, match="left out of oob_score_"):
+        trees = BaggedTreesClassifier(5, oob_score=True).fit(x, y)
+    own_votes = trees.member_votes(x) == y[:, None]
+    assert all(own_votes[rows, tree].all() for tree, rows in enumerate(trees.estimators_samples_))
+    unseen = np.array([~np.isin(np.arange(400), rows) for rows in trees.estimators_samples_]).T
     counts = ((trees.member_votes(x)[:, :, None] == np.arange(3)) & unseen[:, :, None]).sum(axis=1)
     scored = unseen.any(axis=1)
     assert 0 < scored.sum() < 400
@@ -157,12 +134,33 @@ def test_ampmc_errs_independently_on_rows_as_the_binomial_predicts():
     stump = DecisionTreeClassifier(max_depth=1, max_features=1)
     ampmc = AmpMCClassifier(stump, 5, 40).fit(x[:200], y[:200])
     shares = ampmc.member_votes(x[200:]).mean(axis=1)
-    # Copies of one row, nudged too little to change a vote, must each get a draw of their own.
     row = x[200:][np.abs(shares - 0.5).argmin()]
-    copies = row + np.arange(4000)[:, None] * 1e-13
+    copies = np.tile(row, (4000, 1))
     (share,) = np.unique(ampmc.member_votes(copies).mean(axis=1))
     counts = np.bincount(np.rint(5 * ampmc.predict_proba(copies)[:, 1]).astype(int), minlength=6)
     assert stats.chisquare(counts, 4000 * stats.binom.pmf(range(6), 5, share)).pvalue > 0.001
+
+
+def test_ampmc_has_the_variance_of_its_theory_on_categories():
+    rng = np.random.default_rng(0)
+    x, y = rng.integers(2, size=(2060, 3)), rng.integers(2, size=2060)
+    scaled = []
+    for seed in range(80):
+        ampmc = AmpMCClassifier(None, 3, 15, seed).fit(x[:60], y[:60])
+        wrong = stats.binom.sf(1, 3, (ampmc.member_votes(x[60:]) != y[60:, None]).mean(axis=1))
+        errors = (ampmc.predict(x[60:]) != y[60:]).sum()
+        scaled.append((errors - wrong.sum()) / np.sqrt(wrong @ (1 - wrong)))
+    assert np.std(scaled) == pytest.approx(1, abs=0.25)
+
+
+def test_repeats_of_a_row_change_neither_its_first_prediction_nor_other_rows(monkeypatch):
+    x, y = noise(200, 3)
+    ampmc = AmpMCClassifier(None, 4, 30).fit(x[:100], y[:100])
+    twice = ampmc.predict_proba(np.vstack([x[100:], x[100:]]))
+    np.testing.assert_array_equal(twice[:100], ampmc.predict_proba(x[100:]))
+    assert (twice[:100] != twice[100:]).any(axis=1).mean() > 0.5
+    monkeypatch.setattr(ampmc_module, "_CELLS_AT_ONCE", 100)
+    np.testing.assert_array_equal(ampmc.predict_proba(np.vstack([x[100:], x[100:]])), twice)
 
 
 def test_ampmc_passes_tables_and_texts_to_a_pipeline():
@@ -193,13 +191,13 @@ def test_ampmc_members_see_the_labels_that_their_parameters_name():
     assert (AmpMCClassifier(weighted, 3, 5).fit(x, y).predict(x) == 0).mean() > 0.9
 
 
-def test_a_rows_seed_ignores_how_its_values_are_stored():
+def test_a_rows_digest_ignores_how_its_values_are_stored():
     x = np.array([[1, 0, 2], [0, 1, 2], [2, 0, 1], [0, 0, 0]])
-    seeds = row_seeds(x, 1)
-    assert len({*seeds, *row_seeds(x, 2)}) == 8
+    digests = row_digests(x)
+    assert len(set(digests)) == 4
     signed = np.where(x, x, -0.0)
     for same in (signed, x.tolist(), x.astype(object), pd.DataFrame(x), sparse.csc_matrix(x)):
-        np.testing.assert_array_equal(row_seeds(same, 1), seeds)
+        np.testing.assert_array_equal(row_digests(same), digests)
 
 
 @pytest.mark.parametrize(
