@@ -23,7 +23,10 @@ _ROWS_PER_TASK = 128
 
 
 class Pluralities:
-    """The votes on multiclass rows. `shares[row]` has the true class's share first."""
+    """The votes on multiclass rows. `shares[row]` has the true class's share first.
+
+    Where a row's shares sum to less than 1, the other members abstain.
+    """
 
     def __init__(self, shares: np.ndarray, weights: np.ndarray, threads: int) -> None:
         # Rows with equal shares are solved once, and the kernels want the shares to fall.
@@ -43,6 +46,8 @@ class Pluralities:
         for band in np.unique(bands):
             self._solve(band, new[bands == band])
         errors = np.column_stack([self._errors[size] for size in sizes.tolist()])
+        all_abstain = np.maximum(1 - self._shares.sum(axis=1, keepdims=True), 0) ** sizes
+        errors += all_abstain * (1 - errors)
         errors[errors < _ROUNDING] = 0
         errors[errors > 1 - _ROUNDING] = 1
         return errors[self._pattern_of]
@@ -152,7 +157,7 @@ def _win_transforms(
     points = len(roots) // 2 + 1
     rates = shares * mean
     # Classes that cannot reach the leader's fewest votes are beaten from the start.
-    running, outsiders = 0, 0.0
+    running, outsiders = 0, max(0.0, mean - rates.sum())  # So are members that abstain.
     for rate in rates:
         if rate > 0 and rate + 9 * math.sqrt(rate) + 20 > _fewest(rates[0]):
             running += 1

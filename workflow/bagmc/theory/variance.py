@@ -10,6 +10,7 @@ from itertools import chain, combinations_with_replacement
 import numpy as np
 
 from bagmc.learners.vote_counts import count_votes, win_chances
+from bagmc.theory.redraws import redraw
 from bagmc.theory.series import row_covariances
 from bagmc.theory.votes import VoteMatrix
 from bagmc.theory.voting import bagging_errors, with_replacement
@@ -21,7 +22,8 @@ _COARSEST_ESTIMATE = 0.25
 _MAX_ENUMERATED_VOTES = 5_000_000
 _FEWEST_REDRAWS, _MOST_REDRAWS = 2_000, 20_000
 _REDRAWN_ROWS = 1_000_000
-_SIZE_GROUPS = (127, 1023, 8191)
+_SIZE_GROUPS = (127, 1023)
+"""Past the last of these, members are drawn as counts and not one by one."""
 _DECIDED = 1e-7
 """A row whose outcome has less variance than this is left out of the redraws."""
 
@@ -34,7 +36,7 @@ class Moments:
     bagging_variance: np.ndarray
     ampmc_variance: np.ndarray
     estimated: np.ndarray
-    """Whether bagging's variance is an estimate."""
+    """Whether bagging's variance is an estimate; for soft votes, the other figures too."""
     bagging_variance_se: np.ndarray
     """That estimate's standard error; 0 where the variance is exact."""
 
@@ -46,15 +48,25 @@ class Moments:
 def moments(matrix: VoteMatrix, sizes: np.ndarray, seed: int = 0) -> Moments:
     """Return the moments at each size. The seed matters only to estimates."""
     sizes, places = np.unique(sizes, return_inverse=True)
-    errors = matrix.row_errors(sizes)
+    matrix.require_labels()
+    if matrix.soft:
+        errors, bagging, standard_error = redraw(matrix, sizes, seed)
+    else:
+        errors = matrix.hard_vote_errors(sizes)
     mean = matrix.row_weights @ errors
     ampmc = matrix.row_weights**2 @ (errors * (1 - errors))
-    bagging = _exact_variances(matrix, sizes, mean, ampmc)
-    estimated, standard_error = np.isnan(bagging), np.zeros(len(sizes))
-    if estimated.any():
-        bagging[estimated], standard_error[estimated] = _redrawn_variances(
-            matrix, sizes[estimated], errors[:, estimated], seed
-        )
+    if matrix.soft:
+        estimated = sizes > 1
+    elif matrix.observed is not None:  # No ensemble's votes are known on all rows.
+        bagging = standard_error = np.full(len(sizes), np.nan)
+        estimated = np.zeros(len(sizes), bool)
+    else:
+        bagging = _exact_variances(matrix, sizes, mean, ampmc)
+        estimated, standard_error = np.isnan(bagging), np.zeros(len(sizes))
+        if estimated.any():
+            bagging[estimated], standard_error[estimated] = _redrawn_variances(
+                matrix, sizes[estimated], errors[:, estimated], seed
+            )
     found = (mean, np.maximum(bagging, 0), ampmc, estimated, standard_error)
     return Moments(*(values[places] for values in found))
 
@@ -105,7 +117,7 @@ def _enumerated_variance(matrix: VoteMatrix, size: int, mean: float) -> float:
     for some in spans(len(ensembles), max(1, 2**16 // matrix.rows)):
         ballots = matrix.ballots[ensembles[some].T].reshape(size, -1)
         counts = count_votes(ballots, matrix.shares.shape[1])
-        wrong = 1 - win_chances(counts)[:, 0].reshape(-1, matrix.rows)
+        wrong = 1 - (win_chances(counts)[:, 0] * (counts[:, 0] > 0)).reshape(-1, matrix.rows)
         from_ties = (wrong * (1 - wrong)) @ matrix.row_weights**2
         variance += chances[some] @ ((wrong @ matrix.row_weights - mean) ** 2 + from_ties)
     return variance
@@ -117,15 +129,35 @@ def _redrawn_variances(
     """Return the variance of redrawn ensembles about the exact mean, and its standard error."""
     runs = min(max(_REDRAWN_ROWS // matrix.rows, _FEWEST_REDRAWS), _MOST_REDRAWS)
     choose = with_replacement(matrix, runs, seed)
-    squares = np.empty((runs, len(sizes)))
+    variances, standard_errors = np.zeros((2, len(sizes)))
     # Large sizes leave fewer rows in doubt, so they are counted apart, on those rows alone.
     groups = np.searchsorted(_SIZE_GROUPS, sizes)
     for number in np.unique(groups):
         group = groups == number
         errors = row_errors[:, group]
         in_doubt = (errors * (1 - errors)).max(axis=1) > _DECIDED
-        found = bagging_errors(matrix, sizes[group], runs, choose, seed, in_doubt)
-        squares[:, group] = (found - np.where(in_doubt, matrix.row_weights, 0) @ errors) ** 2
+        if number < len(_SIZE_GROUPS):
+            found = bagging_errors(matrix, sizes[group], runs, choose, seed, in_doubt)
+            squares = (found - np.where(in_doubt, matrix.row_weights, 0) @ errors) ** 2
+            variances[group] = squares.mean(axis=0)
+            standard_errors[group] = squares.std(axis=0, ddof=1) / math.sqrt(runs)
+        elif in_doubt.any():
+            soft = _as_soft(matrix, in_doubt, sizes[group].min())
+            _, variances[group], standard_errors[group] = redraw(soft, sizes[group], seed, runs)
     # A row may flip too rarely to be seen in any redraw, which would add up to this much.
-    unseen = matrix.row_weights.max() ** 2 / runs
-    return squares.mean(axis=0), np.hypot(squares.std(axis=0, ddof=1) / math.sqrt(runs), unseen)
+    return variances, np.hypot(standard_errors, matrix.row_weights.max() ** 2 / runs)
+
+
+def _as_soft(matrix: VoteMatrix, rows: np.ndarray, size: int) -> VoteMatrix:
+    """Return some rows' ballots as probabilities of 0 and 1, for those that can win at `size`."""
+    roots = np.sqrt(matrix.shares[rows])
+    can_win = size * (roots.max(axis=1, keepdims=True) - roots) ** 2 < -math.log(_DECIDED)
+    candidates = max(2, np.flatnonzero(can_win.any(axis=0))[-1] + 1)
+    ballots = matrix.ballots[:, rows]
+    return VoteMatrix(
+        np.zeros_like(ballots),
+        np.zeros(len(roots), np.intp),
+        matrix.row_weights[rows],
+        None if matrix.equal_members else matrix.member_weights,
+        probabilities=(ballots[:, :, None] == np.arange(candidates)).astype(np.float32),
+    )

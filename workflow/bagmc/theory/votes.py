@@ -169,9 +169,17 @@ class VoteMatrix:
             return np.ones(self.rows)
         return np.maximum(self.member_weights @ self.observed, TIE)
 
+    def require_labels(self) -> None:
+        if not self.labelled:
+            raise InputError(
+                "Errors and scores need the true labels: pass them too. Without labels there are "
+                "members_needed, disagreement, flip_probabilities and forecast."
+            )
+
     @property
     def p(self) -> np.ndarray:
         """For each row, the probability that a member is right."""
+        self.require_labels()
         return self.shares[:, 0]
 
     @cached_property
@@ -181,13 +189,13 @@ class VoteMatrix:
 
     @cached_property
     def amplifiable(self) -> np.ndarray:
-        """For each row, whether its true class is the likeliest vote: it is order-correct."""
-        return self.p > self.shares[:, 1] + TIE
+        """For each row, whether the whole pool's vote is right, untied: it is order-correct."""
+        return self._pool_wins == 1
 
     @cached_property
     def outvoted(self) -> np.ndarray:
-        """For each row, whether a wrong class is a likelier vote than the true one."""
-        return self.p < self.shares[:, 1] - TIE
+        """For each row, whether the whole pool's vote is wrong, whatever becomes of ties."""
+        return (self._pool_wins == 0) & (self.observed_members > 0)
 
     @property
     def amplifiable_share(self) -> float:
@@ -201,8 +209,11 @@ class VoteMatrix:
 
     @property
     def limit_error(self) -> float:
-        """The error that ensembles tend to as they grow. Tied classes share a row equally."""
-        return self.over_rows(np.where(self.outvoted, 1, 1 - 1 / self._leaders))
+        """The error of the whole pool's vote, to which draws from it tend. New members may not.
+
+        Tied classes share a row equally.
+        """
+        return self.over_rows(1 - self._pool_wins)
 
     @property
     def limit_disagreement(self) -> float:
@@ -211,8 +222,12 @@ class VoteMatrix:
 
     @cached_property
     def member_accuracies(self) -> np.ndarray:
-        """For each member, the weight of the rows that it gets right."""
-        return 1 - self.wrong_totals(self.row_weights)
+        """For each member, the weight of the rows that it gets right, of those observed."""
+        if self.observed is None:
+            return 1 - self.wrong_totals(self.row_weights)
+        right = 1 - self.wrong_totals(self.row_weights)
+        seen = np.array([self.row_weights[rows].sum() for rows in self.observed])
+        return right / np.where(seen > 0, seen, np.nan)
 
     @property
     def phi1(self) -> float:
@@ -224,8 +239,11 @@ class VoteMatrix:
 
     @property
     def mean_correlation(self) -> float:
-        """The mean correlation, over members, of being right on two rows. NaN without a pair."""
-        if (count := int(self.in_doubt.sum())) < 2:
+        """The mean correlation, over members, of being right on two rows.
+
+        It is NaN without a pair of rows in doubt, and out of bag.
+        """
+        if (count := int(self.in_doubt.sum())) < 2 or self.observed is not None:
             return np.nan
         # The variance of a sum of standardised rows is their number plus all their correlations.
         scales = np.zeros(self.rows)
@@ -235,16 +253,21 @@ class VoteMatrix:
 
     @cached_property
     def multiclass(self) -> np.ndarray:
-        """For each row, whether two or more wrong classes get votes, so that it is not binomial."""
-        return np.count_nonzero(self.shares[:, 2:], axis=1) > 0
+        """For each row, whether it is not binomial: two wrong classes get votes, or some abstain."""
+        some_abstain = (self.turnout > 0) & (self.turnout < 1)
+        return (np.count_nonzero(self.shares[:, 2:], axis=1) > 0) | some_abstain
 
     def row_errors(self, size: "ArrayLike") -> np.ndarray:
-        """Return each row's probability of a wrong vote; [row, size] if several sizes are given."""
-        sizes = checked_sizes(size)
+        """Return each row's probability of a wrong hard vote; [row, size] if several sizes are given."""
+        errors = self.hard_vote_errors(checked_sizes(size))
+        return errors if np.ndim(size) else errors[:, 0]
+
+    def hard_vote_errors(self, sizes: np.ndarray) -> np.ndarray:
+        """Return [row, size]: the exact probability that the plurality of the ballots is wrong."""
         errors = majority_errors(self.p, sizes)
         if self.multiclass.any():
             errors[self.multiclass] = self._pluralities.errors(sizes)
-        return errors if np.ndim(size) else errors[:, 0]
+        return errors
 
     def disagreement(self, size: int) -> float:
         """Return the expected weight of rows on which two independent ensembles disagree."""
@@ -288,6 +311,7 @@ class VoteMatrix:
 
     def wrong_totals(self, values: np.ndarray) -> np.ndarray:
         """Return for each member the sum of `values` over the rows that it gets wrong."""
+        self.require_labels()
         blocks = spans(self.members, max(1, 2**17 // self.rows))
         totals = [(self.ballots[block] != 0).astype(float) @ values for block in blocks]
         return np.concatenate(totals)
@@ -295,6 +319,16 @@ class VoteMatrix:
     def _two_class_disagreement(self, size: int) -> float:
         errors = majority_errors(self.p, checked_sizes(size))[:, 0]
         return self.over_rows(np.where(self.multiclass, 0, 2 * errors * (1 - errors)))
+
+    @cached_property
+    def _pool_wins(self) -> np.ndarray:
+        """For each row, the chance that the vote of the whole pool is right."""
+        self.require_labels()
+        if self.soft:
+            chances = self.win_chances(self.mean_probabilities)
+            return chances[np.arange(self.rows), self.true_classes] * (self.observed_members > 0)
+        leads = (self.p > 0) & (self.p >= self.shares[:, 1] - TIE)
+        return leads / self._leaders
 
     @cached_property
     def _leaders(self) -> np.ndarray:
@@ -315,7 +349,8 @@ def soft_win_chances(probabilities: np.ndarray, threshold: Threshold | None) -> 
         leading = probabilities >= probabilities.max(axis=-1, keepdims=True) - SOFT_TIE
         return leading / leading.sum(axis=-1, keepdims=True)
     reached = probabilities[..., [threshold.positive]] >= threshold.value - SOFT_TIE
-    return (reached == (np.arange(2) == threshold.positive)).astype(float)
+    predicted = np.where(reached, threshold.positive, 1 - threshold.positive)
+    return (predicted == np.arange(probabilities.shape[-1])).astype(float)
 
 
 def _first_odd(enough: Callable[[int], bool], guess: int) -> int | None:

@@ -94,7 +94,7 @@ def vote_errors(
 
     def vote(task: tuple[slice, np.ndarray]) -> np.ndarray:
         some_runs, rows = task
-        candidates = int(np.count_nonzero(matrix.shares[rows[-1]]))
+        candidates = max(2, int(np.count_nonzero(matrix.shares[rows[-1]])))
         stream = ballots(some_runs, rows)
         by_size = _wrong_rows(stream, candidates, sizes, tie_streams[some_runs], rows)
         return np.column_stack([total_weight(wrong, rows) for wrong in by_size])
@@ -131,4 +131,5 @@ def _wrong_rows(
             # Each row and size has a place of its own in the run's random stream.
             index = (rows[row].astype(np.uint64) << np.uint64(32)) + np.uint64(size)
             wrong[run, row] = random_below(tie_streams[run], index, leaders) != 0
+            wrong[run, row] |= right[run, row] == 0  # Every member abstained.
         yield wrong

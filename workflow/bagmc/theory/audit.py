@@ -1,0 +1,65 @@
+"""From a user's model and rows to the arguments of a VoteMatrix."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bagmc.theory import ensembles, training_rows
+from bagmc.theory.ensembles import MemberOutputs
+from bagmc.theory.inputs import NumberedVotes, normalised_weights, with_labels
+from bagmc.theory.wrappers import Unwrapped
+
+
+def matrix_arguments(
+    model: Unwrapped,
+    X: Any,
+    y: ArrayLike | None,
+    row_weights: ArrayLike | None,
+    hard_votes: bool,
+    out_of_bag: bool,
+) -> tuple[dict[str, Any], MemberOutputs]:
+    """Check the rows against the model. Also return what its members say of them."""
+    if out_of_bag:
+        training_rows.check_has_bags(model, labelled=y is not None)
+    ensembles.check_supported(model.ensemble)
+    table = model.transform(X)
+    outputs = ensembles.collect(model.ensemble, table, model.threshold, hard_votes)
+    numbered = with_labels(outputs.votes, outputs.classes, y)
+    members, rows = outputs.votes.shape
+    by_row = normalised_weights(row_weights, rows, "row")
+    observed = None
+    if out_of_bag:
+        observed = training_rows.out_of_bag(model.ensemble, table, numbered.labels)
+        by_row = training_rows.observed_row_weights(
+            observed, numbered.labels, numbered.names, by_row
+        )
+    else:
+        training_rows.check_not_training_rows(model.ensemble, table, numbered.labels)
+    by_member = normalised_weights(outputs.member_weights, members, "member")
+    kept = slice(None) if by_member is None else by_member > 0
+    probabilities = _probabilities(outputs, numbered, observed)
+    arguments = {
+        "votes": outputs.votes[kept],
+        "labels": numbered.labels,
+        "row_weights": by_row,
+        "member_weights": None if by_member is None else by_member[kept],
+        "observed": observed,
+        "probabilities": None if probabilities is None else probabilities[kept],
+        "threshold": outputs.threshold,
+    }
+    return arguments, outputs
+
+
+def _probabilities(
+    outputs: MemberOutputs, numbered: NumberedVotes, observed: np.ndarray | None
+) -> np.ndarray | None:
+    """Return them with zeros for the votes not observed, and for labels new to the model."""
+    probabilities = outputs.probabilities
+    if probabilities is None:
+        return None
+    if observed is not None:
+        probabilities *= observed[:, :, None]
+    if new_labels := len(numbered.names) - len(outputs.classes):
+        return np.pad(probabilities, [(0, 0), (0, 0), (0, new_labels)])
+    return probabilities
