@@ -62,6 +62,10 @@ def test_arff_refuses_what_it_does_not_declare(read, declaration, cells, message
         read(arff(declaration, cells))
 
 
+def test_a_quoted_question_mark_among_arff_numbers_is_missing(read):
+    assert values(read(arff("real", ["1", "'?'", "3", "3"])), "x") == [1, None, 3, 3]
+
+
 def test_strings_of_digits_stay_strings_and_amounts_are_numbers(read):
     codes, classes = ["007", "7", "12"] * 2, ["a", "b"] * 3
     table = read(parquet({"x": codes, "price": ["1.5", "2", "$3"] * 2, "y": classes}))

@@ -134,10 +134,10 @@ def test_the_header_option_overrules_the_guess(read):
     assert len(read(as_csv([["a", "b", "left"], *body]), target=3, header=False).labels) == 31
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1251"])
-def test_letters_far_into_a_file_decide_its_encoding(read, encoding):
-    text = "x,y\n" + "1,no\n2,yes\n1,yes\n" * 20_000 + "3,может быть\n" * 9
-    assert read(text.encode(encoding)).classes == ["no", "yes", "может быть"]
+def test_letters_far_into_a_file_are_noticed(read):
+    text = "x,y\n" + "1,no\n2,yes\n1,yes\n" * 20_000 + "3,café\n" * 2
+    assert read(text).classes == ["no", "yes", "café"]
+    assert "in which it has 'café'" in told(read(text.encode("cp1252")))
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,14 @@ def test_a_survey_in_another_language_with_numbered_options(read, target):
     assert names(table)[-1] == "Noten - 2024"
 
 
+def test_a_question_with_a_field_for_other_answers_and_a_column_added_by_hand(read):
+    header = [["ID", "Staying?", "", "Where?", "Seen"], ["", "Response", "Other", "Response", "ok"]]
+    body = [[*row[:2], row[5], "Ulm" if row[2] > 1 else "Bonn", "ok"] for row in ANSWERS]
+    table = read(as_csv([*header, *body]), target=2)
+    assert (table.target, table.classes) == ("Staying?", ["Yes", "No"])
+    assert names(table)[0] == "Staying? - Other"
+
+
 def test_an_option_can_be_named_by_itself(read):
     table = read(as_csv([QUESTIONS, OPTIONS, *ANSWERS]), target="Speed", ignore=["Tram"])
     assert table.target == "Rank these - Speed"

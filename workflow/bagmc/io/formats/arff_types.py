@@ -37,6 +37,7 @@ class Attribute(NamedTuple):
 
 def apply_declaration(table: RawTable, index: int, attribute: Attribute) -> None:
     if attribute.kind == "numeric":
+        table.columns[index] = [c.replace(QUOTED_QUESTION_MARK, "?") for c in table.packed(index)]
         table.declared_types[index] = DeclaredType.NUMERIC
     elif attribute.kind == "nominal":
         _convert(table, index, _category_reader(attribute))

@@ -2,7 +2,7 @@
 
 import io
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from bagmc.errors import InputError
@@ -27,6 +27,8 @@ _FOREIGN_WORD = re.compile(r"\w{0,15}[^\0-\x7f]+\w{0,15}")
 def read_raw_table(path: Path, source: str, options: ReadingSettings, is_test: bool) -> RawTable:
     """`source` is the file's name for messages, and `is_test` says that it has the test rows."""
     table = _read_any_format(path, source, options, is_test)
+    if not table.columns:
+        raise InputError(f"{table.source} has no columns. Give a file that holds a table.")
     if options.transpose and table.line_word != "column":
         table = find_table(source, columns_as_rows(table), options, "column")
     hint = table.transpose_hint(None)
@@ -44,8 +46,13 @@ def read_new_table(
 
     The names show which row is the header, or else become the headings.
     """
-    changes = {"header": None, "skip": {}, "training": TrainingColumns(names, target)}
-    return read_raw_table(path, source, ReadingSettings(**asdict(options) | changes), False)
+    settings = replace(
+        ReadingSettings(**asdict(options)),
+        header=None,
+        skip={},
+        training=TrainingColumns(names, target),
+    )
+    return read_raw_table(path, source, settings, False)
 
 
 def _read_any_format(path: Path, source: str, options: ReadingSettings, is_test: bool) -> RawTable:

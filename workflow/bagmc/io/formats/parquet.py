@@ -1,5 +1,6 @@
 """Parquet: one file, or a folder of parts."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,7 @@ TARGET_KEY = b"bagmc.target"
 """The entry of a file's metadata in which a download from OpenML names its target."""
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_PADDED_CODE = re.compile(r"0\d\d+")
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
 
 
@@ -57,8 +59,8 @@ def read_parquet_folder(folder: Path, source: str) -> RawTable:
         tables[name] = _without_dictionaries(table)
     raw = _raw_table(_joined(tables, source), source, categorical - partitions)
     # A folder's name declares no type, so `year=2024` is a number. `zip=02134` is not.
-    for index in map(raw.headings.index, partitions):
-        if not any(cell.startswith("0") and len(cell) > 2 for cell in set(raw.strings(index))):
+    for index, name in enumerate(raw.headings):
+        if name in partitions and not any(map(_PADDED_CODE.fullmatch, set(raw.strings(index)))):
             raw.declared_types.pop(index, None)
             raw.string_columns.discard(index)
     return raw
@@ -98,9 +100,9 @@ def _joined(tables: dict[str, pa.Table], source: str) -> pa.Table:
     for name, table in tables.items():
         odd = set(table.column_names) ^ set(first.column_names)
         # pandas stores a part's row numbers as a column only if they have gaps.
-        if odd := sorted(odd - {PANDAS_INDEX}):
+        if odd := odd - {PANDAS_INDEX}:
             raise InputError(
-                f"Only one of {first_name} and {name} has {listed([*map(quoted, odd)])}. "
+                f"Only one of {first_name} and {name} has {listed(sorted(map(quoted, odd)))}. "
                 "Give all parts the same columns, or move the odd one out of the folder."
             )
     try:

@@ -50,7 +50,8 @@ def two_row_header(rows: list[Row], header: int) -> Header:
     names = [tidy(heading) or tidy(label) for heading, label in pairs]
     for span in _spans(headings, labels):
         for index in span:
-            names[index] = f"{tidy(headings[span.start])} - {tidy(labels[index])}"
+            if (option := tidy(labels[index])) not in _SURVEYMONKEY_MARKS:
+                names[index] = f"{tidy(headings[span.start])} - {option}"
     named = zip(pairs, names, strict=True)
     aliases = [(cell, name) for pair, name in named for cell in pair if cell.strip()]
     return Header(header, header + 2, names, aliases)
@@ -82,7 +83,8 @@ def _has_responses(above: Row, row: Row, below: list[Row]) -> bool:
     spanned = {index for span in _spans(above, row) for index in span}
     cells = compare(["" if i in spanned else cell for i, cell in enumerate(row)], below)
     has_gaps = bool(spanned) or filled(row) < extent(above)
-    return has_gaps and not cells.like_data and not compare(above, below).like_data
+    is_no_data = not cells.like_data or cells.like_names > cells.like_data
+    return has_gaps and is_no_data and not compare(above, below).like_data
 
 
 def _has_options(above: Row, row: Row) -> bool:
