@@ -47,6 +47,12 @@ def test_any_new_file_gives_its_rows(read_new, count, seed, order, target, separ
     assert read_new(title + as_csv(table, delimiter=separator), separator=",") == as_text(body)
 
 
+@pytest.mark.parametrize("header", ["", "id,a,b\n"])
+def test_rows_with_few_values_or_none_are_kept(read_new, header):
+    body = [["k0", "", ""], ["", "", ""], ["#12", "", ""], ["Total", "", "2"], ["Mean", "-", "-"]]
+    assert read_new(header + as_csv(body) + "\n,,\n,,\n", ["id", "a", "b", "y"]) == body
+
+
 def test_without_a_header_blank_cells_keep_their_places(read_new):
     assert read_new(",3,\n", ["y", "a", "b"]) == [["3", ""]]
     assert read_new("3,\n", ["y", "a", "b"]) == [["3", ""]]

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from bagmc.classifiers.bagged_trees import BaggedTreesClassifier
     from bagmc.classifiers.random_forest import RandomForestClassifier
     from bagmc.datasets.frame import read
-    from bagmc.errors import InputError
+    from bagmc.errors import InputError, InputWarning
     from bagmc.preprocessing.transformer import TableEncoder
     from bagmc.results.loading import load
     from bagmc.theory.matrix import MonteCarloMatrix
@@ -17,6 +17,7 @@ __all__ = [
     "AmpMCClassifier",
     "BaggedTreesClassifier",
     "InputError",
+    "InputWarning",
     "MonteCarloMatrix",
     "RandomForestClassifier",
     "TableEncoder",
@@ -29,6 +30,7 @@ _HOMES = {
     "AmpMCClassifier": "bagmc.classifiers.ampmc",
     "BaggedTreesClassifier": "bagmc.classifiers.bagged_trees",
     "InputError": "bagmc.errors",
+    "InputWarning": "bagmc.errors",
     "MonteCarloMatrix": "bagmc.theory.matrix",
     "RandomForestClassifier": "bagmc.classifiers.random_forest",
     "TableEncoder": "bagmc.preprocessing.transformer",

@@ -1,5 +1,6 @@
 """What the reader should know of the data before trusting the results."""
 
+from bagmc.datasets.duplicates import DUPLICATES_CURE, describe_conflicts
 from bagmc.io.notices import Level
 from bagmc.phrases import counted
 from bagmc.report.report_data import ReportData
@@ -23,10 +24,7 @@ def warnings(data: ReportData) -> list[str]:
 def notices(data: ReportData, dataset: str) -> list[str]:
     found = [row.text for row in data.records("notices", dataset=dataset, level=Level.NOTICE)]
     if conflicts := data.natural_datasets[dataset].conflicting_rows:
-        found.append(
-            f"{whole(conflicts)} rows have the same predictors as a row with another label. "
-            "No model can get all of them right."
-        )
+        found.append(describe_conflicts(int(conflicts)))
     return found
 
 
@@ -40,7 +38,4 @@ def _duplicates(facts: Record, gain: Record) -> str:
             f" Without them the bagged error of {named(gain.recipe)} is "
             f"{percent(gain.unseen_error)}, against {percent(gain.bagged_error)} with them."
         )
-    return text + (
-        " Chance matches are harmless. Copies of one case flatter the score: remove them, or name "
-        "a `group` column that keeps them together."
-    )
+    return f"{text} {DUPLICATES_CURE}"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bagmc.config.study import Study
+from bagmc.datasets.duplicates import predictor_ids
 from bagmc.datasets.table import Table
 from bagmc.experiments.predictions import TheoryResults
 from bagmc.learners.pool import Pool, SplitVotes
@@ -16,8 +17,6 @@ from bagmc.preprocessing.prepared import Prepared
 from bagmc.stats.inputs import DatasetOutputs
 from bagmc.stats.intervals import RowSample, Variance
 from bagmc.stats.row_errors import split_errors
-
-_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass
@@ -45,13 +44,7 @@ class Evaluation:
 
     @cached_property
     def predictor_ids(self) -> np.ndarray:
-        """A number for each row of the table, shared by rows with the same predictors."""
-        digests = np.zeros(len(self.table.labels), np.uint64)
-        for column in self.table.columns:
-            # Zero and NaN each have several bit patterns, which must hash alike.
-            values = np.where(np.isnan(column.values), np.nan, column.values + 0.0)
-            digests = pd.util.hash_array(digests * _HASH_MULTIPLIER + pd.util.hash_array(values))
-        return pd.factorize(digests)[0]
+        return predictor_ids(self.table)
 
     @cached_property
     def tests(self) -> pd.DataFrame:

@@ -94,6 +94,8 @@ def _date_reader(pattern: str) -> Callable[[str], str]:
             moment = datetime.strptime(cell, directives)
         except (ValueError, re.error):
             raise InputError(f"does not fit the pattern {quoted(pattern)}. Correct one.") from None
+        if "%y" in directives:  # The century is chosen as for any column of dates.
+            return moment.strftime("%d %b %y %H:%M:%S%z")
         return moment.isoformat() if has_day else moment.time().isoformat()
 
     return read

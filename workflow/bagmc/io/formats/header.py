@@ -39,13 +39,17 @@ def first_full_row(rows: list[Row]) -> int:
     return next((index for index in full if not is_comment(rows[index])), full[0])
 
 
-def read_head(rows: Iterator[NumberedRow]) -> list[NumberedRow]:
-    """Take the first rows that hold anything."""
+def read_head(
+    rows: Iterator[NumberedRow], blanks: list[NumberedRow] | None = None
+) -> list[NumberedRow]:
+    """Take the first rows that hold anything. Those between them are added to `blanks`."""
     head, cells = [], 0
     for line, row in rows:
         if filled(row):
             head.append((line, row))
             cells += len(row)
+        elif blanks is not None:
+            blanks.append((line, row))
         if len(head) == _HEAD_ROWS or cells > _HEAD_CELLS:
             break
     return head

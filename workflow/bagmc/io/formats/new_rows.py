@@ -7,7 +7,7 @@ from statistics import mode
 
 from bagmc.errors import InputError
 from bagmc.io.categories import canonical
-from bagmc.io.formats.header import Row, compare, extent, filled, first_full_row
+from bagmc.io.formats.header import Row, compare, extent, filled, first_full_row, is_comment
 from bagmc.io.formats.subheaders import Header, read_header, survey_header, two_row_header
 from bagmc.io.numerals import read_numeral
 from bagmc.io.options import TrainingColumns
@@ -24,10 +24,17 @@ def known_names(rows: list[Row], training: TrainingColumns) -> list[int]:
 
 def header_of_new_rows(source: str, rows: list[Row], training: TrainingColumns) -> Header:
     first = survey_header(rows, _row_of_names(rows, training))
-    start = first_full_row(rows)
+    fitting = (
+        index
+        for index, row in enumerate(rows)
+        if len(row) >= len(training.predictors) and not is_comment(row)
+    )
+    start = next(fitting, 0)
     header = Header(None, start, [], []) if first is None else read_header(rows, first)
     # A survey's questions and options give its names only together.
-    paired = [two_row_header(rows, index) for index in range(min(len(rows) - 1, start + 2))]
+    paired = [
+        two_row_header(rows, index) for index in range(min(len(rows) - 1, first_full_row(rows) + 2))
+    ]
     choices = [header, *(each for each in paired if _has_own_names(each, rows, training))]
     counts = known_names([each.headings for each in choices], training)
     header = choices[counts.index(max(counts))]

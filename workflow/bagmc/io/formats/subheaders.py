@@ -83,7 +83,7 @@ def _has_responses(above: Row, row: Row, below: list[Row]) -> bool:
     spanned = {index for span in _spans(above, row) for index in span}
     cells = compare(["" if i in spanned else cell for i, cell in enumerate(row)], below)
     has_gaps = bool(spanned) or filled(row) < extent(above)
-    is_no_data = not cells.like_data or cells.like_names > cells.like_data
+    is_no_data = cells.like_data < len(marked) + cells.words_over_numbers
     return has_gaps and is_no_data and not compare(above, below).like_data
 
 
