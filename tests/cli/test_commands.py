@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import bagmc as library
-from studies import bagmc, tables, write_study, write_table
+from studies import bagmc, finished_jobs, jobs_since, tables, write_study, write_table
 
 pytestmark = pytest.mark.xdist_group("commands")
 
@@ -39,6 +39,25 @@ def test_analyze_cross_validates_and_prints_the_answers(analysed, folder):
     matrices = [library.load(report).matrix("my table", "tree", split) for split in range(5)]
     assert sum(len(matrix.p) for matrix in matrices) == 90
     assert "nothing to be done" in bagmc(*ANALYZE, cwd=folder).stderr
+
+
+def test_predict_scores_a_file_in_another_spelling_with_the_advised_ensemble(folder):
+    rows = pd.read_csv(folder / "my table.csv")
+    new = rows[["colour", "c", "b", "a"]].assign(colour=rows.colour.str.upper())
+    new.to_csv(folder / "new.csv", sep=";", decimal=",", index=False)
+    command = ["predict", "my table.yaml", "new.csv", "-o"]
+    (advice,) = library.load(folder / "reports/my table").advice.itertuples()
+    assert f"{advice.members:,} members" in bagmc(*command, "out.csv", cwd=folder).stdout
+    scores = pd.read_csv(folder / "out.csv")
+    assert scores.line.tolist() == list(range(2, 92))
+    assert scores.prediction.tolist() == rows.level.tolist()  # Full trees know their own rows.
+    assert scores.probability.equals(scores[["probability_flat", "probability_high"]].max(axis=1))
+
+    before = finished_jobs(folder)
+    bagmc(*command, "out.parquet", cwd=folder)
+    pd.testing.assert_frame_equal(pd.read_parquet(folder / "out.parquet"), scores)
+    assert not jobs_since(before, folder)
+    assert "Give -o another name" in bagmc(*command, "my table.csv", cwd=folder, status=2).stderr
 
 
 def test_analyze_never_overwrites_an_edited_study(folder):

@@ -11,6 +11,7 @@ from bagmc.stats.probabilities import smoothed_shares
 from bagmc.threads import spans
 
 _CELLS_AT_ONCE = 2**22
+_NODES = 15
 
 
 def score_new_rows(table: Table, pool: SplitVotes, members: int) -> pd.DataFrame:
@@ -52,21 +53,33 @@ def _winners(votes: np.ndarray, totals: np.ndarray) -> np.ndarray:
 def flip_chances(pool: SplitVotes, classes: int, winners: np.ndarray, size: int) -> np.ndarray:
     """Return each row's chance that a new ensemble of `size` does not choose its winner.
 
-    The winner's lead over the closest rival is near normal, with the noise of both the new members
-    and the pool. Unlike two ensembles' disagreement, this allows for what was in fact decided.
+    The winner's lead over each rival is near normal, with the noise of both the new members and
+    the pool. Unlike two ensembles' disagreement, this allows for what was in fact decided.
     """
     members, rows = pool.votes.shape
     if size == 1:
         return np.mean(pool.votes[1:] != winners, axis=0)
-    deviates = np.empty(rows)
-    for part in spans(rows, max(1, _CELLS_AT_ONCE // (members * classes))):
+    # Half of each lead's variance is the winner's own, and so shared. It is integrated out.
+    shared, weights = np.polynomial.hermite_e.hermegauss(_NODES)
+    flips = np.empty(rows)
+    for part in spans(rows, max(1, _CELLS_AT_ONCE // (max(members, _NODES) * classes))):
         if pool.probabilities is None:
             support = np.equal.outer(pool.votes[:, part], np.arange(classes)).astype(np.float32)
         else:
             support = pool.probabilities[:, part]
-        leads = np.take_along_axis(support, winners[None, part, None], axis=2) - support
-        squares = np.square(leads).mean(axis=0, dtype=float)
-        by_rival = leads.mean(axis=0, dtype=float) / np.sqrt(np.maximum(squares, 1e-30))
-        np.put_along_axis(by_rival, winners[part, None], np.inf, axis=1)
-        deviates[part] = by_rival.min(axis=1)
-    return ndtr(-deviates / np.sqrt(1 / members + 1 / size))
+        deviates = _margins(support, winners[part]) * np.sqrt(2 / (1 / members + 1 / size))
+        holds = ndtr(deviates[:, :, None] + shared).prod(axis=1)
+        flips[part] = (1 - holds) @ weights / weights.sum()
+    return flips
+
+
+def _margins(support: np.ndarray, winners: np.ndarray) -> np.ndarray:
+    """Return [row, class]: the winner's mean lead over the class, in root mean squares.
+
+    It is infinite for the winner itself, and for a class that no member supports.
+    """
+    leads = np.take_along_axis(support, winners[None, :, None], axis=2) - support
+    spreads = np.sqrt(np.square(leads).mean(axis=0, dtype=float))
+    margins = leads.mean(axis=0, dtype=float) / np.maximum(spreads, 1e-30)
+    is_rival = support.any(axis=0) & (np.arange(support.shape[2]) != winners[:, None])
+    return np.where(is_rival, margins, np.inf)
