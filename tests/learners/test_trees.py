@@ -10,18 +10,22 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import sparse, stats
 from sklearn.datasets import load_breast_cancer, load_digits, make_classification
 from sklearn.tree import DecisionTreeClassifier
 
 from bagmc.errors import InputError
-from bagmc.learners.bootstrap import bootstrap_rows, member_seeds
+from bagmc.learners.bootstrap import make_sampling, member_seeds, row_counts, sample_rows
 from bagmc.learners.trees.layout import LEAF, MAX_ROWS
 from bagmc.learners.trees.trainer import Trainer
 
 
 def seeds(count):
     return member_seeds(7, range(1), range(count))
+
+
+def bootstrap_rows(seed, rows):
+    return sample_rows(make_sampling(rows), seed)
 
 
 def mixed_table(seed, rows, columns, classes):
@@ -34,6 +38,8 @@ def mixed_table(seed, rows, columns, classes):
         lambda: rng.exponential(size=rows) * (rng.random(rows) < 0.3),
         lambda: np.minimum(rng.normal(size=rows).round(1), 0),
         lambda: np.full(rows, 3),
+        lambda: rng.normal(size=rows).round(1) * (rng.random(rows) < rng.choice([0.04, 0.4])),
+        lambda: rng.integers(-100, 100, size=rows),
     ]
     x = np.column_stack([kinds[kind]() for kind in rng.integers(len(kinds), size=columns)])
     x = x.astype(np.float32).astype(float)  # scikit-learn's precision
@@ -42,9 +48,18 @@ def mixed_table(seed, rows, columns, classes):
     return x, scores.argmax(axis=1)
 
 
-def one_tree(x, y, seed, bootstrap=True, **options):
-    forest = Trainer(options, x, y, y.max() + 1).grow(np.uint64([seed]), bootstrap=bootstrap)
-    return forest.nodes
+def with_gaps(x, seed):
+    rng = np.random.default_rng(seed)
+    return np.where(rng.random(x.shape) < rng.choice([0, 0.1, 0.6, 1], x.shape[1]), np.nan, x)
+
+
+def one_tree(x, y, seed, sampling=None, **options):
+    return Trainer(options, x, y, y.max() + 1).grow(np.uint64([seed]), sampling=sampling)
+
+
+def by_ranks(rows):
+    """The bootstrap as given weights, which are never searched along lists."""
+    return lambda seed: row_counts(make_sampling(rows), seed)
 
 
 def walk(tree, x, sample):
@@ -52,56 +67,91 @@ def walk(tree, x, sample):
     waiting = [(0, 0, sample)]
     while waiting:
         index, depth, rows = waiting.pop()
-        node = tree[index]
+        node = tree.nodes[index]
         if node["column"] == LEAF:
             yield node, depth, rows, None
         else:
-            left = x[rows, node["column"]] <= node["threshold"]
+            values = x[rows, node["column"]]
+            left = np.where(np.isnan(values), node["missing_low"] > 0, values <= node["threshold"])
             yield node, depth, rows, left
             waiting += [(node["child"], depth + 1, rows[left])]
             waiting += [(node["child"] + 1, depth + 1, rows[~left])]
 
 
-def purity(y, left):
-    sides = y[left], y[~left]
-    return sum(Fraction(int((np.bincount(side) ** 2).sum()), len(side)) for side in sides)
+def purity(y, left, weights=None):
+    weights = np.ones(len(y), int) if weights is None else weights
+    sides = [np.bincount(y[side], weights[side]).astype(int) for side in (left, ~left)]
+    return sum(Fraction(int(side @ side), int(side.sum())) for side in sides if side.any())
 
 
-def all_splits(x, min_leaf):
-    splits = (column <= value for column in x.T for value in np.unique(column))
-    return [left for left in splits if min_leaf <= left.sum() <= len(left) - min_leaf]
+def all_splits(x):
+    """Return [split, row]: whether the row goes left. Missing values may go either way."""
+    below = [column <= np.unique(column)[:, None] for column in x.T]
+    with_missing = [left | np.isnan(column) for left, column in zip(below, x.T, strict=True)]
+    return np.concatenate(below + with_missing)
 
 
-@settings(max_examples=150)
+def best_purity(y, splits, weights):
+    by_class = np.eye(y.max() + 1)[y] * weights[:, None]
+    sides = splits @ by_class, ~splits @ by_class
+    return sum((side**2).sum(axis=1) / side.sum(axis=1) for side in sides).max()
+
+
+def check_threshold(node, values, left):
+    present = ~np.isnan(values)
+    if (present & ~left).any():
+        middle = (values[present & left].max() + values[present & ~left].min()) / 2
+        assert node["threshold"] == middle
+    else:
+        assert node["threshold"] == np.inf
+    if present.all():
+        assert node["missing_low"] == (left.sum() > (~left).sum())
+
+
+@settings(max_examples=200)
 @given(
     seed=st.integers(0, 2**32),
-    rows=st.integers(1, 70),
+    rows=st.sampled_from([1, 2, 7, 30, 70, 160]),
     columns=st.sampled_from([1, 2, 5, 17]),
     classes=st.sampled_from([2, 2, 3, 9]),
     depth=st.sampled_from([None, None, 1, 3]),
     min_split=st.sampled_from([2, 2, 9]),
     min_leaf=st.sampled_from([1, 1, 4]),
+    distinct=st.booleans(),
+    gaps=st.booleans(),
+    form=st.sampled_from([np.array, np.float32, np.asfortranarray, sparse.csr_array]),
+    heaviest=st.sampled_from([None, None, 1, 300, 5_000_000]),
 )
 def test_every_node_agrees_with_enumeration(
-    seed, rows, columns, classes, depth, min_split, min_leaf
+    seed, rows, columns, classes, depth, min_split, min_leaf, distinct, gaps, form, heaviest
 ):
     x, y = mixed_table(seed, rows, columns, classes)
-    tree = one_tree(
-        x, y, seed, max_depth=depth, min_samples_split=min_split, min_samples_leaf=min_leaf
-    )
-    for node, level, held, left in walk(tree, x, bootstrap_rows(seed, rows)):
-        counts, splits = np.bincount(y[held]), all_splits(x[held], min_leaf)
-        must_stop = (
-            level == depth or len(held) < min_split or counts.max() == len(held) or not splits
-        )
+    x = with_gaps(x, seed) if gaps else x
+    weights = row_counts(make_sampling(rows), seed)
+    if heaviest:
+        weights *= (heaviest ** np.random.default_rng(seed).random(rows)).astype(int)
+    sizes = np.ones(rows, int) if distinct else weights
+    options = {"max_depth": depth, "min_samples_split": min_split, "min_samples_leaf": min_leaf}
+    sampling = heaviest and (lambda _: weights)
+    tree = one_tree(form(x), y, seed, sampling, distinct_rows=distinct, **options)
+    for node, level, held, left in walk(tree, x, np.flatnonzero(weights)):
+        counts, size, splits = np.bincount(y[held], weights[held]), sizes[held], all_splits(x[held])
+        splits = splits[np.minimum(splits @ size, ~splits @ size) >= min_leaf]
+        is_pure = counts.max() == counts.sum()
+        must_stop = level == depth or size.sum() < min_split or is_pure or not len(splits)
         assert (left is None) == must_stop
+        assert node["rows"] == len(held)
         if left is None:
             assert counts[node["child"]] == counts.max()
+            kept = tree.class_weights[node["first_class"] :][: node["classes"]]
+            np.testing.assert_array_equal(np.bincount(kept["label"], kept["weight"]), counts)
         else:
-            assert purity(y[held], left) == max(purity(y[held], other) for other in splits)
-            assert min_leaf <= left.sum() <= len(left) - min_leaf
-            values = x[held, node["column"]]
-            assert node["threshold"] == (values[left].max() + values[~left].min()) / 2
+            ours = purity(y[held], left, weights[held])
+            assert ours == pytest.approx(best_purity(y[held], splits, weights[held]), rel=1e-14)
+            gain = ours - counts @ counts / counts.sum()
+            assert node["gain"] == pytest.approx(gain, rel=1e-6, abs=1e-14 * counts.sum())
+            assert min(size[left].sum(), size[~left].sum()) >= min_leaf
+            check_threshold(node, x[held, node["column"]], left)
 
 
 @pytest.mark.parametrize(
@@ -117,15 +167,21 @@ def test_every_node_agrees_with_enumeration(
         (32_767, 8, 3, 1),
     ],
 )
-@pytest.mark.parametrize("decimals", [4, 1, 0])
+@pytest.mark.parametrize(
+    ("decimals", "search"),
+    [(4, "lists"), (4, "ranks"), (1, "sparse ranks"), (0, "lists")],
+)
 @pytest.mark.filterwarnings("ignore:The number of unique classes")
-def test_every_node_gains_as_much_as_scikit_learn(rows, columns, classes, min_leaf, decimals):
+def test_every_node_gains_as_much_as_scikit_learn(rows, columns, classes, min_leaf, decimals, search):
     x, y = mixed_table(rows, rows, columns, classes)
     x = x.round(decimals)
-    tree = one_tree(x, y, 1, min_samples_leaf=min_leaf, max_depth=5 if rows > 10_000 else None)
+    x = with_gaps(x, rows) if decimals < 4 else x
+    options = {"min_samples_leaf": min_leaf, "max_depth": 5 if rows > 10_000 else None}
+    table = sparse.csc_array(x) if "sparse" in search else x
+    tree = one_tree(table, y, 1, by_ranks(rows) if "ranks" in search else None, **options)
     stump = DecisionTreeClassifier(max_depth=1, min_samples_leaf=min_leaf, random_state=0)
     inner = [step for step in walk(tree, x, bootstrap_rows(1, rows)) if step[-1] is not None]
-    assert len(inner) > 20
+    assert len(inner) > 10
     for _, _, held, left in inner:
         theirs = stump.fit(x[held], y[held]).apply(x[held]) == 1
         assert purity(y[held], left) == purity(y[held], theirs)
@@ -207,6 +263,18 @@ def test_choosing_columns_equals_dropping_the_others(seed, columns, bootstrap):
         x[99:, columns], seeds(3), bootstrap=bootstrap
     )
     np.testing.assert_array_equal(chosen, dropped)
+
+
+@pytest.mark.parametrize("options", [{"max_depth": 2}, {"max_depth": 3, "max_features": 2}])
+def test_probabilities_are_the_shares_of_the_sample_in_the_leaves(options):
+    x, y = mixed_table(0, 300, 6, 3)
+    trainer, sampling = Trainer(options, x, y, 4), make_sampling(300, 200, weights=1.0 + y)
+    shares = trainer.probabilities(x, seeds(70), sampling=sampling)
+    for member in (0, 69):
+        tree = trainer.grow(seeds(70)[[member]], sampling=sampling)
+        for _, _, held, left in walk(tree, x, sample_rows(sampling, seeds(70)[member])):
+            if left is None:
+                assert np.allclose(shares[member, held], np.bincount(y[held], None, 4) / len(held))
 
 
 def test_a_bootstrap_of_one_class_votes_for_that_class():
@@ -308,8 +376,10 @@ def test_settings_may_be_numpy_numbers_or_huge():
 
 def test_bad_tables_are_refused():
     x, y = np.eye(2), np.arange(2)
-    with pytest.raises(InputError, match="missing values"):
-        Trainer({}, x * np.nan, y, 2)
+    with pytest.raises(InputError, match="at most 65,535 classes"):
+        Trainer({}, x, y, 70_000)
+    with pytest.raises(InputError, match="row weights"):
+        one_tree(x, y, 0, lambda _: np.array([2**30, 1]))
     with pytest.raises(InputError, match="one label"):
         Trainer({}, x, y[:1], 2)
     with pytest.raises(InputError, match="class numbers"):
@@ -333,28 +403,29 @@ def fenced(array, filler):
     rows=st.sampled_from([1, 2, 9, 33, 257, 700]),
     columns=st.sampled_from([1, 15, 16, 17, 48]),
     classes=st.sampled_from([2, 7]),
-    options=st.sampled_from([{}, {"min_samples_leaf": 2}, {"max_features": 2}]),
+    options=st.sampled_from([{}, {"min_samples_leaf": 2}, {"max_features": 2}, {"min_samples_leaf": 2, "distinct_rows": True}]),
+    form=st.sampled_from([np.array, sparse.csr_array]),
     filler=st.sampled_from([0, 0x7F, 0xFF]),
 )
 def test_kernels_keep_to_their_memory_and_ignore_what_it_held(
-    seed, rows, columns, classes, options, filler
+    seed, rows, columns, classes, options, form, filler
 ):
     x, y = mixed_table(seed, rows, columns, classes)
-    trainer = Trainer(options, x, y, classes)
+    trainer = Trainer(options, form(with_gaps(x, seed) if seed % 3 else x), y, classes)
     expected = trainer.votes(x, seeds(3), bootstrap=seed % 2)
-    scratch, stack, nodes = trainer._idle.pop()
-    fences = []
+    (idle,) = filter(None, trainer._idle.values())
+    shared, fences = {id(array) for array in (*trainer._table, *(trainer._lists or ()))}, []
 
-    def fence(array):
-        if array is scratch.labels:
-            return array
-        inside, *around = fenced(array, filler)
+    def fence(memory):
+        if isinstance(memory, tuple):
+            return getattr(memory, "_make", tuple)(map(fence, memory))
+        if not isinstance(memory, np.ndarray) or id(memory) in shared:
+            return memory
+        inside, *around = fenced(memory, filler)
         fences.extend(around)
         return inside
 
-    trainer._idle.append(
-        (scratch._make(map(fence, scratch)), stack._make(map(fence, stack)), fence(nodes))
-    )
+    idle.append(fence(idle.pop()))
     np.testing.assert_array_equal(trainer.votes(x, seeds(3), bootstrap=seed % 2), expected)
     assert (np.concatenate(fences) == filler).all()
 

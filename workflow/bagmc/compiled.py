@@ -9,6 +9,7 @@ The sources of a kernel are the modules in its own folder, and `SHARED_SOURCES`.
 """
 
 import hashlib
+import logging
 import shutil
 import threading
 from collections.abc import Callable
@@ -20,6 +21,8 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import binding as llvm
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 SHARED_SOURCES = (Path(__file__), Path(__file__).parent / "learners" / "bootstrap.py")
 
@@ -40,7 +43,31 @@ def compiled(function: Callable) -> Any:
 
 def inlined(function: Callable) -> Any:
     """Compile a part of a `compiled` function. It cannot allocate, and Python cannot call it."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+    return numba.njit(pipeline_class=_PartCompiler, **options, **_OPTIONS)(function)
+
+
+class _PartLibrary(JITCodeLibrary):
+    """Code that only runs inlined. Numba would optimise and assemble it again for each caller."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def set_env(self, name: str, environment: Any) -> None:
+        """Stand in for the code generator, which has nothing of this library to set."""
+
+    @property
+    def codegen(self) -> Any:
+        return self if self._finalized else self._codegen
+
+
+class _PartCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        self.state.library = _PartLibrary(self.state.targetctx.codegen(), "part")
+        return super().define_pipelines()
 
 
 def preload() -> None:
@@ -54,6 +81,8 @@ def _compile_with_cache(kernel: Any, sources: str, signature: Any) -> Any:
     digest = hashlib.sha256(repr(variant).encode()).hexdigest()[:20]
     with _COMPILING:
         folder = _enable_cache(kernel, f"{kernel.__name__}-{digest}")
+        if not (folder and any(folder.rglob("*.nbc"))):
+            _announce_compiling()
         try:
             return type(kernel).compile(kernel, signature)
         except Exception:  # Unpickling can raise anything. A real fault will be raised again.
@@ -61,6 +90,13 @@ def _compile_with_cache(kernel: Any, sources: str, signature: Any) -> Any:
             if folder:
                 shutil.rmtree(folder, ignore_errors=True)
             return type(kernel).compile(kernel, signature)
+
+
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger("bagmc").warning(
+        "bagmc is compiling its trees for this CPU. It takes some seconds, the first time only."
+    )
 
 
 def _enable_cache(kernel: Any, name: str) -> Path | None:

@@ -8,7 +8,7 @@ import numpy as np
 from bagmc.compiled import compiled, inlined
 from bagmc.learners.trees.layout import LEAF
 from bagmc.learners.trees.simd import pointer
-from bagmc.learners.trees.table import read_only
+from bagmc.learners.trees.values import read_only
 from bagmc.threads import in_pieces
 
 
@@ -39,6 +39,27 @@ class Forest(NamedTuple):
             _vote(nodes, roots[members], by_column, votes[members], orders, waiting)
 
         in_pieces(vote, len(roots), 2 * rows, threads)
+
+    def shares(self, by_column: np.ndarray, classes: int) -> np.ndarray:
+        """Return the classes' shares [member, row, class] of the leaves that the rows reach."""
+        leaves, numbered = np.flatnonzero(self.nodes["column"] == LEAF), joined([self])
+        numbered.nodes["child"][leaves] = np.arange(len(leaves))  # Each votes for its own number.
+        reached = np.empty((len(self.roots), by_column.shape[1]), np.int32)
+        numbered.vote(by_column, reached)
+        lines, labels, weights = leaf_weights(self, leaves)
+        shares = np.zeros((len(leaves), classes), np.float32)
+        shares[lines, labels] = weights / np.bincount(lines, weights)[lines]
+        return shares[reached]
+
+
+def leaf_weights(forest: Forest, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each class in each of these leaves, return the leaf's place, the class and its weight."""
+    counts = forest.nodes["classes"][leaves].astype(np.intp)
+    trees = forest.roots.searchsorted(leaves, "right") - 1
+    starts = forest.weight_roots[trees] + forest.nodes["first_class"][leaves]
+    lines = np.arange(len(leaves)).repeat(counts)
+    records = (starts - (counts.cumsum() - counts))[lines] + np.arange(len(lines))
+    return lines, forest.class_weights["label"][records], forest.class_weights["weight"][records]
 
 
 def joined(forests: list[Forest]) -> Forest:
@@ -107,10 +128,12 @@ def _descend(
         origin, threshold = record.column * rows, record.threshold
         shift = rows if begin < rows else -rows
         low, high = begin + shift, end + shift - 1
+        missing_low = record.missing_low > 0
         for index in range(begin, end):
             row = order[index]
             order[low] = order[high] = row
-            is_low = values[origin + row] <= threshold
+            value = values[origin + row]
+            is_low = not value > threshold if missing_low else value <= threshold
             low, high = low + is_low, high + is_low - 1
         begin, end = begin + shift, end + shift
         if low == begin:

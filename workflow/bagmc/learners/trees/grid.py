@@ -8,47 +8,38 @@ from typing import Any
 import numpy as np
 
 from bagmc.compiled import inlined
-from bagmc.learners.trees.layout import (
-    BELOW_ROW,
-    GRID_WIDTH,
-    ROW_SHIFT,
-    Node,
-    Scratch,
-    row_of,
-    same_rank,
-)
+from bagmc.learners.trees.layout import Node, Sample
+from bagmc.learners.trees.lists import GRID_WIDTH, ListMemory, row_of, same_rank
 from bagmc.learners.trees.simd import repeat, store
 
 
 @inlined
-def make_grid(scratch: Scratch, node: Node, spans: Any, count: int) -> None:
+def make_grid(memory: ListMemory, sample: Sample, node: Node, spans: Any, count: int) -> None:
     """Give each row a line of ranks, which count down from 0 at a column's base."""
     lines = node.end - node.begin
     for line in range(lines):
-        entry = scratch.rows[node.begin + line]
-        scratch.line_of[row_of(entry)], scratch.row_on[line] = line, row_of(entry)
-        scratch.rows[node.begin + line] = line << ROW_SHIFT | entry & BELOW_ROW
+        memory.line_of[sample.rows[node.begin + line]] = line
     for first in range(0, count, GRID_WIDTH):
         for line in range(lines):
-            store(scratch.grid, first * lines + line * GRID_WIDTH, repeat(np.int16(0), GRID_WIDTH))
+            store(memory.grid, first * lines + line * GRID_WIDTH, repeat(np.int16(0), GRID_WIDTH))
         rank_count = 0
         for place in range(first, min(first + GRID_WIDTH, count)):
             rank_count = max(
-                rank_count, _rank_column(scratch, spans[place], grid_origin(place, lines), lines)
+                rank_count, _rank_column(memory, spans[place], grid_origin(place, lines), lines)
             )
-        scratch.rank_counts[first // GRID_WIDTH] = rank_count
+        memory.rank_counts[first // GRID_WIDTH] = rank_count
 
 
 @inlined
-def _rank_column(scratch: Scratch, span: Any, origin: int, lines: int) -> int:
+def _rank_column(memory: ListMemory, span: Any, origin: int, lines: int) -> int:
     """Copy a list's order into the grid, and return how many ranks lie below 0."""
     rank = 0
     # If no row of the node is at the base, the span's last rank becomes 0 in its place.
-    previous = scratch.lists[span.end - 1] if span.end - span.begin == lines else 0
+    previous = memory.lists[span.end - 1] if span.end - span.begin == lines else 0
     for index in range(span.end - 1, span.begin - 1, -1):
-        entry = scratch.lists[index]
+        entry = memory.lists[index]
         rank -= not same_rank(entry, previous)
-        scratch.grid[origin + scratch.line_of[row_of(entry)] * GRID_WIDTH] = rank
+        memory.grid[origin + memory.line_of[row_of(entry)] * GRID_WIDTH] = rank
         previous = entry
     return -rank
 

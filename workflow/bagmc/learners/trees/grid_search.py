@@ -15,17 +15,8 @@ from typing import Any
 import numpy as np
 
 from bagmc.compiled import inlined
-from bagmc.learners.trees.layout import (
-    GRID_PIVOTS,
-    GRID_WEIGHT,
-    GRID_WIDTH,
-    Node,
-    Scratch,
-    held_class,
-    rank_of,
-    row_of,
-    weight_of,
-)
+from bagmc.learners.trees.layout import Node, Sample
+from bagmc.learners.trees.lists import GRID_PIVOTS, GRID_WEIGHT, GRID_WIDTH, ListMemory, rank_of
 from bagmc.learners.trees.simd import (
     convert,
     load,
@@ -47,15 +38,15 @@ _TRIAL = 4 * GRID_WIDTH
 
 
 @inlined
-def _non_pivots(scratch: Scratch, node: Node, min_leaf: int) -> tuple[int, int]:
+def _non_pivots(sample: Sample, node: Node) -> tuple[int, int]:
     """Return the range of rows that need not be pivots: those of the commonest class.
 
     It is empty under a minimum leaf size, which can force a cut between any two rows.
     """
-    if min_leaf > 1:
+    if node.min_leaf > 1:
         return node.end, node.end
-    begin = scratch.class_ends[node.commonest - 1] if node.commonest else node.begin
-    return begin, scratch.class_ends[node.commonest]
+    begin = sample.class_ends[node.commonest - 1] if node.commonest else node.begin
+    return begin, sample.class_ends[node.commonest]
 
 
 @inlined
@@ -71,18 +62,19 @@ def _cheaper_search(node: Node, row_pivots: int, rank_count: int) -> tuple[int, 
 
 
 @inlined
-def grid_is_faster(scratch: Scratch, node: Node, spans: Any, count: int, min_leaf: int) -> bool:
+def grid_is_faster(memory: ListMemory, sample: Sample, node: Node, spans: Any, count: int) -> bool:
     """Compare the costs of a search on a grid and along lists. Their splits are equally good."""
-    if node.weight > GRID_WEIGHT:
+    grid_cells = (node.end - node.begin) * (count + GRID_WIDTH)
+    if node.weight > GRID_WEIGHT or grid_cells > memory.grid_cells:
         return False
-    skip_begin, skip_end = _non_pivots(scratch, node, min_leaf)
+    skip_begin, skip_end = _non_pivots(sample, node)
     row_pivots = node.end - node.begin - (skip_end - skip_begin)
     entries = on_grid = 0
     for first in range(0, count, GRID_WIDTH):
         rank_count = 0
         for place in range(first, min(first + GRID_WIDTH, count)):
             begin, end = spans[place].begin, spans[place].end
-            ranks = rank_of(scratch.lists[end - 1]) - rank_of(scratch.lists[begin]) + 1
+            ranks = rank_of(memory.lists[begin]) - rank_of(memory.lists[end - 1]) + 1
             rank_count = max(rank_count, min(ranks, end - begin))
             entries += end - begin
         pivots, cost = _cheaper_search(node, row_pivots, rank_count)
@@ -95,40 +87,38 @@ def grid_is_faster(scratch: Scratch, node: Node, spans: Any, count: int, min_lea
 
 @inlined
 def search_grid(
-    scratch: Scratch, node: Node, spans: Any, count: int, lines: int, min_leaf: int
+    memory: ListMemory, sample: Sample, node: Node, spans: Any, count: int, lines: int
 ) -> NodeSplit:
-    """Return the best split among the drawn columns."""
-    skip_begin, skip_end = _non_pivots(scratch, node, min_leaf)
+    """Return the best split of the first `count` spans, on a grid of so many `lines`."""
+    for index in range(node.begin, node.end):
+        memory.line_starts[index] = memory.line_of[sample.rows[index]] * GRID_WIDTH
+    skip_begin, skip_end = _non_pivots(sample, node)
     row_pivots = node.end - node.begin - (skip_end - skip_begin)
     best = NO_SPLIT
     for first in range(0, count, GRID_WIDTH):
-        drawn = load(scratch.drawn, first, GRID_WIDTH) > 0
-        if not mask_bits(drawn):
-            continue
-        origin, rank_count = first * lines, scratch.rank_counts[first // GRID_WIDTH]
+        origin, rank_count = first * lines, memory.rank_counts[first // GRID_WIDTH]
         pivots, _ = _cheaper_search(node, row_pivots, rank_count)
         if pivots:
-            peaks = _try_pivots(scratch, node, origin, pivots, skip_begin, skip_end, min_leaf)
+            peaks = _try_pivots(memory, sample, node, origin, pivots, skip_begin, skip_end)
         else:
-            peaks = _try_ranks(scratch, node, origin, rank_count, min_leaf)
-        peak = max_lane(where(drawn, peaks, 0))
+            peaks = _try_ranks(memory, sample, node, origin, rank_count)
+        peak = max_lane(peaks)
         if peak > 0 and peak >= best.purity * _SLACK:
             trials = 2 * pivots if pivots else rank_count
             best = _rescore(
-                scratch, node, spans, first, trials, mask_bits(drawn), peak * _SLACK, best
+                memory, node, spans, first, trials, peak * _SLACK, best
             )
     return best
 
 
 @inlined
 def _try_pivots(
-    scratch: Scratch,
+    memory: ListMemory, sample: Sample,
     node: Node,
     origin: int,
     pivots: int,
     skip_begin: int,
     skip_end: int,
-    min_leaf: int,
 ) -> Any:
     """Try the cuts on both sides of each pivot, and return each column's best rough purity."""
     by_rank = pivots < node.end - node.begin - (skip_end - skip_begin)
@@ -140,69 +130,64 @@ def _try_pivots(
             index = node.begin + number
             if index >= skip_begin:
                 index += skip_end - skip_begin
-            pivot = _ranks(scratch, origin, scratch.rows[index])
-        before, after = _count_sides(scratch, node, origin, pivot)
-        peaks = maximum(_note_trial(scratch, 2 * number, node, before, pivot, min_leaf), peaks)
+            pivot = load(memory.grid, origin + memory.line_starts[index], GRID_WIDTH)
+        before, after = _count_sides(memory, sample, node, origin, pivot)
+        peaks = maximum(_note_trial(memory, 2 * number, node, before, pivot), peaks)
         peaks = maximum(
-            _note_trial(scratch, 2 * number + 1, node, after, pivot + 1, min_leaf), peaks
+            _note_trial(memory, 2 * number + 1, node, after, pivot + 1), peaks
         )
     return peaks
 
 
 @inlined
-def _try_ranks(scratch: Scratch, node: Node, origin: int, rank_count: int, min_leaf: int) -> Any:
+def _try_ranks(memory: ListMemory, sample: Sample, node: Node, origin: int, rank_count: int) -> Any:
     """Try the cut after each rank, and return each column's best rough purity."""
     zeros = repeat(np.int16(0), GRID_WIDTH)
     for trial in range(rank_count):
-        _store_sums(scratch, trial, _no_sums())
-        store(scratch.tallies, trial * GRID_WIDTH, zeros)
+        _store_sums(memory, trial, _no_sums())
+        store(memory.tallies, trial * GRID_WIDTH, zeros)
     begin = node.begin
     for held in range(node.classes):
-        end = scratch.class_ends[held]
+        end = sample.class_ends[held]
         for index in range(begin, end):
-            line = origin + row_of(scratch.rows[index]) * GRID_WIDTH
-            weight = weight_of(scratch.rows[index])
+            line = origin + memory.line_starts[index]
+            weight = sample.weights[index]
             for lane in range(GRID_WIDTH):
-                scratch.tallies[(rank_count + scratch.grid[line + lane]) * GRID_WIDTH + lane] += (
+                memory.tallies[(rank_count + memory.grid[line + lane]) * GRID_WIDTH + lane] += (
                     weight
                 )
-        class_weight, near = scratch.class_weights[held_class(scratch, held)], zeros
+        class_weight, near = sample.class_weights[sample.classes[held]], zeros
         for trial in range(rank_count):
-            near += load(scratch.tallies, trial * GRID_WIDTH, GRID_WIDTH)
-            store(scratch.tallies, trial * GRID_WIDTH, zeros)
+            near += load(memory.tallies, trial * GRID_WIDTH, GRID_WIDTH)
+            store(memory.tallies, trial * GRID_WIDTH, zeros)
             _store_sums(
-                scratch, trial, _add_class(_load_sums(scratch, trial), near, class_weight - near)
+                memory, trial, _add_class(_load_sums(memory, trial), near, class_weight - near)
             )
         begin = end
     peaks = repeat(np.float32(0), GRID_WIDTH)
     for trial in range(rank_count):
         cut = repeat(np.int16(trial + 1 - rank_count), GRID_WIDTH)
         peaks = maximum(
-            _note_trial(scratch, trial, node, _load_sums(scratch, trial), cut, min_leaf), peaks
+            _note_trial(memory, trial, node, _load_sums(memory, trial), cut), peaks
         )
     return peaks
 
 
 @inlined
-def _ranks(scratch: Scratch, origin: int, entry: int) -> Any:
-    return load(scratch.grid, origin + row_of(entry) * GRID_WIDTH, GRID_WIDTH)
-
-
-@inlined
-def _count_sides(scratch: Scratch, node: Node, origin: int, pivot: Any) -> tuple[Any, Any]:
+def _count_sides(memory: ListMemory, sample: Sample, node: Node, origin: int, pivot: Any) -> tuple[Any, Any]:
     """Return the sums of `_add_class` for the cuts just before and just after a pivot."""
     zeros = repeat(np.int16(0), GRID_WIDTH)
     before = after = _no_sums()
     begin = node.begin
     for held in range(node.classes):
-        end = scratch.class_ends[held]
+        end = sample.class_ends[held]
         below = above = zeros
         for index in range(begin, end):
-            ranks = _ranks(scratch, origin, scratch.rows[index])
-            weight = repeat(np.int16(scratch.rows[index]), GRID_WIDTH)
+            ranks = load(memory.grid, origin + memory.line_starts[index], GRID_WIDTH)
+            weight = repeat(np.int16(sample.weights[index]), GRID_WIDTH)
             below += where(ranks < pivot, weight, 0)
             above += where(ranks > pivot, weight, 0)
-        class_weight = scratch.class_weights[held_class(scratch, held)]
+        class_weight = sample.class_weights[sample.classes[held]]
         before = _add_class(before, below, class_weight - below)
         after = _add_class(after, class_weight - above, above)
         begin = end
@@ -223,61 +208,62 @@ def _add_class(sums: Any, near: Any, far: Any) -> Any:
 
 
 @inlined
-def _store_sums(scratch: Scratch, trial: int, sums: Any) -> None:
-    store(scratch.trials, trial * _TRIAL, convert(sums[0], np.int32))
-    store(scratch.trials, trial * _TRIAL + GRID_WIDTH, sums[1])
-    store(scratch.trials, trial * _TRIAL + 2 * GRID_WIDTH, sums[2])
+def _store_sums(memory: ListMemory, trial: int, sums: Any) -> None:
+    store(memory.trials, trial * _TRIAL, convert(sums[0], np.int32))
+    store(memory.trials, trial * _TRIAL + GRID_WIDTH, sums[1])
+    store(memory.trials, trial * _TRIAL + 2 * GRID_WIDTH, sums[2])
 
 
 @inlined
-def _load_sums(scratch: Scratch, trial: int) -> Any:
+def _load_sums(memory: ListMemory, trial: int) -> Any:
     return (
-        convert(load(scratch.trials, trial * _TRIAL, GRID_WIDTH), np.int16),
-        load(scratch.trials, trial * _TRIAL + GRID_WIDTH, GRID_WIDTH),
-        load(scratch.trials, trial * _TRIAL + 2 * GRID_WIDTH, GRID_WIDTH),
+        convert(load(memory.trials, trial * _TRIAL, GRID_WIDTH), np.int16),
+        load(memory.trials, trial * _TRIAL + GRID_WIDTH, GRID_WIDTH),
+        load(memory.trials, trial * _TRIAL + 2 * GRID_WIDTH, GRID_WIDTH),
     )
 
 
 @inlined
 def _note_trial(
-    scratch: Scratch, trial: int, node: Node, sums: Any, cut: Any, min_leaf: int
+    memory: ListMemory, trial: int, node: Node, sums: Any, cut: Any
 ) -> Any:
     """Record a cut in each column of a block, and return its rough purities."""
-    _store_sums(scratch, trial, sums)
-    store(scratch.trials, trial * _TRIAL + 3 * GRID_WIDTH, convert(cut, np.int32))
+    _store_sums(memory, trial, sums)
+    store(memory.trials, trial * _TRIAL + 3 * GRID_WIDTH, convert(cut, np.int32))
     near = convert(sums[0], np.float32)
     far = node.weight - near
     score = purity(near, convert(sums[1], np.float32), far, convert(sums[2], np.float32))
-    score = where(minimum(near, far) >= min_leaf, score, 0)
-    store(scratch.scores, trial * GRID_WIDTH, score)
+    score = where(minimum(near, far) >= node.min_leaf, score, 0)
+    store(memory.scores, trial * GRID_WIDTH, score)
     return score
 
 
 @inlined
 def _rescore(
-    scratch: Scratch,
+    memory: ListMemory,
     node: Node,
     spans: Any,
     first: int,
     trials: int,
-    drawn: int,
     min_purity: float,
     best: NodeSplit,
 ) -> NodeSplit:
     """Score exactly the trials that roughly reach `min_purity`, and return the best so far."""
     for trial in range(trials):
         close = (
-            mask_bits(load(scratch.scores, trial * GRID_WIDTH, GRID_WIDTH) >= min_purity) & drawn
+            mask_bits(load(memory.scores, trial * GRID_WIDTH, GRID_WIDTH) >= min_purity)
         )
         while close:
             lane = lowest_bit(close)
             close &= close - 1  # Clears that bit.
             record = trial * _TRIAL + lane
-            near = np.int64(scratch.trials[record])
-            near_squares = np.float64(scratch.trials[record + GRID_WIDTH])
-            far_squares = np.float64(scratch.trials[record + 2 * GRID_WIDTH])
-            cut = np.int64(scratch.trials[record + 3 * GRID_WIDTH])
+            near = np.int64(memory.trials[record])
+            near_squares = np.float64(memory.trials[record + GRID_WIDTH])
+            far_squares = np.float64(memory.trials[record + 2 * GRID_WIDTH])
+            cut = np.int64(memory.trials[record + 3 * GRID_WIDTH])
             score = purity(float(near), near_squares, float(node.weight - near), far_squares)
-            found = NodeSplit(score, spans[first + lane].column, first + lane, cut, near)
+            span = spans[first + lane]
+            low_weight = near if span.rises else node.weight - near
+            found = NodeSplit(score, span.column, first + lane, cut, low_weight)
             best = better(best, found, node.seed)
     return best

@@ -14,20 +14,11 @@ from typing import Any
 import numpy as np
 
 from bagmc.compiled import inlined
-from bagmc.learners.trees.layout import (
-    BYTE,
-    RANK_BITS,
-    RANK_SHIFT,
-    Node,
-    Scratch,
-    held_class,
-    row_of,
-    same_rank,
-    weight_of,
-)
+from bagmc.learners.trees.layout import Node, Sample
+from bagmc.learners.trees.lists import BYTE, RANK_BITS, RANK_SHIFT, ListMemory, row_of, same_rank, weight_of
 from bagmc.learners.trees.simd import (
     convert,
-    last_lane,
+    lane,
     load,
     max_lane,
     maximum,
@@ -47,85 +38,79 @@ _SLACK = 2e-4
 
 @inlined
 def search_lists(
-    scratch: Scratch,
-    node: Node,
-    spans: Any,
-    count: int,
-    peak_ranges: Any,
-    binary: bool,
-    min_leaf: int,
+    memory: ListMemory, sample: Sample, node: Node, spans: Any, count: int
 ) -> NodeSplit:
-    """Return the best split among the drawn columns."""
+    """Return the best split of the first `count` spans."""
     min_gain = -_SLACK * node.weight
-    if binary:
+    if memory.binary:
         for place in range(count):
-            if scratch.drawn[place] > 0:
-                _screen(scratch, node, spans[place], peak_ranges[place], min_gain, min_leaf)
-                min_gain = max(min_gain, _lower_bound(peak_ranges[place].peak, node))
+            peak_range = memory.peak_ranges[place]
+            _screen(memory.lists, node, sample.class_weights[1], spans[place], peak_range, min_gain)
+            min_gain = max(min_gain, _lower_bound(peak_range.peak, node))
     best = NO_SPLIT
     for place in range(count):
-        span, peak_range = spans[place], peak_ranges[place]
-        if scratch.drawn[place] <= 0 or (binary and peak_range.peak < min_gain):
-            continue
-        if binary:
+        span, peak_range = spans[place], memory.peak_ranges[place]
+        if memory.binary:
+            if peak_range.peak < min_gain:
+                continue
             begin, end = peak_range.begin, peak_range.end
-            scratch.near_weights[0] = peak_range.weight - peak_range.ones
-            scratch.near_weights[1] = peak_range.ones
+            memory.near_weights[0] = peak_range.weight - peak_range.ones
+            memory.near_weights[1] = peak_range.ones
         else:
             begin, end = span.begin, span.end
             for held in range(node.classes):
-                scratch.near_weights[held_class(scratch, held)] = 0
-        best = _scan(scratch, node, span, place, begin, end, min_leaf, best)
+                memory.near_weights[sample.classes[held]] = 0
+        best = _scan(memory, sample, node, span, place, begin, end, best)
     return best
 
 
 @inlined
 def _scan(
-    scratch: Scratch,
+    memory: ListMemory,
+    sample: Sample,
     node: Node,
     span: Any,
     place: int,
     begin: int,
     end: int,
-    min_leaf: int,
     best: NodeSplit,
 ) -> NodeSplit:
     """Score the cut after each entry from `begin` to `end` exactly, and return the best so far.
 
-    `scratch.near_weights` must hold each class's weight before `begin`. `overlap` sums near weight
+    `memory.near_weights` must hold each class's weight before `begin`. `overlap` sums near weight
     times node weight over the classes, from which the far side's squares follow.
     """
     near = near_squares = overlap = 0
     for held in range(node.classes):
-        label = held_class(scratch, held)
-        near += scratch.near_weights[label]
-        near_squares += scratch.near_weights[label] * scratch.near_weights[label]
-        overlap += scratch.near_weights[label] * scratch.class_weights[label]
-    column, final = span.column, span.end - 1
+        label = sample.classes[held]
+        near += memory.near_weights[label]
+        near_squares += memory.near_weights[label] * memory.near_weights[label]
+        overlap += memory.near_weights[label] * sample.class_weights[label]
+    final = span.end - 1
     for index in range(begin, end):
-        entry = scratch.lists[index]
-        label, weight = scratch.labels[row_of(entry)], weight_of(entry)
-        before = scratch.near_weights[label]
-        scratch.near_weights[label] = before + weight
+        entry = memory.lists[index]
+        label, weight = memory.labels[row_of(entry)], weight_of(entry)
+        before = memory.near_weights[label]
+        memory.near_weights[label] = before + weight
         near += weight
         near_squares += weight * (2 * before + weight)
-        overlap += weight * scratch.class_weights[label]
-        if same_rank(entry, scratch.lists[index + 1]) and index < final:
+        overlap += weight * sample.class_weights[label]
+        if same_rank(entry, memory.lists[index + 1]) and index < final:
             continue
         far, far_squares = node.weight - near, node.squares - 2 * overlap + near_squares
         score = purity(float(near), float(near_squares), float(far), float(far_squares))
-        if score >= best.purity and near >= min_leaf and far >= min_leaf:
-            best = better(best, NodeSplit(score, column, place, index + 1, near), node.seed)
+        if score >= best.purity and min(near, far) >= node.min_leaf:
+            found = NodeSplit(score, span.column, place, index + 1, near if span.rises else far)
+            best = better(best, found, node.seed)
     return best
 
 
 @inlined
 def _screen(
-    scratch: Scratch, node: Node, span: Any, peak_range: Any, min_gain: float, min_leaf: int
+    lists: Any, node: Node, node_ones: int, span: Any, peak_range: Any, min_gain: float
 ) -> None:
     """Find the range that holds a span's best cut, unless its rough gain is under `min_gain`."""
-    lists, end = scratch.lists, span.end
-    node_ones = scratch.class_weights[1]
+    end = span.end
     # A cut is found where the rank changes. To have one at the span's end too, overwrite the entry
     # after it with rank 0, which no row has, and restore that entry afterwards.
     following, lists[end] = lists[end], 0
@@ -141,7 +126,7 @@ def _screen(
                 weight, ones = weight + chunk_weight, ones + chunk_ones
                 continue
         gain, chunk_weight, chunk_ones = _rough_gain(
-            lists, begin, stop, weight, ones, node.weight, node_ones, min_leaf
+            lists, begin, stop, weight, ones, node.weight, node_ones, node.min_leaf
         )
         if gain >= min_gain:
             # The range starts afresh only if this chunk surely beats all those before it.
@@ -228,7 +213,7 @@ def _rough_gain(
         margin = minimum(margin, minimum(near, far) - (min_leaf - 1))
         gains = maximum(where(margin > 0, gain, -np.inf), gains)
         chunk_weight, chunk_ones = (
-            chunk_weight + weight_of(last_lane(sums)),
-            chunk_ones + (last_lane(sums) >> BYTE),
+            chunk_weight + weight_of(lane(sums, 7)),
+            chunk_ones + (lane(sums, 7) >> BYTE),
         )
     return np.float64(max_lane(gains)), chunk_weight, chunk_ones

@@ -1,6 +1,7 @@
-"""Dividing a node's rows and spans between its children.
+"""Dividing a node between its children, given `Sample.ranks` and a cut.
 
-The larger child stays where it is, and the smaller one *moves* to the end of the node's range.
+Rows that rank above the cut are on its *near* side, and the others on its *far* side. The heavier
+child stays where it is, and the lighter one *moves* to the end of the node's range.
 """
 
 from typing import Any, NamedTuple
@@ -8,107 +9,106 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bagmc.compiled import inlined
-from bagmc.learners.trees.grid import grid_origin
-from bagmc.learners.trees.layout import (
-    BELOW_ROW,
-    GRID_WIDTH,
-    ROW_SHIFT,
-    Node,
-    Scratch,
-    row_of,
-    same_rank,
+from bagmc.learners.trees.layout import MAX_ROWS, Node, Sample
+from bagmc.learners.trees.simd import (
+    LANES,
+    compress,
+    count_lanes,
+    lane,
+    lane_numbers,
+    load,
+    lowest_bit,
+    mask_bits,
+    max_lane,
+    min_lane,
+    repeat,
+    store,
+    where,
 )
-from bagmc.learners.trees.simd import load, store
-from bagmc.learners.trees.splits import NodeSplit
-from bagmc.learners.trees.table import SortedTable
+from bagmc.learners.trees.values import Values, value_at
 
-AT_BASE = -1
+UNKNOWN = -1
 
 
 class Border(NamedTuple):
-    """The two rows that face each other across a cut."""
+    """A cut, and the two rows that face each other across it."""
 
+    cut: int
     near_row: int
     far_row: int
-    """AT_BASE where the far side holds only the column's base."""
+    """May be UNKNOWN where the far side is all at the base."""
 
 
 @inlined
-def mark_by_list(scratch: Scratch, node: Node, span: Any, cut: int, near_moves: bool) -> Border:
-    """Set `scratch.moves` for the node's rows, given a cut in a span."""
-    for index in range(node.begin, node.end):
-        scratch.moves[row_of(scratch.rows[index])] = not near_moves
-    for index in range(span.begin, cut):
-        scratch.moves[row_of(scratch.lists[index])] = near_moves
-    far_row = row_of(scratch.lists[cut]) if cut < span.end else AT_BASE
-    return Border(row_of(scratch.lists[cut - 1]), far_row)
+def find_border(sample: Sample, node: Node, cut: int) -> Border:
+    near_ranks, far_ranks = repeat(np.int32(2 * MAX_ROWS), LANES), repeat(np.int32(-1), LANES)
+    near_rows = far_rows = far_ranks
+    for index in range(node.begin, node.end, LANES):
+        ranks, rows = load(sample.ranks, index, LANES), load(sample.rows, index, LANES)
+        inside = lane_numbers() < node.end - index
+        closer = inside & (ranks > cut) & (ranks < near_ranks)
+        near_ranks, near_rows = where(closer, ranks, near_ranks), where(closer, rows, near_rows)
+        closer = inside & (ranks < cut + 1) & (ranks > far_ranks)
+        far_ranks, far_rows = where(closer, ranks, far_ranks), where(closer, rows, far_rows)
+    near_row = lane(near_rows, lowest_bit(mask_bits(near_ranks == min_lane(near_ranks))))
+    far_row = lane(far_rows, lowest_bit(mask_bits(far_ranks == max_lane(far_ranks))))
+    return Border(cut, np.int64(near_row), np.int64(far_row))
 
 
 @inlined
-def mark_by_grid(
-    scratch: Scratch, node: Node, split: NodeSplit, lines: int, near_moves: bool
-) -> Border:
-    """Set `scratch.moves` for the node's lines, given a cut on the grid."""
-    origin = grid_origin(split.place, lines)
-    last_near, first_far = np.uint64(0), ~np.uint64(0)
-    for index in range(node.begin, node.end):
-        line = row_of(scratch.rows[index])
-        past_cut = scratch.grid[origin + line * GRID_WIDTH] - split.cut
-        scratch.moves[line] = (past_cut < 0) == near_moves
-        # Read as unsigned, a negative number is huge. So the largest key is that of the near line
-        # closest to the cut, and the smallest that of the closest far line.
-        key = np.uint64(past_cut << ROW_SHIFT | line)
-        last_near, first_far = max(last_near, key), min(first_far, key)
-    near_line, far_line = np.int64(last_near) & BELOW_ROW, np.int64(first_far) & BELOW_ROW
-    return Border(np.int64(scratch.row_on[near_line]), np.int64(scratch.row_on[far_line]))
+def threshold_at(
+    values: Values, sample: Sample, node: Node, ranking: Any, border: Border
+) -> tuple[float, bool]:
+    """Return the value midway across a cut, and whether the near side lies below it.
 
-
-@inlined
-def threshold_at(table: SortedTable, column: int, border: Border) -> tuple[float, bool]:
-    """Return the value midway across a cut, and whether the near side lies below it."""
-    near = table.x[border.near_row, column]
-    far = table.bases[column] if border.far_row == AT_BASE else table.x[border.far_row, column]
-    rises = table.signs[column] > 0
-    low, high = (near, far) if rises else (far, near)
+    A cut between the missing values and all others is at infinity, with the missing ones above.
+    """
+    column, sign = ranking.column, ranking.sign
+    near = value_at(values, border.near_row, column)
+    far = np.nan if border.far_row == UNKNOWN else value_at(values, border.far_row, column)
+    if not sign * far <= sign * ranking.base:
+        # Rank 0 may hold other values than the base. Find the one that is closest to the cut.
+        for index in range(node.begin, node.end):
+            if sample.ranks[index] <= border.cut:
+                value = value_at(values, np.int64(sample.rows[index]), column)
+                far = value if far != far or sign * value < sign * far else far
+                if far == ranking.base:
+                    break
+    if near != near or far != far:
+        return np.inf, near == near
+    low, high = (near, far) if sign > 0 else (far, near)
     middle = low / 2 + high / 2
     # Between neighbouring floats the middle may round to `high`, which must stay above it.
-    return (middle if (low <= middle) & (middle < high) else low), rises
+    return (middle if (low <= middle) & (middle < high) else low), sign > 0
 
 
 @inlined
-def separate(scratch: Scratch, entries: Any, begin: int, end: int) -> int:
-    """Put the entries that move after those that stay, each in order. Return where they begin."""
-    middle, moved = begin, 0
-    for index in range(begin, end):
-        entry = entries[index]
-        moves = np.int64(scratch.moves[row_of(entry)])
-        entries[middle] = scratch.spare[moved] = entry
-        middle, moved = middle + (moves ^ 1), moved + moves
-    # Copying eight at a time may write past `end`, so save what is there and restore it.
-    following = load(entries, end, 8)
-    for index in range(0, moved, 8):
-        store(entries, middle + index, load(scratch.spare, index, 8))
-    store(entries, end, following)
+def holds_missing(values: Values, sample: Sample, node: Node, ranking: Any) -> bool:
+    if ranking.has_missing:
+        for index in range(node.begin, node.end):
+            if np.isnan(value_at(values, np.int64(sample.rows[index]), ranking.column)):
+                return True
+    return False
+
+
+@inlined
+def separate_rows(sample: Sample, node: Node, cut: int, near_moves: bool) -> int:
+    """Put the rows that move after those that stay, each in order. Return where they begin."""
+    arrays, end = (sample.rows, sample.weights, sample.labels), node.end
+    # Whole vectors may be written past the end, so save what is there and restore it.
+    following = load(arrays[0], end, LANES), load(arrays[1], end, LANES), load(arrays[2], end, LANES)
+    middle, moved, room = node.begin, 0, end - node.begin + LANES
+    for index in range(node.begin, end, LANES):
+        inside = lane_numbers() < end - index
+        stays = ((load(sample.ranks, index, LANES) > cut) ^ repeat(near_moves, LANES)) & inside
+        for number in range(3):
+            items = load(arrays[number], index, LANES)
+            store(arrays[number], middle, compress(items, stays))
+            store(sample.spare, number * room + moved, compress(items, stays ^ inside))
+        middle, moved = middle + count_lanes(stays), moved + count_lanes(stays ^ inside)
+    for index in range(0, moved, LANES):
+        for number in range(3):
+            store(arrays[number], middle + index, load(sample.spare, number * room + index, LANES))
+    for number in range(3):
+        store(arrays[number], end, following[number])
     return middle
-
-
-@inlined
-def separate_lists(scratch: Scratch, spans: Any, moved_spans: Any, stays: Any, moves: Any) -> None:
-    """Divide each span. The spans of the child that stays replace its parent's."""
-    count = stays.columns
-    stays.columns = moves.columns = 0
-    for place in range(count):
-        column, begin, end = spans[place].column, spans[place].begin, spans[place].end
-        middle = separate(scratch, scratch.lists, begin, end)
-        add_span(scratch, stays, spans, column, begin, middle)
-        add_span(scratch, moves, moved_spans, column, middle, end)
-
-
-@inlined
-def add_span(scratch: Scratch, task: Any, spans: Any, column: int, begin: int, end: int) -> None:
-    """Give a node its span of a column, unless the column is constant there."""
-    span = spans[task.columns]
-    span.column, span.begin, span.end = column, begin, end
-    some_at_base = end - begin < task.end - task.begin
-    several_ranks = not same_rank(scratch.lists[begin], scratch.lists[max(begin, end - 1)])
-    task.columns += (end > begin) & (some_at_base | several_ranks)

@@ -17,7 +17,7 @@ from bagmc.learners.trees.descent import (
     pack,
     strike_drawn,
 )
-from bagmc.learners.trees.forest import Forest
+from bagmc.learners.trees.forest import Forest, leaf_weights
 from bagmc.learners.trees.layout import LEAF
 from bagmc.threads import in_pieces
 
@@ -172,16 +172,6 @@ class Predictor:
         self._shares[lines, labels] = weights / np.bincount(lines, weights)[lines]
         if width <= 2 * CLASSES_AT_ONCE:  # Adding a short line is quicker than a branch.
             self._shares, self._pure = np.vstack([np.eye(self._pure, width), self._shares]), 0
-
-
-def leaf_weights(forest: Forest, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each class in each of these leaves, return the leaf's place, the class and its weight."""
-    counts = forest.nodes["classes"][leaves].astype(np.intp)
-    trees = forest.roots.searchsorted(leaves, "right") - 1
-    starts = forest.weight_roots[trees] + forest.nodes["first_class"][leaves]
-    lines = np.arange(len(leaves)).repeat(counts)
-    records = (starts - (counts.cumsum() - counts))[lines] + np.arange(len(lines))
-    return lines, forest.class_weights["label"][records], forest.class_weights["weight"][records]
 
 
 def unseen_rows(sampling: Sampling, seeds: np.ndarray) -> np.ndarray:

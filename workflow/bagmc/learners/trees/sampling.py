@@ -1,4 +1,4 @@
-"""A member's random draws: its bootstrap sample, and the columns that a node may search."""
+"""A member's sample of the rows, and the classes of a node."""
 
 from typing import Any
 
@@ -6,70 +6,78 @@ import numpy as np
 from numba.extending import register_jitable
 
 from bagmc.compiled import inlined
-from bagmc.learners.bootstrap import random_below, random_bits
-from bagmc.learners.trees.layout import BYTE, CLASS_SHIFT, GRID_WIDTH, ROW_SHIFT, Scratch, row_of
-from bagmc.learners.trees.simd import repeat, store
+from bagmc.learners.bootstrap import Sampling, drawn_row, random_below, random_bits
+from bagmc.learners.trees.layout import Node, Sample
+from bagmc.learners.trees.simd import (
+    LANES,
+    compress,
+    count_lanes,
+    lane_numbers,
+    load,
+    repeat,
+    store,
+    sum_lanes,
+    where,
+)
 
-# Kernels may now call these two plain functions.
-register_jitable(forceinline=True)(random_bits)
-register_jitable(forceinline=True)(random_below)
-
-
-@inlined
-def draw_rows(scratch: Scratch, by_class: np.ndarray, seed: np.uint64, resample: bool) -> int:
-    """Draw as `bootstrap_rows` does, fill `scratch.rows`, and return how many rows it holds."""
-    rows = len(by_class)
-    for row in range(rows):
-        scratch.weight_bytes[row] = not resample
-    if resample:
-        for draw in range(rows):
-            scratch.weight_bytes[random_below(seed, np.uint64(draw), np.uint64(rows))] += 1
-    sampled = 0
-    for row in by_class:
-        label, weight = np.int64(scratch.labels[row]), np.int64(scratch.weight_bytes[row])
-        scratch.rows[sampled] = row << ROW_SHIFT | label << CLASS_SHIFT | weight
-        scratch.weight_bytes[row] = weight | (weight * (label & 1)) << BYTE
-        sampled += weight > 0
-    return sampled
+for _function in (random_bits, random_below, drawn_row):  # Kernels may now call these.
+    register_jitable(forceinline=True)(_function)
 
 
 @inlined
-def sample_list(scratch: Scratch, entries: np.ndarray, begin: int) -> int:
-    """Copy a list's drawn rows to `begin`, with their weights, and return where the copy ends."""
-    end = begin
-    for entry in entries:
-        weight_bytes = np.int64(scratch.weight_bytes[row_of(entry)])
-        scratch.lists[end] = entry | weight_bytes
-        end += weight_bytes > 0
+def count_draws(
+    counts: Any, positions: np.ndarray, sampling: Sampling, seed: np.uint64, given: np.ndarray
+) -> None:
+    """Fill in each row's weight: that which is `given`, or if none is, how often it is drawn."""
+    if len(given):
+        for row in range(len(given)):
+            counts[positions[row]] = given[row]
+        return
+    for row in range(len(positions)):
+        counts[row] = not sampling.replace
+    for draw in range(sampling.draws if sampling.replace else 0):
+        counts[positions[drawn_row(sampling, seed, np.uint64(draw))]] += 1
+
+
+@inlined
+def list_rows(sample: Sample, labels: Any, rows: int) -> int:
+    """Put the rows that have any weight into the sample, and return their number."""
+    end = 0
+    for first in range(0, rows, LANES):
+        weights = load(sample.counts, first, LANES)
+        drawn = (weights > 0) & (lane_numbers() < rows - first)
+        store(sample.rows, end, compress(lane_numbers() + first, drawn))
+        store(sample.weights, end, compress(weights, drawn))
+        store(sample.labels, end, compress(load(labels, first, LANES), drawn))
+        end += count_lanes(drawn)
     return end
 
 
 @inlined
-def draw_columns(drawn: Any, count: int, columns: int, wanted: int, seed: np.uint64) -> int:
-    """Draw `wanted` of all `columns`, and return how many of the drawn ones vary in the node.
-
-    Only the `count` columns that vary have a place in `drawn`. Each is taken with the chance that
-    an even draw would give it, given those before it.
-    """
-    taken = 0
-    if wanted >= columns:
-        for place in range(0, count, GRID_WIDTH):
-            store(drawn, place, repeat(np.int8(1), GRID_WIDTH))
-        return count
-    for place in range(count):
-        draw = np.int64(random_below(seed, np.uint64(place), np.uint64(columns - place)))
-        drawn[place] = draw < wanted - taken
-        taken += drawn[place]
-    return taken
+def count_classes(sample: Sample, begin: int, end: int, min_leaf: int, seed: np.uint64) -> Node:
+    """Weigh each class of a node, and note where its rows end."""
+    classes = commonest = most_rows = weight = squares = 0
+    index = begin
+    while index < end:
+        first, label, sums = index, sample.labels[index], repeat(np.int32(0), LANES)
+        while True:
+            same = (load(sample.labels, index, LANES) == label) & (lane_numbers() < end - index)
+            sums += where(same, load(sample.weights, index, LANES), 0)
+            if count_lanes(same) < LANES:
+                break
+            index += LANES
+        index, class_weight = index + count_lanes(same), np.int64(sum_lanes(sums))
+        sample.classes[classes], sample.class_ends[classes] = label, index
+        sample.class_weights[label] = class_weight
+        if index - first > most_rows:
+            commonest, most_rows = classes, index - first
+        classes += 1
+        weight += class_weight
+        squares += class_weight * class_weight
+    return Node(begin, end, classes, commonest, weight, squares, min_leaf, seed)
 
 
 @inlined
-def draw_another(drawn: Any, count: int, choice: np.uint64) -> None:
-    """Mark the drawn columns as searched, and draw the one at position `choice` of the others."""
-    skip = np.int64(choice)
-    for place in range(count):
-        if drawn[place]:
-            drawn[place] = -1
-        else:
-            drawn[place] = skip == 0
-            skip -= 1
+def is_pure(sample: Sample, task: Any) -> bool:
+    """A node's rows are in order of class, so the first and the last tell."""
+    return sample.labels[task.begin] == sample.labels[task.end - 1]

@@ -12,8 +12,10 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+LANES = 16
 _INDEX = ir.IntType(32)
 
 
@@ -82,6 +84,8 @@ _define(operator.truediv, "sdiv", "fdiv")
 _define(operator.and_, "and_")
 _define(operator.xor, "xor")
 _define(operator.rshift, "lshr")
+_define(operator.lshift, "shl")
+_define(operator.eq, "==")
 _define(operator.lt, "<")
 _define(operator.gt, ">")
 _define(operator.ge, ">=")
@@ -95,6 +99,27 @@ def pointer(typing: Any, array: Any) -> Any:
         return context.make_array(array)(context, builder, values[0]).data
 
     return types.CPointer(array.dtype)(array), generate
+
+
+@intrinsic
+def pointers(typing: Any, arrays: Any) -> Any:
+    """Return a named tuple with a pointer in place of each array of numbers."""
+    is_flat = [isinstance(getattr(kind, "dtype", None), types.Number) for kind in arrays]
+    fields = [
+        types.CPointer(kind.dtype) if flat else kind
+        for kind, flat in zip(arrays, is_flat, strict=True)
+    ]
+    result = types.BaseTuple.from_types(fields, arrays.instance_class)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        given = zip(arrays, cgutils.unpack_tuple(builder, values[0]), is_flat, strict=True)
+        items = [
+            context.make_array(kind)(context, builder, item).data if flat else item
+            for kind, item, flat in given
+        ]
+        return impl_ret_borrowed(context, builder, result, context.make_tuple(builder, result, items))
+
+    return result(arrays), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -119,6 +144,45 @@ def store(typing: Any, target: Any, index: Any, vector: Any) -> Any:
         builder.store(values[2], place, align=1)
 
     return types.void(target, types.intp, vector), generate
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+@intrinsic
+def gather(typing: Any, source: Any, origin: Any, indices: Any, mask: Any) -> Any:
+    """Return the 32-bit integers that begin at `source[origin + indices]`, and 0 off the mask."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = builder.gep(values[0], [values[1]])
+        places = builder.gep(start, [values[2]], source_etype=context.get_data_type(source.dtype))
+        places.type = ir.VectorType(start.type, mask.width)  # llvmlite expects a single pointer.
+        zeros = values[2].type(None)
+        name = f"llvm.masked.gather.v{mask.width}i32.v{mask.width}p0"
+        return _call(builder, name, zeros.type, places, _INDEX(1), values[3], zeros)
+
+    return indices(source, types.intp, indices, mask), generate
+
+
+@intrinsic
+def compress(typing: Any, vector: Any, mask: Any) -> Any:
+    """Move the lanes of the mask to the front, in order. The other lanes are left arbitrary."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = values[0].type
+        name = f"llvm.experimental.vector.compress.v{vector.width}i{vector.dtype.bitwidth}"
+        return _call(builder, name, kind, *values, kind(None))
+
+    return vector(vector, mask), generate
+
+
+@intrinsic
+def lane_numbers(typing: Any) -> Any:
+    """Return 0, 1, 2 and so on, in LANES 32-bit integers."""
+    numbers = ir.VectorType(_INDEX, LANES)(list(range(LANES)))
+    return Vector(types.int32, LANES)(), lambda *_: numbers
 
 
 @intrinsic(prefer_literal=True)
@@ -174,7 +238,12 @@ def running_sum(typing: Any, vector: Any) -> Any:
 
 
 def _picker(comparison: str) -> Callable:
-    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+    def pick(builder: Any, first: Any, second: Any) -> Any:
+        is_integer = isinstance(first.type.element, ir.IntType)
+        compare = builder.icmp_signed if is_integer else builder.fcmp_ordered
+        return builder.select(compare(comparison, first, second), first, second)
+
+    return pick
 
 
 def _pairwise(combine: Callable) -> Any:
@@ -202,22 +271,20 @@ def _reduction(combine: Callable) -> Any:
 
 
 minimum = _pairwise(_picker("<"))
-"""The lesser of two vectors of floats, lane by lane."""
+"""The lesser of two vectors, lane by lane."""
 maximum = _pairwise(_picker(">"))
 max_lane = _reduction(_picker(">"))
-"""The maximum of a vector of floats."""
+min_lane = _reduction(_picker("<"))
 sum_lanes = _reduction(lambda builder, a, b: builder.add(a, b))
 """The sum of a vector of integers."""
 
 
 @intrinsic
-def last_lane(typing: Any, vector: Any) -> Any:
-    """Return the number in the last lane."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.extract_element(values[0], _INDEX(vector.width - 1))
-
-    return vector.dtype(vector), generate
+def lane(typing: Any, vector: Any, number: Any) -> Any:
+    """Return the number in one lane."""
+    return vector.dtype(vector, types.intp), lambda _, builder, signature, values: (
+        builder.extract_element(*values)
+    )
 
 
 @intrinsic
@@ -238,3 +305,32 @@ def lowest_bit(typing: Any, number: Any) -> Any:
         return builder.cttz(values[0], cgutils.true_bit)
 
     return number(number), generate
+
+
+@intrinsic
+def highest_bit(typing: Any, number: Any) -> Any:
+    """Return the position of the highest bit that is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.xor(builder.ctlz(values[0], cgutils.true_bit), cgutils.intp_t(63))
+
+    return types.intp(types.intp), generate
+
+
+@intrinsic
+def count_lanes(typing: Any, mask: Any) -> Any:
+    """Return how many lanes are true."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(values[0], ir.IntType(mask.width))
+        return builder.ctpop(builder.zext(bits, cgutils.intp_t))
+
+    return types.intp(mask), generate
+
+
+@intrinsic
+def float_bits(typing: Any, number: Any) -> Any:
+    """Return the bits of a float64 as an integer."""
+    return types.int64(types.float64), lambda _, builder, signature, values: builder.bitcast(
+        values[0], ir.IntType(64)
+    )

@@ -5,21 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from bagmc.compiled import inlined
-from bagmc.learners.trees.sampling import random_bits
+from bagmc.learners.bootstrap import random_bits
 
 _HALF = np.uint64(32)
 
 
 class NodeSplit(NamedTuple):
-    """A cut through a column. Its near side is the one where the column's list begins."""
+    """A cut through one ranking of a column."""
 
     purity: float
     column: int
     place: int
-    """The column's position among those of the node; negative if there is no split."""
+    """Which of the table's rankings, or of the node's spans; negative if there is no split."""
     cut: int
-    """Where the far side begins: an index into the lists, or a rank of the grid."""
-    near_weight: int
+    """Where the far side begins: a rank of the table or of the grid, or an index into the lists."""
+    low_weight: int
+    """The weight on the side of the low values."""
 
 
 NO_SPLIT = NodeSplit(0.0, -1, -1, 0, 0)
@@ -47,4 +48,4 @@ def better(best: NodeSplit, other: NodeSplit, seed: np.uint64) -> NodeSplit:
 def _tie_key(split: NodeSplit, seed: np.uint64) -> np.uint64:
     """Return a key that orders the columns at random, and then the cuts within each column."""
     column_key = random_bits(seed, np.uint64(split.column))
-    return column_key << _HALF | random_bits(column_key, np.uint64(split.near_weight)) >> _HALF
+    return column_key << _HALF | random_bits(column_key, np.uint64(split.low_weight)) >> _HALF
