@@ -43,7 +43,7 @@ def mixed_table(seed, rows, columns, classes):
     ]
     x = np.column_stack([kinds[kind]() for kind in rng.integers(len(kinds), size=columns)])
     x = x.astype(np.float32).astype(float)  # scikit-learn's precision
-    scores = (x - x.mean(axis=0)) @ rng.normal(size=(columns, classes))
+    scores = (x - x.mean(axis=0)) / (x.std(axis=0) + 0.1) @ rng.normal(size=(columns, classes))
     scores += rng.normal(size=(rows, classes))
     return x, scores.argmax(axis=1)
 
@@ -172,7 +172,9 @@ def test_every_node_agrees_with_enumeration(
     [(4, "lists"), (4, "ranks"), (1, "sparse ranks"), (0, "lists")],
 )
 @pytest.mark.filterwarnings("ignore:The number of unique classes")
-def test_every_node_gains_as_much_as_scikit_learn(rows, columns, classes, min_leaf, decimals, search):
+def test_every_node_gains_as_much_as_scikit_learn(
+    rows, columns, classes, min_leaf, decimals, search
+):
     x, y = mixed_table(rows, rows, columns, classes)
     x = x.round(decimals)
     x = with_gaps(x, rows) if decimals < 4 else x
@@ -403,7 +405,14 @@ def fenced(array, filler):
     rows=st.sampled_from([1, 2, 9, 33, 257, 700]),
     columns=st.sampled_from([1, 15, 16, 17, 48]),
     classes=st.sampled_from([2, 7]),
-    options=st.sampled_from([{}, {"min_samples_leaf": 2}, {"max_features": 2}, {"min_samples_leaf": 2, "distinct_rows": True}]),
+    options=st.sampled_from(
+        [
+            {},
+            {"min_samples_leaf": 2},
+            {"max_features": 2},
+            {"min_samples_leaf": 2, "distinct_rows": True},
+        ]
+    ),
     form=st.sampled_from([np.array, sparse.csr_array]),
     filler=st.sampled_from([0, 0x7F, 0xFF]),
 )

@@ -186,16 +186,11 @@ class TreeEnsemble(VotingEnsemble):
         sampling, weigh, total_weight = plan_samples(self, y, labels, weights)
         # Scaled weights are no numbers of draws, so only distinct rows can be counted.
         settings = self._tree_settings() | ({"distinct_rows": True} if weigh else {})
-        # BRIDGE until the builder takes these.
-        settings = {name: settings[name] for name in list(settings)[:4]}
-        X = X.toarray() if issparse(X) else X
-        plain = not weigh and not len(sampling.chances) and sampling.draws == len(y)
         trainer = Trainer(settings, X, labels, len(self.classes_), threads)
 
         def grow(start: int, stop: int) -> tuple[Forest, Batch]:
             seeds = self._seeds(start, stop)
-            how = {"bootstrap": sampling.replace} if plain else {"sampling": weigh or sampling}
-            forest = trainer.grow(seeds, threads=threads, **how)
+            forest = trainer.grow(seeds, threads=threads, sampling=weigh or sampling)
             if getattr(self, "verbose", 0):
                 print(f"Grew {stop:,} trees.")
             return forest, Batch(sampling, seeds, total_weight)

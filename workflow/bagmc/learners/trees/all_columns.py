@@ -9,7 +9,7 @@ from bagmc.learners.trees.grid import grid_origin, make_grid
 from bagmc.learners.trees.grid_search import grid_is_faster, search_grid
 from bagmc.learners.trees.layout import Node, Sample
 from bagmc.learners.trees.list_search import search_lists
-from bagmc.learners.trees.lists import BYTE, GRID_WIDTH, ListMemory, row_of, same_rank
+from bagmc.learners.trees.lists import BYTE, ListMemory, row_of, same_rank
 from bagmc.learners.trees.partition import UNKNOWN, Border, find_border
 from bagmc.learners.trees.simd import load, store
 from bagmc.learners.trees.splits import NodeSplit

@@ -114,5 +114,9 @@ def fetch_ranks(memory: RankMemory, sample: Sample, node: Node, split: NodeSplit
             sample.ranks[index] = memory.row_ranks[sample.rows[index]]
     else:
         for index in range(node.begin, node.end, LANES):
-            store(sample.ranks, index, _dense_ranks(dense, origin, width, sample.rows, index, node.end))
+            store(
+                sample.ranks,
+                index,
+                _dense_ranks(dense, origin, width, sample.rows, index, node.end),
+            )
     return find_border(sample, node, split.cut)

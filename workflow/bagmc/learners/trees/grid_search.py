@@ -105,15 +105,14 @@ def search_grid(
         peak = max_lane(peaks)
         if peak > 0 and peak >= best.purity * _SLACK:
             trials = 2 * pivots if pivots else rank_count
-            best = _rescore(
-                memory, node, spans, first, trials, peak * _SLACK, best
-            )
+            best = _rescore(memory, node, spans, first, trials, peak * _SLACK, best)
     return best
 
 
 @inlined
 def _try_pivots(
-    memory: ListMemory, sample: Sample,
+    memory: ListMemory,
+    sample: Sample,
     node: Node,
     origin: int,
     pivots: int,
@@ -133,9 +132,7 @@ def _try_pivots(
             pivot = load(memory.grid, origin + memory.line_starts[index], GRID_WIDTH)
         before, after = _count_sides(memory, sample, node, origin, pivot)
         peaks = maximum(_note_trial(memory, 2 * number, node, before, pivot), peaks)
-        peaks = maximum(
-            _note_trial(memory, 2 * number + 1, node, after, pivot + 1), peaks
-        )
+        peaks = maximum(_note_trial(memory, 2 * number + 1, node, after, pivot + 1), peaks)
     return peaks
 
 
@@ -167,14 +164,14 @@ def _try_ranks(memory: ListMemory, sample: Sample, node: Node, origin: int, rank
     peaks = repeat(np.float32(0), GRID_WIDTH)
     for trial in range(rank_count):
         cut = repeat(np.int16(trial + 1 - rank_count), GRID_WIDTH)
-        peaks = maximum(
-            _note_trial(memory, trial, node, _load_sums(memory, trial), cut), peaks
-        )
+        peaks = maximum(_note_trial(memory, trial, node, _load_sums(memory, trial), cut), peaks)
     return peaks
 
 
 @inlined
-def _count_sides(memory: ListMemory, sample: Sample, node: Node, origin: int, pivot: Any) -> tuple[Any, Any]:
+def _count_sides(
+    memory: ListMemory, sample: Sample, node: Node, origin: int, pivot: Any
+) -> tuple[Any, Any]:
     """Return the sums of `_add_class` for the cuts just before and just after a pivot."""
     zeros = repeat(np.int16(0), GRID_WIDTH)
     before = after = _no_sums()
@@ -224,9 +221,7 @@ def _load_sums(memory: ListMemory, trial: int) -> Any:
 
 
 @inlined
-def _note_trial(
-    memory: ListMemory, trial: int, node: Node, sums: Any, cut: Any
-) -> Any:
+def _note_trial(memory: ListMemory, trial: int, node: Node, sums: Any, cut: Any) -> Any:
     """Record a cut in each column of a block, and return its rough purities."""
     _store_sums(memory, trial, sums)
     store(memory.trials, trial * _TRIAL + 3 * GRID_WIDTH, convert(cut, np.int32))
@@ -250,9 +245,7 @@ def _rescore(
 ) -> NodeSplit:
     """Score exactly the trials that roughly reach `min_purity`, and return the best so far."""
     for trial in range(trials):
-        close = (
-            mask_bits(load(memory.scores, trial * GRID_WIDTH, GRID_WIDTH) >= min_purity)
-        )
+        close = mask_bits(load(memory.scores, trial * GRID_WIDTH, GRID_WIDTH) >= min_purity)
         while close:
             lane = lowest_bit(close)
             close &= close - 1  # Clears that bit.

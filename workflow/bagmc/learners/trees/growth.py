@@ -49,8 +49,8 @@ def grow_trees(
 ) -> int:
     """Grow a tree for each seed while `forest` has room for the largest, and return their number.
 
-    `weights` is [member, row], or one empty line if `plan.sampling` decides them. `forest` has one more
-    root than there are seeds, for the end of the last tree.
+    `weights` is [member, row], or one empty line if `plan.sampling` decides them. `forest` has one
+    more root than there are seeds, for the end of the last tree.
     """
     sample, rows, root = pointers(arrays), len(table.labels), tasks[0]
     for member in range(len(seeds)):
@@ -125,11 +125,16 @@ def _grow(
             border = fetch_ranks(pointers(ranks), sample, node, split)
         record.threshold, near_is_low = threshold_at(table.values, sample, node, ranking, border)
         record.column, record.child, record.gain = split.column, size, gain
-        low_moves, middle = near_moves == near_is_low, separate_rows(sample, node, border.cut, near_moves)
+        low_moves, middle = (
+            near_moves == near_is_low,
+            separate_rows(sample, node, border.cut, near_moves),
+        )
         if holds_missing(table.values, sample, node, ranking):
             record.missing_low = ranking.ranks_missing == near_is_low
         else:
-            record.missing_low = 2 * (node.end - middle if low_moves else middle - node.begin) > rows
+            record.missing_low = (
+                2 * (node.end - middle if low_moves else middle - node.begin) > rows
+            )
         task.end, moves.begin, moves.end = middle, middle, node.end
         task.node, moves.node = size + low_moves, size + 1 - low_moves
         task.depth = moves.depth = task.depth + 1

@@ -15,7 +15,15 @@ import numpy as np
 
 from bagmc.compiled import inlined
 from bagmc.learners.trees.layout import Node, Sample
-from bagmc.learners.trees.lists import BYTE, RANK_BITS, RANK_SHIFT, ListMemory, row_of, same_rank, weight_of
+from bagmc.learners.trees.lists import (
+    BYTE,
+    RANK_BITS,
+    RANK_SHIFT,
+    ListMemory,
+    row_of,
+    same_rank,
+    weight_of,
+)
 from bagmc.learners.trees.simd import (
     convert,
     lane,

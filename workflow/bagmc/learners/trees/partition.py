@@ -96,7 +96,11 @@ def separate_rows(sample: Sample, node: Node, cut: int, near_moves: bool) -> int
     """Put the rows that move after those that stay, each in order. Return where they begin."""
     arrays, end = (sample.rows, sample.weights, sample.labels), node.end
     # Whole vectors may be written past the end, so save what is there and restore it.
-    following = load(arrays[0], end, LANES), load(arrays[1], end, LANES), load(arrays[2], end, LANES)
+    following = (
+        load(arrays[0], end, LANES),
+        load(arrays[1], end, LANES),
+        load(arrays[2], end, LANES),
+    )
     middle, moved, room = node.begin, 0, end - node.begin + LANES
     for index in range(node.begin, end, LANES):
         inside = lane_numbers() < end - index

@@ -22,7 +22,6 @@ from bagmc.learners.trees.simd import (
     convert,
     count_lanes,
     highest_bit,
-    lane,
     lane_numbers,
     load,
     lowest_bit,
@@ -247,7 +246,9 @@ def _tally_bins(
     tallies = memory.tallies
     for first in range(0, bins, LANES):
         for held in range(tallied):
-            store(tallies, _start_of(memory, sample.classes[held]) + first, repeat(np.int32(0), LANES))
+            store(
+                tallies, _start_of(memory, sample.classes[held]) + first, repeat(np.int32(0), LANES)
+            )
     for index in range(begin, end, LANES):
         starts = _start_of(memory, load(memory.labels, index, LANES))
         store(memory.slots, index, starts + ((high - load(memory.ranks, index, LANES)) >> shift))
@@ -313,7 +314,9 @@ def _rescore(
             far = node.weight - near
             score = purity(float(near), float(near_squares), float(far), float(far_squares))
             cut = np.int64(memory.cuts[number])
-            best = better(best, NodeSplit(score, column, place, cut, near if rises else far), node.seed)
+            best = better(
+                best, NodeSplit(score, column, place, cut, near if rises else far), node.seed
+            )
     return best
 
 

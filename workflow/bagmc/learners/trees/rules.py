@@ -54,5 +54,7 @@ def rules_for(settings: dict, rows: int, columns: int) -> Rules:
 def _count(setting: Any, total: int) -> float:
     """Read a setting that is either a count or a share of `total`."""
     if isinstance(setting, Integral):
-        return min(int(setting), MAX_WEIGHT + 1)  # A larger one might not fit the kernels' integers.
+        return min(
+            int(setting), MAX_WEIGHT + 1
+        )  # A larger one might not fit the kernels' integers.
     return float(setting) * total

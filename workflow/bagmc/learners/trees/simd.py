@@ -117,7 +117,9 @@ def pointers(typing: Any, arrays: Any) -> Any:
             context.make_array(kind)(context, builder, item).data if flat else item
             for kind, item, flat in given
         ]
-        return impl_ret_borrowed(context, builder, result, context.make_tuple(builder, result, items))
+        return impl_ret_borrowed(
+            context, builder, result, context.make_tuple(builder, result, items)
+        )
 
     return result(arrays), generate
 
@@ -282,9 +284,9 @@ sum_lanes = _reduction(lambda builder, a, b: builder.add(a, b))
 @intrinsic
 def lane(typing: Any, vector: Any, number: Any) -> Any:
     """Return the number in one lane."""
-    return vector.dtype(vector, types.intp), lambda _, builder, signature, values: (
-        builder.extract_element(*values)
-    )
+    return vector.dtype(
+        vector, types.intp
+    ), lambda _, builder, signature, values: builder.extract_element(*values)
 
 
 @intrinsic

@@ -75,7 +75,12 @@ def rank_table(x: Any, labels: np.ndarray, threads: int) -> RankedTable:
     first_rankings = rankings["column"].searchsorted(np.arange(columns + 1))
     padded_labels = np.append(labels[by_class], np.zeros(PADDING, np.int32))
     return RankedTable(
-        values, read_only(padded_labels, np.int32)[:rows], positions, rankings, first_rankings, *ranks
+        values,
+        read_only(padded_labels, np.int32)[:rows],
+        positions,
+        rankings,
+        first_rankings,
+        *ranks,
     )
 
 

@@ -166,7 +166,9 @@ class Trainer:
         searched = min(job.plan.rules.max_features, len(job.plan.columns))
         return self._shape[0] + self._cells * searched // max(1, self._shape[1])
 
-    def _batches(self, job: _Job, seeds: np.ndarray, members: slice) -> Iterator[tuple[slice, Forest]]:
+    def _batches(
+        self, job: _Job, seeds: np.ndarray, members: slice
+    ) -> Iterator[tuple[slice, Forest]]:
         """Grow some members. Each batch of trees is overwritten by the next."""
         try:
             memory = self._idle[job.along_lists].pop()
@@ -207,7 +209,9 @@ def warm_up() -> None:
         Trainer({"max_features": features}, x, np.arange(2), classes).votes(x, seeds)
 
 
-def _read_sampling(sampling: Sampling | Weigher, rows: int) -> tuple[Weigher | None, Sampling, bool]:
+def _read_sampling(
+    sampling: Sampling | Weigher, rows: int
+) -> tuple[Weigher | None, Sampling, bool]:
     """Return a job's weigher, its plan's sampling, and whether the weights suit the lists."""
     if callable(sampling):
         return sampling, make_sampling(rows), False
@@ -233,7 +237,9 @@ def _check_table(x: Any, y: np.ndarray, classes: int) -> None:
     if len(y) > MAX_ROWS:
         raise InputError(f"Trees take at most {MAX_ROWS:,} rows, not {len(y):,}: use a sample.")
     if classes > MAX_CLASSES:
-        raise InputError(f"Trees take at most {MAX_CLASSES:,} classes, not {classes:,}: merge some.")
+        raise InputError(
+            f"Trees take at most {MAX_CLASSES:,} classes, not {classes:,}: merge some."
+        )
     if y.min() < 0 or y.max() >= classes:
         raise InputError(f"Labels must be class numbers from 0 to {classes - 1}.")
 
