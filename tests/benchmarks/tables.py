@@ -12,6 +12,7 @@ from sklearn.datasets import make_classification
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from bagmc.datasets.table import Table
+from bagmc.errors import InputError
 from bagmc.preprocessing.prepared import Prepared
 
 TUNED_ON = (
@@ -20,6 +21,10 @@ TUNED_ON = (
 )
 HELD_OUT = ("sonar", "satimage", "mushroom", "sentences", "counts")
 """These played no part in tuning the present builder or its prediction."""
+VARIANTS = (
+    *((name, kind) for name in ("magic", "wide") for kind in ("mixed leaves", "gaps", "weights")),
+    *(("20 classes", kind) for kind in (None, "mixed leaves")),
+)
 
 
 class Rows(NamedTuple):
@@ -27,6 +32,7 @@ class Rows(NamedTuple):
     y: np.ndarray
     test_x: np.ndarray
     test_y: np.ndarray
+    weights: np.ndarray | None = None
 
 
 def numbers(rows, columns, informative=10, classes=2):
@@ -71,6 +77,7 @@ GENERATED = {
     "counts": partial(counts, 900, 8000),
     "broad": partial(numbers, 30_000, 200, 20),
     "tall": partial(numbers, 300_000, 28),
+    "20 classes": partial(numbers, 15_000, 30, 15, 20),
     "words": partial(words, 30_000, 50_000),
 }
 
@@ -83,6 +90,36 @@ def load(name):
     """
     rows = holding_out(*GENERATED[name]()) if name in GENERATED else from_catalogue(name)
     return rows._replace(x=rows.x.astype(np.float32), test_x=rows.test_x.astype(np.float32))
+
+
+def load_case(name, variant=None):
+    """Return a table's rows, and the settings of the forest, in one of the VARIANTS."""
+    rows, rng = load(name), np.random.default_rng(SEED)
+    if variant == "gaps":
+        x, test_x = (
+            np.where(rng.random(part.shape) < 0.1, np.nan, part) for part in (rows.x, rows.test_x)
+        )
+        rows = rows._replace(x=x, test_x=test_x)
+    if variant == "weights":
+        rows = rows._replace(weights=rng.lognormal(size=len(rows.y)))
+    return rows, {"min_samples_leaf": 20} if variant == "mixed leaves" else {}
+
+
+def title(name, variant=None):
+    return name + " †" * (name in HELD_OUT) + (f", {variant}" if variant else "")
+
+
+def available(names):
+    """Return the names of the tables that can be had, and say which cannot."""
+    found = []
+    for name in names:
+        try:
+            load(name)
+        except InputError as problem:
+            print(f"Left out {name}: {problem}\n")
+        else:
+            found.append(name)
+    return found
 
 
 def holding_out(x, y):

@@ -1,171 +1,138 @@
-"""BaggedTreesClassifier against scikit-learn, scikit-learn-intelex, YDF and XGBoost's forest.
+"""Fitting a RandomForestClassifier, against intelex, scikit-learn, Snap ML, YDF and XGBoost.
 
-Each fits fully grown trees, with all columns open to every split, and predicts the test rows (a
-third, or the dataset's own). Times are wall-clock seconds once compiled, the best of as many runs
-as begin within half a second. Peers keep their other defaults: intelex and XGBoost round columns
-to 256 bins. XGBoost samples 63.2% of the rows without replacement. Where a table is under 5% full,
-scikit-learn and XGBoost also try it as a sparse matrix. The ratio is to the fastest peer.
-Errors are those of one seed; the seed SD is that of bagmc's error over eight others. Held-out
-tables played no part in tuning the builder.
+Each fits fully grown trees, on √d columns a split or on all. Times are wall-clock seconds once
+compiled, the best of as many runs as begin within 0.2 s. Peers keep their other defaults: intelex
+and XGBoost round columns to 256 bins, and XGBoost samples 63.2% of the rows without replacement.
+Those that take a sparse matrix also try one, where a table is under 5% full.
+
+The ratio is to the fastest peer. A time marked ~ was projected from two smaller forests, and is
+over 1.5 times the fastest peer's. Only peers within twice the fastest on one thread are run on
+all. Errors are on the test rows, for one seed. Tables marked † played no part in tuning.
+
+Variants: leaves of at least 20 rows, a tenth of the cells missing, log-normal row weights.
 """
 
 import math
 import time
-from functools import partial
-from importlib.util import find_spec
-from statistics import geometric_mean, stdev
 
 import numpy as np
-from catalogue_splits import SEED
 from joblib import cpu_count
-from scipy.sparse import csr_matrix
-from sklearn.ensemble import RandomForestClassifier
-from tables import Rows, load
+from peers import PEERS, best_time, error, ours, summary
+from scipy.sparse import csr_matrix, issparse
+from tables import VARIANTS, Rows, available, load_case, title
 from threadpoolctl import threadpool_limits
 
-from bagmc import BaggedTreesClassifier, InputError
-
-# Each table's kind and number of trees, fewer where the slowest peer would take minutes.
-TUNED_ON = {
-    "pima": ("small, dense", 101),
-    "wdbc": ("small, dense", 101),
-    "german": ("small, one-hot", 101),
-    "spambase": ("mostly zero", 101),
-    "magic": ("dense", 51),
-    "adult": ("one-hot", 21),
-    "letter": ("26 classes", 21),
-    "satimage": ("6 classes", 51),
-    "wide": ("wide", 11),
-    "tall": ("500,000 rows", 6),
+TREES = {
+    "pima": (100, 100),
+    "german": (100, 100),
+    "spambase": (100, 50),
+    "magic": (100, 30),
+    "adult": (40, 16),
+    "letter": (100, 30),
+    "wide": (100, 10),
+    "genotypes": (100, 10),
+    "broad": (30, 4),
+    "tall": (10, 4),
+    "sonar": (100, 100),
+    "satimage": (100, 50),
+    "mushroom": (100, 100),
+    "sentences": (100, 10),
+    "counts": (100, 6),
 }
-HELD_OUT = {
-    "sonar": ("held out: small, dense", 101),
-    "soybean": ("held out: 19 classes", 101),
-    "kr-vs-kp": ("held out: one-hot", 101),
-    "glass": ("held out: small, 6 classes", 101),
-    "mushroom": ("held out: one-hot", 101),
-    "sentences": ("held out: wide, mostly zero", 11),
-}
-QUICK = ("pima", "wdbc", "german")
+"""On √d columns and on all: the usual 100, or fewer where the fastest peer would take seconds."""
+QUICK = ("pima", "german")
+WARM_UP = Rows(np.eye(8, dtype=np.float32), np.arange(8) % 2, None, None)
 
 
-def bagmc(rows, trees, threads, seed=SEED):
-    model = BaggedTreesClassifier(trees, random_state=seed, n_jobs=threads)
-    return model.fit(rows.x, rows.y).predict(rows.test_x)
-
-
-def scikit_learn(rows, trees, threads, forest=RandomForestClassifier):
-    """On all columns a random forest is bagging, with less overhead than BaggingClassifier."""
-    model = forest(trees, max_features=None, random_state=SEED, n_jobs=threads)
-    return model.fit(rows.x, rows.y).predict(rows.test_x)
-
-
-def intelex(rows, trees, threads):
-    from sklearnex.ensemble import RandomForestClassifier
-
-    return scikit_learn(rows, trees, threads, RandomForestClassifier)
-
-
-def ydf(rows, trees, threads):
-    import ydf
-
-    learner = ydf.RandomForestLearner(
-        label="y",
-        num_trees=trees,
-        max_depth=-1,
-        min_examples=1,
-        num_candidate_attributes=-1,
-        compute_oob_performances=False,
-        random_seed=SEED,
-        num_threads=threads,
-    )
-    model = learner.train({"x": rows.x, "y": rows.y}, verbose=0)
-    return model.predict_class({"x": rows.test_x}, num_threads=threads).astype(int)
-
-
-def xgboost(rows, trees, threads):
-    from xgboost import XGBRFClassifier
-
-    model = XGBRFClassifier(
-        n_estimators=trees,
-        max_depth=0,
-        min_child_weight=0.001,
-        subsample=0.632,
-        colsample_bynode=1,
-        random_state=SEED,
-        n_jobs=threads,
-    )
-    return model.fit(rows.x, rows.y).predict(rows.test_x)
-
-
-PEERS = {
-    "scikit-learn": ("sklearn", scikit_learn),
-    "intelex": ("sklearnex", intelex),
-    "YDF": ("ydf", ydf),
-    "XGBoost": ("xgboost", xgboost),
-}
-TAKE_SPARSE = ("scikit-learn", "XGBoost")
-
-
-def timed(contender, rows, trees, threads):
-    """Return the best time and the test error."""
-    contender(Rows(np.eye(4), np.arange(4) % 2, np.eye(4), None), 1, threads)
-    best, deadline = math.inf, time.perf_counter() + 0.5
+def fit_time(make, rows, trees, threads, settings, patience=0.2, clock=time.perf_counter):
+    weights = {} if rows.weights is None else {"sample_weight": rows.weights}
     with threadpool_limits(threads):
-        while (start := time.perf_counter()) < deadline or best == math.inf:
-            predicted = contender(rows, trees, threads)
-            best = min(best, time.perf_counter() - start)
-    return best, float(np.mean(predicted != rows.test_y))
+        return best_time(
+            lambda: make(trees, threads, **settings).fit(rows.x, rows.y, **weights), patience, clock
+        )
 
 
-def compare(rows, trees, threads, seed_sd):
-    run = partial(timed, trees=trees, threads=threads)
-    seconds, error = run(bagmc, rows)
-    peers = {name: run(peer, rows) for name, (module, peer) in PEERS.items() if find_spec(module)}
-    if np.mean(rows.x != 0) < 0.05:
-        sparse = rows._replace(x=csr_matrix(rows.x), test_x=csr_matrix(rows.test_x))
-        for name in peers.keys() & TAKE_SPARSE:
-            peers[name] = min(peers[name], run(PEERS[name][1], sparse))
-    peer_seconds, peer_error = min(peers.values())
-    return {
-        "bagmc s": seconds,
-        **{f"{name} s": peers[name][0] if name in peers else "not installed" for name in PEERS},
-        "times faster": peer_seconds / seconds,
-        "bagmc error": error,
-        "fastest peer's error": peer_error,
-        "seed SD": seed_sd,
+def projected_time(make, rows, trees, settings, enough, clock):
+    """Project one thread's time from one tree and a few. One tree may already take `enough`."""
+    few = 2 + trees // 12
+    first, _ = fit_time(make, rows, 1, 1, settings, 0, clock)
+    if first > enough:
+        return first
+    second, _ = fit_time(make, rows, few, 1, settings, 0, clock)
+    return first + max(0, second - first) * (trees - 1) / (few - 1)
+
+
+def entrants(rows, settings):
+    """Yield each peer that can do the job, with each form of the table that it should try."""
+    needs = {
+        "sparse": issparse(rows.x),
+        "gaps": not issparse(rows.x) and np.isnan(rows.x).any(),
+        "mixed leaves": "min_samples_leaf" in settings,
     }
+    for name, peer in PEERS.items():
+        if all(need in peer.takes for need in needs if needs[need]):
+            if "sparse" in peer.takes and not needs["sparse"] and np.mean(rows.x != 0) < 0.05:
+                yield name, rows._replace(x=csr_matrix(rows.x), test_x=csr_matrix(rows.test_x))
+            yield name, rows
 
 
-def measure_table(name, kind, trees, thread_counts):
-    try:
-        rows = load(name)
-    except InputError:
-        return [{"table": name, "kind": "could not be downloaded: see BAGMC_MIRROR"}]
-    seed_sd = stdev(
-        float(np.mean(bagmc(rows, trees, -1, seed) != rows.test_y)) for seed in range(8)
-    )
-    about = {
-        "table": name,
-        "kind": kind,
-        "training rows × columns": "{:,} × {:,}".format(*rows.x.shape),
-        "trees": trees,
-    }
+def race(rows, trees, settings, thread_counts, clock=time.perf_counter):
+    """Return a line of results for each number of threads."""
+    lines, running = [], list(entrants(rows, settings))
+    for threads in thread_counts:
+        fit_time(ours, rows, 1, threads, settings, 0)
+        seconds, model = fit_time(ours, rows, trees, threads, settings, clock=clock)
+        times, projected, fastest = [], set(), (math.inf, None, None)
+        for name, form in running:
+            make, enough, taken = PEERS[name].make, 1.5 * fastest[0], 0
+            if threads == 1 and times:
+                taken = projected_time(make, form, trees, settings, enough, clock)
+            if taken > enough:
+                projected.add(taken)
+            else:
+                taken, theirs = fit_time(make, form, trees, threads, settings, clock=clock)
+                fastest = min(fastest, (taken, theirs, form), key=lambda entry: entry[0])
+            times.append((taken, name, form))
+        times.sort(key=lambda entry: entry[0], reverse=True)
+        shown = {name: f"~{taken:.2g}" if taken in projected else taken for taken, name, _ in times}
+        lines.append(
+            {"threads": threads, "bagmc s": seconds}
+            | {f"{name} s": shown.get(name) for name in PEERS}
+            | {"times faster": fastest[0] / seconds, "bagmc error": error(model, rows)}
+            | {"fastest peer's error": error(*fastest[1:])}
+        )
+        running = [(name, form) for taken, name, form in times[::-1] if taken < 2 * fastest[0]]
+    return lines
+
+
+def measure_group(work, cases, thread_counts, **common):
+    results = []
+    for name, variant, trees in cases:
+        rows, settings = load_case(name, variant)
+        about = {"work": work, "table": title(name, variant)}
+        about |= {"training rows × columns": "{:,} × {:,}".format(*rows.x.shape), "trees": trees}
+        results += [about | line for line in race(rows, trees, settings | common, thread_counts)]
+    groups = {count: [row for row in results if row["threads"] == count] for count in thread_counts}
     return [
-        about | {"threads": count} | compare(rows, trees, count, seed_sd) for count in thread_counts
+        row
+        for count, group in groups.items()
+        for row in group + summary(group, ["times faster"], work=work, threads=count)
     ]
+
+
+def warm_up():
+    for make in (ours, *(peer.make for peer in PEERS.values())):
+        fit_time(make, WARM_UP, 1, 1, {"max_features": "sqrt"}, 0)
 
 
 def measure(quick: bool) -> list[dict]:
-    tables = {name: TUNED_ON[name] for name in QUICK} if quick else TUNED_ON | HELD_OUT
-    thread_counts = sorted({1, cpu_count()})
-    results = [
-        row for name, entry in tables.items() for row in measure_table(name, *entry, thread_counts)
+    warm_up()
+    names, threads = available(QUICK if quick else TREES), sorted({1, cpu_count()})
+    drawn, every = ([(name, None, TREES[name][kind]) for name in names] for kind in (0, 1))
+    variants = [("pima", "gaps", 100)] if quick else [*VARIANTS, ("words", None)]
+    variants = [(name, variant, 40) for name, variant, *_ in variants if available([name])]
+    return [
+        *measure_group("√d columns", drawn, threads, max_features="sqrt"),
+        *measure_group("all columns", every, threads, max_features=None),
+        *measure_group("√d, variants", variants, [1], max_features="sqrt"),
     ]
-    for count in thread_counts:
-        ratio = geometric_mean(
-            row["times faster"] for row in results if row.get("threads") == count
-        )
-        results.append({"table": "geometric mean", "threads": count, "times faster": ratio})
-    blank = dict.fromkeys(results[0])
-    return [blank | row for row in results]
