@@ -1,11 +1,13 @@
 """The advised recipe and size in words, with the reasons and the code that fits them."""
 
+from collections.abc import Callable
+
 from bagmc.phrases import listed
 from bagmc.report.report_data import ReportData
 from bagmc.report.snippet import snippet
 from bagmc.report.wording import decimal, defined, named, percent, points, ranged, whole
 from bagmc.stats.advice import RecipeReason, SizeReason, leads
-from bagmc.stats.intervals import Effect
+from bagmc.stats.intervals import Effect, Estimate
 from bagmc.stats.records import Record, rows_with
 from bagmc.theory.votes import ENOUGH_DISAGREEMENT
 
@@ -59,12 +61,12 @@ class Advice:
 
     def _against(self, pairs: list[Record], other: str) -> str:
         error, log_loss = leads(pairs, self.recipe.name, other)
-        parts = [f"{ranged(error, points, ' points')} in error"]
+        parts = [f"its error is {_lower(error, points, ' points')}"]
         if defined(log_loss.value):
-            parts.append(f"{ranged(log_loss, decimal)} in log loss")
-        text = f"Its lead over {named(other)} is {listed(parts)}"
+            parts.append(f"its log loss is {_lower(log_loss, decimal)}")
+        text = f"Against {named(other)}, {listed(parts)}"
         if error.effect is log_loss.effect is Effect.UNCLEAR:
-            return f"{text}, so the rows cannot tell them apart."
+            return f"{text}, so the rows cannot tell the two apart."
         return f"{text}."
 
     def why_this_size(self) -> str:
@@ -73,7 +75,7 @@ class Advice:
             return text
         return (
             f"{text} Two such ensembles disagree on {ranged(row.disagreement, percent)} of all "
-            "rows, and unlimited members would lower the error by "
+            "rows, and the error left to gain with more members is "
             f"{ranged(row.error_above_limit, points, ' points')}."
         )
 
@@ -84,3 +86,9 @@ class Advice:
             kept = rows_with(self._data.results.features, **key, split=0, selected=True)
             columns = list(kept.column.unique())
         return snippet(self.dataset, self.recipe, size if size > 1 else None, columns)
+
+
+def _lower(lead: Estimate, write: Callable[[float], str], unit: str = "") -> str:
+    if lead.value < 0:
+        return f"higher by {ranged(lead.negated, write, unit)}"
+    return f"lower by {ranged(lead, write, unit)}"

@@ -40,13 +40,16 @@ class PoolForecast:
         return self.overall.reweighted(self._evaluation.balanced_sample(self._labels).weights)
 
     def of_class(self, label: int) -> NewMembers:
-        votes, chosen = self.overall.matrix.class_votes, self._labels == label
-        return NewMembers(VoteMatrix(votes[:, chosen], self._labels[chosen], threads=self._threads))
+        return self.overall.reweighted((self._labels == label).astype(float))
 
-    def balanced_seed_sd(self, size: int) -> Estimate:
+    def seed_sd(self, scope: NewMembers, size: int) -> Estimate:
         """Unlike a mean, a variance cannot be reweighted after the ensembles have voted."""
-        new = NewMembers(self.overall.matrix, self.balanced.row_weights)
-        return estimates(new.seed_sd([size]))[0]
+        if scope is not self.overall:
+            rows = np.flatnonzero(scope.row_weights)
+            votes = self.overall.matrix.class_votes.take(rows, axis=1)
+            matrix = VoteMatrix(votes, self._labels[rows], threads=self._threads)
+            scope = NewMembers(matrix, scope.row_weights[rows])
+        return estimates(scope.seed_sd([size]))[0]
 
     @cached_property
     def limit_error(self) -> Estimate:

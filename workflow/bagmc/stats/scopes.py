@@ -12,7 +12,6 @@ from bagmc.stats.intervals import UNKNOWN, Estimate
 from bagmc.stats.pool_forecast import PoolForecast, estimates
 from bagmc.stats.probabilities import average_precision, roc_auc
 from bagmc.stats.records import NEGLECT, Record, Scope, to_table
-from bagmc.theory.new_members import NewMembers
 
 CURVE_SIZES = np.array([1, 3, 5, 7, 11, 15, 25, 51, 101, 501])
 
@@ -57,17 +56,12 @@ def _new_ensembles(
 ) -> _NewEnsembles:
     if not forecast.is_known:
         return _NewEnsembles()
-    new: NewMembers
     if scope is Scope.OVERALL:
         new, needed, limit = forecast.overall, forecast.members_needed, forecast.limit_error
-    elif label is None:
-        new, needed = forecast.balanced, forecast.balanced_members_needed
-        (limit,) = estimates(new.limit_error())
     else:
-        new = forecast.of_class(label)
+        new = forecast.balanced if label is None else forecast.of_class(label)
         needed, (limit,) = Estimate(*members_needed(new)), estimates(new.limit_error())
-    is_balanced = scope is Scope.BALANCED
-    seed_sd = forecast.balanced_seed_sd(size) if is_balanced else estimates(new.seed_sd([size]))[0]
+    seed_sd = forecast.seed_sd(new, size)
     left_25, left_101, left_501 = estimates(new.error_above_limit([25, 101, 501]))
     curve = estimates(new.error(CURVE_SIZES))
     return _NewEnsembles(needed, limit, seed_sd, left_25, left_101, left_501, curve)
