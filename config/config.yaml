@@ -4,7 +4,7 @@ title: Bagging and Monte Carlo ensemble classification, compared
 seed: 2005
 max_size: 101
 repetitions: 60
-split: {test_fraction: 0.333, repeats: 1}
+split: {folds: 3}
 
 datasets:
   - pima
@@ -31,6 +31,6 @@ recipes:
   - {name: stump, learner: stump}
   - name: logistic
     scaling: standard
-    selection: {method: correlation, threshold: 0.5}
+    selection: {method: correlation, threshold: 0.9}
     learner: logistic
     members: 303
