@@ -32,7 +32,8 @@ wildcard_constraints:
     learner=FOLDER,
     block=r"s[0-9-]+\.r[0-9-]+\.p[0-9-]+",
     matrix=FOLDER,
-    pool=f"{FOLDER}(/{FOLDER})*",  # {table}/{preparation}/{learner}, or {matrix}
+    votes=FOLDER,
+    pool=f"{FOLDER}(/{FOLDER})*",  # {table}/{preparation}/{learner}, {table}/{votes} or {matrix}
     protocol=FOLDER,
     importance=FOLDER,
     ensemble=FOLDER,

@@ -1,4 +1,5 @@
-# {pool} is a learner's folder or an artificial matrix's. The setting `pool` lists the input blocks.
+# {pool} is the folder of a learner, of collected votes or of an artificial matrix. The setting
+# `pool` lists the input blocks.
 
 
 # Let one draw of members vote on every row.

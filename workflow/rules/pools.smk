@@ -61,3 +61,22 @@ rule build_artificial:
         settings=settings("settings", "seed", "dataset"),
     shell:
         command("artificial --settings {params.settings:q} --output {output}")
+
+
+# Take a table of votes that were made elsewhere as a pool.
+rule collect_votes:
+    input:
+        table=ancient(named_by("reading", "data/work/{dataset}/{}/table.npz")),
+    output:
+        "data/work/{dataset}/{table}/{votes}/collected.npz",
+    log:
+        "data/work/{dataset}/{table}/{votes}/log.txt",
+    conda:
+        own_environment
+    resources:
+        mem_mb=estimated_memory,
+        runtime=estimated_minutes,
+    params:
+        settings=settings("own_draws", "seed", "dataset"),
+    shell:
+        command("votes --table {input.table} --settings {params.settings:q} --output {output}")

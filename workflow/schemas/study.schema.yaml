@@ -78,10 +78,10 @@ $defs:
 
   dataset:
     title: Dataset
-    description: One of `catalogue`, `path`, `url`, `openml` and `artificial` says where it comes from.
+    description: One of `catalogue`, `path`, `url`, `openml`, `votes` and `artificial` says where it comes from.
     type: [string, object]
     additionalProperties: false
-    dependentRequired: {url: [sha256, target], path: [target], test_path: [path], sha256: [url], member: [url]}
+    dependentRequired: {url: [sha256, target], path: [target], test_path: [path], sha256: [url], member: [url], votes: [target], draws: [votes]}
     properties:
       name:
         $ref: "#/$defs/name"
@@ -97,6 +97,8 @@ $defs:
         cure: Give the 64 hexadecimal digits that sha256sum prints.
       member: {description: The file to take from a downloaded zip., type: string}
       openml: {description: An OpenML dataset id., type: integer, minimum: 1}
+      votes: {description: "A file of [votes made elsewhere](votes.md), with a row for each example and a column for each member. It may be a pattern, like `path`.", type: string}
+      draws: {description: "In a file of votes, whether all rows have the same members (`shared`, the default) or each row had its `own` draws.", enum: [shared, own]}
       artificial: {$ref: "#/$defs/artificial", description: A constructed Monte Carlo matrix.}
       series: {description: A label that joins artificial datasets into one map or sweep., type: string}
       target: {$ref: "#/$defs/column", description: "The column to predict: its name, or its number from 1."}

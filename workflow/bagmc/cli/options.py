@@ -33,7 +33,7 @@ _RULES_OF_STAGE = {
     "embed": ["embed_text", "fetch_model"],
     "scale": ["scale_columns"],
     "select": ["select_features"],
-    "pool": ["train_pool", "build_artificial"],
+    "pool": ["train_pool", "build_artificial", "collect_votes"],
     "bagging": ["run_bagging"],
     "ampmc": ["run_ampmc"],
     "theory": ["compute_theory"],

@@ -75,9 +75,13 @@ def predict(
 
 
 def _dataset(study: Study, choice: ModelChoice) -> str:
-    names = [dataset.name for dataset in study.datasets if not dataset.artificial]
+    names = [
+        dataset.name for dataset in study.datasets if not (dataset.artificial or dataset.votes)
+    ]
     if not names:
-        raise InputError(f"{study.name} has only artificial matrices, and so no rows to train on.")
+        raise InputError(
+            f"{study.name} has only votes and artificial matrices, so no rows to train on."
+        )
     if choice.dataset is None and len(names) > 1:
         raise InputError(f"{study.name} has {listed(names)}. Choose one with --dataset.")
     return _among(names, choice.dataset or names[0], "--dataset")

@@ -79,8 +79,9 @@ def _shown(value: Any) -> str:
 
 
 def matching_datasets(dataset: dict[str, Any], folder: Path, place: Place) -> list[dict[str, Any]]:
-    """Return a dataset for each file that `path` matches, unless a file has that very name."""
-    pattern = os.path.expanduser(dataset.get("path", ""))  # noqa: PTH111
+    """Return a dataset for each file that a pattern matches, unless a file has that very name."""
+    key = "votes" if "votes" in dataset else "path"
+    pattern = os.path.expanduser(dataset.get(key, ""))  # noqa: PTH111
     if glob.escape(pattern) == pattern or (folder / pattern).exists():
         return [dataset]
     matches = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
@@ -88,11 +89,11 @@ def matching_datasets(dataset: dict[str, Any], folder: Path, place: Place) -> li
     files = [Path(name) for name in sorted(matches) if not Path(name).name.startswith("~$")]
     if not (files := [file for file in files if (folder / file).is_file()]):
         raise SettingError(
-            [*place, "path"], f"no file matches {pattern}. Give it from the study file's folder."
+            [*place, key], f"no file matches {pattern}. Give it from the study file's folder."
         )
     prefix = f"{dataset['name']} " if "name" in dataset else ""
     return [
-        dataset | {"path": str(file), "name": prefix + name}
+        dataset | {key: str(file), "name": prefix + name}
         for file, name in zip(files, _distinct_names(files), strict=True)
     ]
 

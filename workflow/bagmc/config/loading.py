@@ -19,7 +19,8 @@ from bagmc.errors import InputError, suggestion
 from bagmc.learners import registry
 from bagmc.locations import CONFIG
 
-_SOURCES = ("catalogue", "path", "url", "openml", "artificial")
+_SOURCES = ("catalogue", "path", "url", "openml", "votes", "artificial")
+_ONLY_FOR_TRAINING = ("text", "time", "categorical", "test_sheet", "split")
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,8 @@ def _datasets(entry: Any, place: Place, folder: Path, split: dict[str, Any]) -> 
     matches = matching_datasets(named(entry, "name"), folder, place)
     datasets = [_complete_dataset(match, place, folder) for match in matches]
     for dataset in datasets:
-        dataset["split"] = _complete_split(dataset.get("split", split))
+        if "votes" not in dataset:
+            dataset["split"] = _complete_split(dataset.get("split", split))
         validate(dataset, "dataset", place)
     return datasets
 
@@ -190,12 +192,16 @@ def _complete_dataset(dataset: dict[str, Any], place: Place, folder: Path) -> di
             )
         dataset["catalogue"], sources = dataset["name"], ["catalogue"]
     source = dataset[sources[0]]
+    if "votes" in dataset and (unused := [key for key in _ONLY_FOR_TRAINING if key in dataset]):
+        raise SettingError(
+            [*place, unused[0]], "nothing is trained on a table of votes. Remove it."
+        )
     if "catalogue" in dataset and source not in catalogue.entries():
         hint = suggestion(source, catalogue.entries())
         if Path(source).suffix:
             hint = f"For a file, write {{path: {source}, target: COLUMN}}."
         raise SettingError(place, f"{source!r} is not in the catalogue. {hint}")
-    for key in dataset.keys() & {"path", "test_path"}:
+    for key in dataset.keys() & {"path", "test_path", "votes"}:
         dataset[key] = _absolute(dataset[key], folder)
         if not Path(dataset[key]).exists():
             raise SettingError(

@@ -47,6 +47,8 @@ def describe(dataset: Dataset) -> DatasetDescription:
     unset = asdict(ReadingOptions())
     given = {key: value for key, value in asdict(dataset.reading).items() if value != unset[key]}
     if files := _own_files(dataset):
+        if dataset.votes:
+            return DatasetDescription(files, ReadingSettings(**given, holds_votes=True))
         if "test_sheet" in given and len(files) == 1:
             files.append(files[0])
         return DatasetDescription(files, ReadingSettings(**given, test_file=len(files) == 2))
@@ -71,7 +73,7 @@ def _own_files(dataset: Dataset) -> list[DataFile]:
         file = DataFile(url=dataset.url, member=dataset.member, sha256=checksum)
         # Unrelated downloads are often called the same, such as data.csv.
         return [_named(replace(file, folder=checksum[:16]))]
-    paths = filter(None, [dataset.path, dataset.test_path])
+    paths = filter(None, [dataset.path, dataset.test_path, dataset.votes])
     return [DataFile(name=Path(path).name, path=path) for path in paths]
 
 

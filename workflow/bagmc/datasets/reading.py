@@ -22,7 +22,7 @@ from bagmc.phrases import counted, listed, quoted
 
 
 @dataclass
-class _Roles:
+class Roles:
     """The columns that the options name, by index."""
 
     target: int
@@ -37,7 +37,7 @@ class _Roles:
 def read_table(data_files: list[DataFile], options: ReadingSettings) -> Table:
     """Read a dataset's files, each of which must have a `path` by now."""
     files = _read_files(data_files, options)
-    roles = _find_roles(files, options)
+    roles = find_roles(files, options)
     labels, times, row_notices = _read_usable_rows(files, roles, options)
     try:
         label_notices = check_labels(files, roles.target, labels, roles.target in roles.categorical)
@@ -83,13 +83,13 @@ def _read_files(data_files: list[DataFile], options: ReadingSettings) -> Aligned
     return AlignedFiles(tables)
 
 
-def _find_roles(files: AlignedFiles, options: ReadingSettings) -> _Roles:
+def find_roles(files: AlignedFiles, options: ReadingSettings) -> Roles:
     source, find = files.first.source, files.first.find
     target = files.first.declared_target if options.target is None else options.target
     if target is None:
         names = listed([quoted(name) for name in files.names], 12)
         raise InputError(f"{source}: give the column to predict as `target`. It has {names}.")
-    roles = _Roles(
+    roles = Roles(
         group=None if options.group is None else find(options.group, "group"),
         time=None if options.time is None else find(options.time, "time"),
         text=None if options.text is None else find(options.text, "text"),
@@ -121,24 +121,24 @@ def file_notices(files: AlignedFiles) -> list[Notice]:
 
 
 def _read_usable_rows(
-    files: AlignedFiles, roles: _Roles, options: ReadingSettings
+    files: AlignedFiles, roles: Roles, options: ReadingSettings
 ) -> tuple[Categories, np.ndarray | None, list[Notice]]:
     """Leave out the rows that lack a label or a time. Return the labels and times of the rest."""
     is_kept = roles.target in roles.keep
     labels = read_labels(files, roles.target, options, is_kept)
     cure = "If that is a class, list the target under `keep`."
-    notices = _leave_out_rows(files, labels.codes < 0, roles.target, cure)
+    notices = leave_out_rows(files, labels.codes < 0, roles.target, cure)
     times = None
     if roles.time is not None:
         times = column_types.read_times(files, roles.time, options)
-        notices += _leave_out_rows(files, np.isnan(times), roles.time)
+        notices += leave_out_rows(files, np.isnan(times), roles.time)
         times = times[~np.isnan(times)]
     if len(labels.codes) > len(files):
         labels = read_labels(files, roles.target, options, is_kept)
     return labels, times, notices
 
 
-def _leave_out_rows(
+def leave_out_rows(
     files: AlignedFiles, is_missing: np.ndarray, index: int, cure: str = ""
 ) -> list[Notice]:
     if not is_missing.any():
@@ -156,7 +156,7 @@ def _leave_out_rows(
 
 
 def _read_columns(
-    table: Table, files: AlignedFiles, roles: _Roles, options: ReadingSettings
+    table: Table, files: AlignedFiles, roles: Roles, options: ReadingSettings
 ) -> None:
     """Fill in the table's columns, groups and readings. A column may have several roles."""
     unused = {*roles.ignore, roles.time, roles.group} - roles.keep

@@ -8,7 +8,7 @@ from bagmc.io.options import ReadingOptions
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
-    """Exactly one of `catalogue`, `path`, `url`, `openml` and `artificial` gives its source."""
+    """Exactly one of `catalogue`, `path`, `url`, `openml`, `votes` and `artificial` is given."""
 
     name: str
     catalogue: str | None = None
@@ -18,6 +18,9 @@ class Dataset:
     sha256: str | None = None
     member: str | None = None
     openml: int | None = None
+    votes: str | None = None
+    draws: str = "shared"
+    """Whether a table of votes has members that all rows share, or each row's `own` draws."""
     artificial: dict[str, int | float] | None = None
     """The settings of an artificial matrix, only those that were given."""
     series: str | None = None

@@ -12,7 +12,7 @@ from bagmc.archive import Archive, ArchiveWriter
 from bagmc.io.column import MAX_INDICATORS, Column
 from bagmc.io.notices import ColumnReading, Level, Notice, ReadAs
 
-_ROW_ARRAYS = ("labels", "lines", "is_test", "groups", "times", "replicates")
+_ROW_ARRAYS = ("labels", "lines", "is_test", "groups", "times", "replicates", "votes")
 
 
 @dataclass
@@ -34,6 +34,8 @@ class Table:
     times: np.ndarray | None = None
     replicates: np.ndarray | None = None
     """The split that each row belongs to, where every split has freshly generated rows."""
+    votes: np.ndarray | None = None
+    """[member, row], in place of columns, where the votes were made elsewhere. -1 is no answer."""
     readings: list[ColumnReading] = field(default_factory=list)
     """One for every column of the file, whether it is used or not."""
     notices: list[Notice] = field(default_factory=list)
@@ -110,7 +112,7 @@ class Table:
         width = sum(len(c.categories) if c.kind == "categorical" else 1 for c in self.columns)
         return {
             "rows": len(self.labels),
-            "columns": len(self.columns),
+            "columns": len(self.columns if self.votes is None else self.votes),
             "width": min(width, MAX_INDICATORS * len(self.columns)),
             "classes": len(self.classes),
             "test_rows": 0 if self.is_test is None else int(self.is_test.sum()),

@@ -32,6 +32,7 @@ class ReadAs(StrEnum):
     DATE = "date"
     CATEGORICAL = "categorical"
     TEXT = "text"
+    VOTES = "votes"
     TARGET = "target"
     GROUP = "group"
     TIME = "time"

@@ -66,6 +66,8 @@ class ReadingSettings(ReadingOptions):
     """False if a quotation mark is a character like any other."""
     training: TrainingColumns | None = None
     """Given for a file of new rows, which may lack a target, a header or a second row."""
+    holds_votes: bool = False
+    """Each column but the target is one member's answers."""
     generator: Literal["waveform"] | None = None
     """What makes `train_rows` and `test_rows` afresh for each split, in place of any file."""
     train_rows: int = 0

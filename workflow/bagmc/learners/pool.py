@@ -89,6 +89,8 @@ class Pool:
     members: int
     full: bool
     """Whether every repetition of bagging has members of its own."""
+    own_draws: bool = False
+    """Each row's votes were drawn for it alone, so that a member means nothing across rows."""
 
     @cached_property
     def _extents(self) -> dict[str, _BlockExtent]:

@@ -75,6 +75,28 @@ def _require_feasible(dataset: Dataset) -> None:
         raise InputError(f"{dataset.name!r}: {error}") from None
 
 
+class VotesJobs(DatasetJobs):
+    def __init__(self, namer: JobNamer, study: Study, source: SourceJobs) -> None:
+        table, shape = source.table_folder_and_shape()
+        dataset, members = source.dataset, shape.columns
+        # A row's members cannot give more answers than there are members.
+        shape = replace(shape, test_rows=shape.rows, classes=min(shape.classes, members))
+        super().__init__(namer, study, dataset, shape)
+        own_draws = dataset.draws == "own"
+        collected = self.add(
+            "votes",
+            inside=table,
+            label="votes",
+            subject=dataset.name,
+            cost=estimates.reading(shape),
+            settings={"own_draws": own_draws, **self.streams},
+            unhashed={"reading": source.read.folder.name},
+        )
+        pool = Pool([str(collected.output)], 1, 1, members, members, False, own_draws)
+        recipe = self._experiments(pool, collected.folder, dataset.name)
+        self.outputs = source.outputs({"votes": recipe})
+
+
 class TableJobs(TrainingJobs, DatasetJobs):
     def __init__(self, namer: JobNamer, study: Study, source: SourceJobs) -> None:
         super().__init__(namer, study, source)

@@ -28,6 +28,7 @@ OUTPUTS = {
     "compile": "compiled.txt",
     "select": "selected.npz",
     "artificial": "matrix.npz",
+    "votes": "collected.npz",
     "pool": "votes.npz",
     "bagging": "bagging.npz",
     "ampmc": "ampmc.npz",

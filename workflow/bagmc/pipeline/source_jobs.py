@@ -31,7 +31,7 @@ class SourceJobs:
         self._about = about = catalogue.describe(dataset)
         self.has_text = about.reading.text is not None
         self.shape_is_listed = about.shape is not None and new_file is None
-        self._has_test_rows = about.reading.test_file or new_file is not None
+        self._has_test_rows = about.reading.test_file or bool(new_file or dataset.votes)
         own_files = [
             part for file in about.files if file.path for part in parts_of(Path(file.path))
         ]

@@ -3,10 +3,11 @@
 from dataclasses import asdict, replace
 
 from bagmc.config.loading import StudyFile
+from bagmc.datasets.settings import Dataset
 from bagmc.errors import InputError
 from bagmc.locations import PACKAGE
 from bagmc.pipeline import estimates
-from bagmc.pipeline.dataset_jobs import ArtificialJobs, DatasetJobs, TableJobs
+from bagmc.pipeline.dataset_jobs import ArtificialJobs, DatasetJobs, TableJobs, VotesJobs
 from bagmc.pipeline.folders import REPORTS, WORK
 from bagmc.pipeline.jobs import Job
 from bagmc.pipeline.naming import JobNamer
@@ -31,10 +32,7 @@ class StudyJobs(RunJobs):
         self.keeps_study_copy = runs_copy and not self._manifest().is_ours(STUDY_COPY)
         try:
             self._datasets: dict[str, DatasetJobs] = {
-                dataset.name: ArtificialJobs(namer, self.study, dataset)
-                if dataset.artificial
-                else TableJobs(namer, self.study, self.sources[dataset.name])
-                for dataset in self.study.datasets
+                dataset.name: self._jobs_of(dataset) for dataset in self.study.datasets
             }
         except InputError as error:
             raise InputError(f"{file.path or 'The study'}, {error}") from None
@@ -46,9 +44,15 @@ class StudyJobs(RunJobs):
         self.was_published = self.is_published()
         namer.memo.save()
 
+    def _jobs_of(self, dataset: Dataset) -> DatasetJobs:
+        if dataset.artificial:
+            return ArtificialJobs(self._namer, self.study, dataset)
+        kind = VotesJobs if dataset.votes else TableJobs
+        return kind(self._namer, self.study, self.sources[dataset.name])
+
     def _name_work_on(self, tables: set[str]) -> None:
         for name in tables:
-            self._datasets[name] = TableJobs(self._namer, self.study, self.sources[name])
+            self._datasets[name] = self._jobs_of(self.sources[name].dataset)
         self._name_reporting_jobs()
 
     def all(self, with_guesses: bool = True) -> list[Job]:

@@ -21,6 +21,14 @@ _CURE = (
 )
 
 
+class MisfitError(InputError):
+    """The cure is worded for Python. A caller with other inputs can word its own."""
+
+    def __init__(self, fact: str, cure: str, member: int | None = None) -> None:
+        super().__init__(f"{fact} {cure}")
+        self.fact, self.member = fact, member
+
+
 def check_not_scores(names: list, totals: np.ndarray, is_label: np.ndarray) -> None:
     """Refuse probabilities and other scores. Each name has its total number of votes."""
     fractions = np.array([isinstance(name, float) and not name.is_integer() for name in names])
@@ -33,7 +41,7 @@ def check_not_scores(names: list, totals: np.ndarray, is_label: np.ndarray) -> N
     if foreign.any() and (
         in_unit_range or (is_mostly_foreign and (is_label.any() or hardly_repeats))
     ):
-        raise InputError("The votes look like scores. Pass each member's predicted labels.")
+        raise MisfitError("The votes look like scores.", "Pass each member's predicted labels.")
 
 
 def check_fit(
@@ -48,7 +56,7 @@ def check_fit(
     is_label, is_voted = rows_of > 0, (totals > 0) | (np.arange(len(names)) < model_classes)
     foreign, missed = is_voted & ~is_label, is_label & ~is_voted
     if model_classes and rows_of[model_classes:].sum() > len(labels) / 2:
-        raise _misfit("votes", names, is_voted, is_label)
+        raise _misfit(names, is_voted, is_label)
     if not foreign.any():
         return
     check_not_scores(names, totals, is_label)
@@ -62,7 +70,7 @@ def check_fit(
     if not (is_voted & is_label).any() and (
         not kinds[0] & kinds[1] or (enough_rows and max(is_voted.sum(), is_label.sum()) > 1)
     ):
-        raise _misfit("votes", names, is_voted, is_label)
+        raise _misfit(names, is_voted, is_label)
     if not enough_rows or len(names) > _MAX_RENAMED_CLASSES:
         return
 
@@ -76,11 +84,11 @@ def check_fit(
         )
         is_renamed = rescued > 0 and renamed - right >= totals[foreign].sum() / 2
         if is_voted.sum() == is_label.sum() == 2 or both_are_common or is_renamed:
-            raise _misfit("votes", names, is_voted, is_label)
+            raise _misfit(names, is_voted, is_label)
     if is_declared or is_free_form:
         # Only a near miss of every row counts, for weak members may favour an absent class.
         if right < renamed / 4 and _is_clear(renamed - right, totals.sum(), len(labels), rescued):
-            raise _misfit("votes", names, is_voted, is_label)
+            raise _misfit(names, is_voted, is_label)
         return
     for member in np.flatnonzero((foreign[votes] & cast).any(axis=1)):
         own = votes[member, cast[member]]
@@ -89,7 +97,7 @@ def check_fit(
             renamed - right, len(own), len(own), rescued
         ):
             is_own = np.bincount(own, minlength=len(names)) > 0
-            raise _misfit(f"votes of member {member}", names, is_own, is_label)
+            raise _misfit(names, is_own, is_label, int(member))
 
 
 def _is_clear(gain: int, votes: int, rows: int, rescued: int) -> bool:
@@ -133,10 +141,12 @@ def _check_spellings(
         return
     member = misspelt.sum(axis=1).argmax()
     row = misspelt[member].argmax()
-    raise InputError(
-        f"The votes and the labels name classes in different ways: in row {row}, member {member} "
-        f"votes {names[votes[member, row]]!r} for the label {names[labels[row]]!r}. Give them one "
-        "type and one spelling; from a file, read both with dtype=str."
+    raise MisfitError(
+        "The votes and the labels name classes in different ways: "
+        f"{names[votes[member, row]]!r} is a vote for the label {names[labels[row]]!r}.",
+        f"See member {member} in row {row}. Give them one type and one spelling; from a file, read "
+        "both with dtype=str.",
+        int(member),
     )
 
 
@@ -156,11 +166,12 @@ def _some(names: list, chosen: np.ndarray, most: int | None = 5) -> list:
     return [names[place] for place in np.flatnonzero(chosen)[:most]]
 
 
-def _misfit(what: str, names: list, is_voted: np.ndarray, is_label: np.ndarray) -> InputError:
+def _misfit(
+    names: list, is_voted: np.ndarray, is_label: np.ndarray, member: int | None = None
+) -> MisfitError:
     voted, true = (
         ", ".join(map(repr, _some(names, chosen))) + ", …" * bool(chosen.sum() > 5)
         for chosen in (is_voted, is_label)
     )
-    return InputError(
-        f"The {what} ({voted}) and the labels ({true}) name classes in different ways. {_CURE}"
-    )
+    fact = f"The votes ({voted}) and the labels ({true}) name classes in different ways."
+    return MisfitError(fact, _CURE if member is None else f"See member {member}. {_CURE}", member)

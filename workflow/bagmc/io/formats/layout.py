@@ -38,7 +38,7 @@ def find_table(
     header = _find_names(source, rows, options)
     check_shape(source, 0, len(header.headings))
     start = header.data_start
-    gatherer = NewRows if options.training else TableBody
+    gatherer = NewRows if options.training or options.holds_votes else TableBody
     body = gatherer(source, line_word, header.headings, rows[start:])
     body.skipped = [numbered for index, numbered in enumerate(head[:start]) if index != header.row]
     blanks = [each for each in blanks if not start or each[0] > head[start - 1][0]]
@@ -62,6 +62,8 @@ def _find_names(source: str, rows: list[Row], options: ReadingSettings) -> Heade
             "If an unusual character separates its fields, set `separator`."
         )
     first = None if options.header is False else survey_header(rows, find_header(rows, options))
+    if first is not None and options.holds_votes:  # Free-form answers can look like a row of units.
+        return Header(first, first + 1, rows[first], [])
     if first is not None:
         return read_header(rows, first)
     start = first_full_row(rows)

@@ -5,6 +5,7 @@ from pathlib import Path
 from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.new_rows import read_with_new_rows
 from bagmc.datasets.reading import read_table
+from bagmc.datasets.votes import read_votes
 from bagmc.datasets.waveform import waveform_table
 from bagmc.errors import InputError
 from bagmc.io.formats.parts import checksum
@@ -27,6 +28,8 @@ def run(
     else:
         if new_file:
             table = read_with_new_rows(files, reading, new_file)
+        elif reading.holds_votes:
+            table = read_votes(files[0], reading)
         else:
             table = read_table(files, reading)
         for file in filter(None, [*files, new_file]):

@@ -1,0 +1,133 @@
+"""From a file of votes made elsewhere to a table: a row for each example, a column a member."""
+
+import re
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from bagmc.datasets.data_file import DataFile
+from bagmc.datasets.reading import file_notices, find_roles, leave_out_rows
+from bagmc.datasets.table import Table
+from bagmc.errors import InputError
+from bagmc.io.aligned_files import AlignedFiles
+from bagmc.io.categories import BLANK, MISSING, Categories, read_categories, tidy, without_marks
+from bagmc.io.column_types import missing_marks, read_groups
+from bagmc.io.formats.detection import read_raw_table
+from bagmc.io.notices import ColumnReading, Notice, ReadAs, notice
+from bagmc.io.options import ReadingSettings
+from bagmc.phrases import counted, listed, quoted
+
+NO_ANSWER = -1
+_FEWEST_TELLING_ROWS = 6
+_CHANCE_AGREEMENT = 0.1
+_FREE_FORM_SHARE = 0.2
+"""With more distinct right answers than this share of the rows, they are not a set of classes."""
+_ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0$")
+
+
+class _Answers(NamedTuple):
+    codes: np.ndarray
+    """[column, row]. The first column is the target, and its classes are numbered first."""
+    spellings: Categories
+
+
+def read_votes(file: DataFile, options: ReadingSettings) -> Table:
+    files = AlignedFiles([read_raw_table(Path(str(file.path)), file.name, options, False)])
+    roles = find_roles(files, options)
+    missing = BLANK if roles.target in roles.keep else MISSING
+    unlabelled = _answers(files, [roles.target], options, missing).codes[0] == NO_ANSWER
+    cure = "If that is an answer, list the target under `keep`."
+    notices = file_notices(files) + leave_out_rows(files, unlabelled, roles.target, cure)
+
+    left_out = dict.fromkeys(roles.ignore, "listed under `ignore`")
+    unused = {roles.target, roles.group, *left_out}
+    members = [index for index in range(len(files.names)) if index not in unused]
+    answers = _answers(files, [roles.target, *members], options, missing)
+    if strays := _other_columns(files, members, answers.codes, roles.keep):
+        left_out |= strays
+        members = [index for index in members if index not in strays]
+        answers = _answers(files, [roles.target, *members], options, missing)
+        described = [f"{quoted(files.names[index])} ({why})" for index, why in strays.items()]
+        notices.append(notice(f"Left out: {listed(described)}. List a member under `keep`."))
+    if len(members) < 2:
+        raise InputError(
+            f"{file.name} has the votes of {counted(len(members), 'member')}. Give a column for "
+            "each of two or more, beside the target."
+        )
+
+    votes = answers.codes[1:]
+    table = Table(
+        columns=[],
+        target=files.names[roles.target],
+        classes=answers.spellings.names,
+        labels=answers.codes[0],
+        lines=files.first.lines,
+        is_test=np.ones(len(files), bool),
+        votes=votes,
+        notices=notices + _answer_notices(files, answers),
+    )
+    readings = {index: (ReadAs.LEFT_OUT, why) for index, why in left_out.items()}
+    readings[roles.target] = ReadAs.TARGET, counted(int(table.labels.max()) + 1, "answer")
+    for index, blanks in zip(members, (votes == NO_ANSWER).sum(axis=1).tolist(), strict=True):
+        readings[index] = ReadAs.VOTES, f"no answer on {counted(blanks, 'row')}" if blanks else ""
+    if roles.group is not None:
+        table.groups, outcome = read_groups(files, roles.group, options)
+        readings[roles.group] = outcome.read_as, outcome.note
+        table.notices += outcome.notices
+    table.readings = [ColumnReading(name, *readings[i]) for i, name in enumerate(files.names)]
+    return table
+
+
+def _answers(
+    files: AlignedFiles, columns: list[int], options: ReadingSettings, missing: frozenset[str]
+) -> _Answers:
+    cells = list(chain.from_iterable(map(files.strings, columns)))
+    cells = without_marks(cells, missing_marks(options))
+    if len(set(cells[: len(files)])) > max(len(files) * _FREE_FORM_SHARE, _FEWEST_TELLING_ROWS):
+        # A capital or a full stop may change a free-form answer. A blank turns 7 into 7.0 in pandas.
+        plain = {
+            cell: "" if tidy(cell).casefold() in missing else _ZERO_DECIMALS.sub(r"\1", tidy(cell))
+            for cell in set(cells)
+        }
+        spellings = read_categories([plain[cell] for cell in cells], is_declared=True)
+    else:
+        spellings = read_categories(cells, missing)
+    return _Answers(spellings.codes.reshape(len(columns), -1), spellings)
+
+
+def _other_columns(
+    files: AlignedFiles, members: list[int], codes: np.ndarray, kept: set[int]
+) -> dict[int, str]:
+    """Find the columns that hold no votes, such as a question or its number, and say why."""
+    rows = np.arange(codes.shape[1])
+    cells = codes.astype(np.int64) * len(rows) + rows
+    _, places, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    agrees = counts[places].reshape(codes.shape) > 1
+    strays = {}
+    for index, answers, agreeing in zip(members, codes[1:], agrees[1:], strict=True):
+        given = answers != NO_ANSWER
+        count, shared = np.count_nonzero(given), np.count_nonzero(agreeing & given)
+        if index in kept or 0 < count < _FEWEST_TELLING_ROWS:
+            continue
+        if not count:
+            strays[index] = "empty"
+        elif len(np.unique(answers[given])) > 0.9 * count and shared <= _CHANCE_AGREEMENT * count:
+            strays[index] = "identifies rows"
+        elif not shared:
+            raise InputError(
+                f"{files.first.source}: {quoted(files.names[index])} never agrees with the target "
+                "or with another column. Spell its answers as they do, or list it under `ignore` "
+                "if it holds no votes, or under `keep` if it is right as it is."
+            )
+    return strays
+
+
+def _answer_notices(files: AlignedFiles, answers: _Answers) -> list[Notice]:
+    notices = []
+    if len(unanswered := np.flatnonzero((answers.codes[1:] == NO_ANSWER).all(axis=0))):
+        notices.append(notice(f"{files.locate(unanswered)}: no member answers, which is an error."))
+    if answers.spellings.merged:
+        notices.append(notice(f"Among the answers, read {answers.spellings.describe_merges()}."))
+    return notices
