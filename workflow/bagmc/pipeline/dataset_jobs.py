@@ -30,6 +30,9 @@ class DatasetJobs(JobCollection):
 
     def _experiments(self, pool: Pool, folder: Path, subject: str) -> RecipeOutputs:
         protocol = {"max_size": self._study.max_size, "repetitions": self._study.repetitions}
+        # How a pool is cut into blocks makes no difference to a result. A table of votes is used
+        # whole, and its size is not known until it is read.
+        extent = None if self._dataset.votes else replace(pool, files=[])
         bagging, ampmc, theory = (
             self.add(
                 step,
@@ -37,8 +40,7 @@ class DatasetJobs(JobCollection):
                 label=step,
                 subject=subject,
                 cost=estimates.voting(step, self.shape, pool.members, self._study),
-                # How a pool is cut into blocks makes no difference to a result.
-                settings={"pool": replace(pool, files=[]), **protocol, **self.streams},
+                settings={"pool": extent, **protocol, **self.streams},
                 unhashed={"pool": pool},
             ).output
             for step in EXPERIMENTS
