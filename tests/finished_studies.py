@@ -64,6 +64,8 @@ def inputs_of(job, jobs):
         if other.step in roles
         and (other.folder in job.folder.parents or other.folder.name in named)
     }
+    if job.step == "votes":
+        return {"table": found["table"]}
     if job.step == "importance":
         return {"scaled": found["prepared"]}
     return ({"vectors": None, "model": None} | found) if job.step != "model" else {}

@@ -62,8 +62,6 @@ class ShuffledTrainer:
         labels = np.random.default_rng(seed).permutation(self.y)
         trainer = make_trainer(self.learner, self.x, labels, self.classes)
         seeds, sampling = np.array([seed], np.uint64), sampling_of(self.sampling, labels)
-        if self.sampling == SamplingSettings():
-            return trainer.votes(test_x, seeds, bootstrap=bootstrap)
         return trainer.votes(test_x, seeds, bootstrap=bootstrap, sampling=sampling)
 
 

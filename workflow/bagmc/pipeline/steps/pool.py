@@ -55,7 +55,7 @@ def run(
         ask = partial(
             trainer.probabilities if is_soft else trainer.votes, data.test_x, threads=threads
         )
-        if sampling != SamplingSettings() and not shuffle_labels:
+        if not shuffle_labels:
             ask = partial(ask, sampling=sampling_of(sampling, y))
         seeds = member_seeds(derive_seed(seed, dataset, split, "members"), *grid)
         members, singles = train_in_batches(ask, seeds, threads, progress), None
