@@ -13,12 +13,12 @@ from bagmc.seeds import derive_seed
 from bagmc.theory.support import SOFT_TIE, Support
 from bagmc.threads import in_order, spans
 
-_FEWEST_PAIRS, _MOST_PAIRS = 200, 4_000
-_PAIRS_PER_MEMBER = 40
+_FEWEST_PAIRS, _MOST_PAIRS = 100, 4_000
+_PAIRS_PER_MEMBER = 20
 """With this many, the draws add little to the uncertainty that the pool leaves."""
-_WORK = 10**9
+_WORK = 2 * 10**8
 """The votes added for one group of sizes, unless `_FEWEST_PAIRS` take more."""
-_WORK_OF_A_COUNT = 16
+_WORK_OF_A_COUNT, _WORK_OF_A_MEMBER = 16, 200
 _ROWS_PER_BLOCK, _CELLS_PER_BLOCK = 512, 2**24
 _TIE_DRAWS = 2**13
 
@@ -58,7 +58,7 @@ def draw_pairs(support: Support, row_weights: np.ndarray, sizes: np.ndarray) -> 
     rows = rows[np.argsort(contenders[rows], kind="stable")]
     masked = matrix.observed is not None
     length = matrix.members if masked else min(2 * int(sizes[-1]), matrix.members)
-    work = max(1, contenders.sum()) * (length + 2 * _WORK_OF_A_COUNT * len(sizes))
+    work = (contenders.sum() + _WORK_OF_A_MEMBER) * (length + 2 * _WORK_OF_A_COUNT * len(sizes))
     pairs = min(_WORK // work, _PAIRS_PER_MEMBER * matrix.members, _MOST_PAIRS)
     runs = shuffled_pools(matrix.members, length, max(pairs, _FEWEST_PAIRS), smallest)
     orders = runs.reshape(-1, length)
