@@ -1,26 +1,33 @@
 """How far the ranking of columns by their mean importance depends on the seed.
 
-Up to half the pool, pairs of disjoint ensembles give unbiased figures. Larger ensembles are
-simulated around *plausible means*: the pool's own means would not do, as their noise sets apart
-columns that are really alike.
+Up to half the pool, pairs of disjoint ensembles give unbiased figures. Redrawing larger ones would
+flatter them, as the pool's own noise sets apart columns that are really alike. Instead the odds of
+agreement beyond chance go on growing as a power of the size, as in the Spearman-Brown formula.
 """
 
+from functools import cache
 from numbers import Integral
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.special import expit, logit
 from scipy.stats import rankdata
 
 from bagmc.errors import InputError
 from bagmc.theory.inputs import check_level
 from bagmc.theory.votes import checked_sizes
+from bagmc.theory.uncertainty import student_quantile
 
-_FEWEST_MEMBERS = 4
+FEWEST_MEMBERS = 4
 _CELLS_PER_SIZE = 2**19
-_FEWEST_PAIRS, _MOST_PAIRS = 32, 4_096
-_PRIOR_POINTS, _PRIOR_STEPS = 200, 30
-_SMOOTHING = 0.5
+_FEWEST_PAIRS, _MOST_PAIRS = 50, 1_000
+_LINEAR_SHARE = 0.3
+"""Of the variance of a pair's agreement, about this much is a sum over its members."""
+_USUAL_POWERS, _POWER_SDS = np.array([0.8, 0.65]), np.array([0.13, 0.22])
+"""For the correlation and the overlap, as seen in retrained forests."""
+_WEIGHT_OF_OWN_POWER = 0.3
+_NEARLY_NONE = 1e-3
 
 
 def rank_stability(
@@ -28,93 +35,78 @@ def rank_stability(
 ) -> pd.DataFrame:
     """Predict how alike two ensembles of new members rank the columns.
 
-    `importances` is [member, column], and an ensemble ranks by its members' mean. The result has
-    the columns of `bagmc.importance_stability`.
+    `importances` is [member, column], and an ensemble ranks by its members' mean. The result is
+    that of `bagmc.importance_stability`.
     """
     values, sizes = np.asarray(importances, float), checked_sizes(sizes)
     check_level(level)
     if not isinstance(top, Integral) or top < 1:
         raise InputError(f"top is a number of columns, such as 10, not {top!r}.")
-    if values.ndim != 2 or len(values) < _FEWEST_MEMBERS or values.shape[1] < 2:
+    if values.ndim != 2 or len(values) < FEWEST_MEMBERS or values.shape[1] < 2:
         raise InputError(
-            f"A ranking's stability needs the importances of at least {_FEWEST_MEMBERS} members "
+            f"A ranking's stability needs the importances of at least {FEWEST_MEMBERS} members "
             f"for 2 columns, not of shape {values.shape}."
         )
-    rankings = _Rankings(values, min(top, values.shape[1]))
-    found = np.array([rankings.estimate(size, level) for size in sizes.tolist()])
-    correlation, overlap = found[..., 0].clip(-1, 1), found[..., 1].clip(0, rankings.top)
-    ends = ("", "_low", "_high")
+    pool = _Pool(values, min(top, values.shape[1]), level)
+    correlation, overlap = np.array([pool.agreement(size) for size in sizes.tolist()]).T
+
+    def with_ends(name: str, figure: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip((name, f"{name}_low", f"{name}_high"), figure, strict=True))
+
     return pd.DataFrame(
         {
             "size": sizes,
-            **{f"correlation{end}": each for end, each in zip(ends, correlation.T, strict=True)},
-            "top": rankings.top,
-            **{f"top_overlap{end}": each for end, each in zip(ends, overlap.T, strict=True)},
-            "extrapolated": sizes > rankings.half,
+            **with_ends("correlation", correlation),
+            **with_ends("top_overlap", overlap),
+            "top": pool.top,
+            "extrapolated": sizes > pool.half,
         }
     )
 
 
-class _Rankings:
-    def __init__(self, values: np.ndarray, top: int) -> None:
-        self.top, self.half = top, len(values) // 2
-        self._values = values
+class _Pool:
+    """Its figures are arrays [(value, low, high), (correlation, overlap)]."""
+
+    def __init__(self, values: np.ndarray, top: int, level: float) -> None:
         members, columns = values.shape
-        generator = np.random.default_rng(0)
+        self.top, self.half = top, members // 2
+        self._values = values
+        self._quantile = student_quantile((1 + level) / 2, members - 1)
+        self._perfect, self._by_chance = np.array([1, top]), np.array([0, top**2 / columns])
+        self._measured = cache(self._measure)
+
+    def agreement(self, size: int) -> np.ndarray:
+        if size <= self.half:
+            return self._measured(size)
+        earlier = max(1, self.half // 4)
+        value, low, high = self._log_odds(self.half)
+        own_power = (value - self._log_odds(earlier)[0]) / np.log(self.half / earlier)
+        power = _USUAL_POWERS + _WEIGHT_OF_OWN_POWER * (own_power.clip(0, 2) - _USUAL_POWERS)
+        reach = np.log(size / self.half)
+        doubt = self._quantile * _POWER_SDS * reach
+        ends = [value, value - np.hypot(value - low, doubt), value + np.hypot(high - value, doubt)]
+        shares = expit(np.array(ends) + power * reach)
+        found = self._by_chance + shares * (self._perfect - self._by_chance)
+        return np.where(self._measured(self.half) == self._perfect, self._perfect, found)
+
+    def _log_odds(self, size: int) -> np.ndarray:
+        room = np.maximum(self._perfect - self._by_chance, _NEARLY_NONE)
+        shares = (self._measured(size) - self._by_chance) / room
+        return logit(shares.clip(_NEARLY_NONE, 1 - _NEARLY_NONE))
+
+    def _measure(self, size: int) -> np.ndarray:
+        members, columns = self._values.shape
         pairs = int(np.clip(_CELLS_PER_SIZE // columns, _FEWEST_PAIRS, _MOST_PAIRS))
-        self._pairs = pairs
-        side = int(np.sqrt(pairs))
-        deviations = (values - values.mean(axis=0)) / np.sqrt(members - 1)
-        self._noise = generator.standard_normal((2, side, members)) @ deviations
-        self._means = _plausible_means(values, side, generator)
-
-    def estimate(self, size: int, level: float) -> np.ndarray:
-        from statistics import NormalDist
-
-        within = min(size, self.half)
-        drawn = self._disjoint(within)
-        value = drawn.mean(axis=0)
-        z = NormalDist().inv_cdf((1 + level) / 2)
-        margin = z * drawn.std(axis=0) * np.sqrt(2 * within / len(self._values) + 1 / len(drawn))
-        if size > self.half:
-            here, there = self._simulated(size), self._simulated(within)
-            value = here.mean(axis=0) + (value - there.mean(axis=0)) * within / size
-            margin = np.hypot(margin * within / size, z * here.std(axis=0))
-        return np.array([value, value - margin, value + margin])
-
-    def _disjoint(self, size: int) -> np.ndarray:
-        members = len(self._values)
-        places = np.tile(np.arange(members), (min(self._pairs, 1000), 1))
+        places = np.tile(np.arange(members), (pairs, 1))
         places = np.random.default_rng(size).permuted(places, axis=1)
         first, second = places < size, places >= members - size
-        return _agreement(first @ self._values, second @ self._values, self.top)
-
-    def _simulated(self, size: int) -> np.ndarray:
-        first, second = self._means[:, None] + self._noise[:, None] / np.sqrt(size)
-        return _agreement(first, second, self.top).mean(axis=1)
-
-
-def _plausible_means(values: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:
-    """Draw the true means [draw, column] from their posterior, under a prior fitted to them all."""
-    means = values.mean(axis=0)
-    errors = values.std(axis=0, ddof=1) / np.sqrt(len(values))
-    varies = np.flatnonzero(errors > 0)
-    drawn = np.tile(means, (count, 1))
-    if not len(varies):
-        return drawn
-    means, errors = means[varies], errors[varies]
-    points = np.quantile(means, np.linspace(0, 1, min(len(means), _PRIOR_POINTS)))
-    distances = ((means[:, None] - points) / errors[:, None]) ** 2
-    likelihoods = np.exp((distances.min(axis=1, keepdims=True) - distances) / 2)
-    posterior = likelihoods / likelihoods.sum(axis=1, keepdims=True)
-    for _ in range(_PRIOR_STEPS):
-        posterior = likelihoods * posterior.mean(axis=0)
-        posterior /= posterior.sum(axis=1, keepdims=True)
-    bounds = posterior.cumsum(axis=1)[:, :-1]
-    for row in drawn:
-        chosen = points[(generator.random((len(means), 1)) > bounds).sum(axis=1)]
-        row[varies] = chosen + _SMOOTHING * errors * generator.standard_normal(len(means))
-    return drawn
+        drawn = _agreement(first @ self._values, second @ self._values, self.top)
+        # The variance of a U-statistic falls with the share of the pool that one pair uses.
+        used = 2 * size / members
+        share = _LINEAR_SHARE * used + (1 - _LINEAR_SHARE) * used**2 + 1 / pairs
+        margin = self._quantile * np.sqrt(share * drawn.var(axis=0))
+        found = drawn.mean(axis=0) + np.outer([0, -1, 1], margin)
+        return found.round(12).clip([-1, 0], self._perfect)
 
 
 def _agreement(first: np.ndarray, second: np.ndarray, top: int) -> np.ndarray:
