@@ -8,7 +8,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from bagmc import AmpMCClassifier, BaggedTreesClassifier, RandomForestClassifier
+from bagmc import AmpMCClassifier, BaggedClassifier, BaggedTreesClassifier, RandomForestClassifier
 from bagmc.locations import ROOT
 
 # scikit-learn's own forest is excused from these too.
@@ -22,6 +22,7 @@ EXCUSED = {
     [
         RandomForestClassifier(5),
         BaggedTreesClassifier(5),
+        BaggedClassifier("forest", 5),
         AmpMCClassifier(None, 5, 11),
         AmpMCClassifier(DecisionTreeClassifier(), 5, 5),
     ],
@@ -31,7 +32,9 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("model", [AmpMCClassifier, BaggedTreesClassifier, RandomForestClassifier])
+@pytest.mark.parametrize(
+    "model", [AmpMCClassifier, BaggedClassifier, BaggedTreesClassifier, RandomForestClassifier]
+)
 def test_the_example_in_the_docstring_holds(model):
     results = doctest.testmod(sys.modules[model.__module__])
     assert results.attempted

@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from bagmc.learners.vote_counts import smoothed_shares
 from bagmc.stats.intervals import RowSample
-from bagmc.stats.probabilities import average_precision, roc_auc, smoothed_shares
+from bagmc.stats.probabilities import average_precision, roc_auc
 
 
 def scores(votes, positive):

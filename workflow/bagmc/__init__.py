@@ -5,6 +5,7 @@ from importlib import import_module
 TYPE_CHECKING = False  # Every job imports this module, and `typing` is slow to import.
 if TYPE_CHECKING:
     from bagmc.classifiers.ampmc import AmpMCClassifier
+    from bagmc.classifiers.bagged import BaggedClassifier
     from bagmc.classifiers.bagged_trees import BaggedTreesClassifier
     from bagmc.classifiers.random_forest import RandomForestClassifier
     from bagmc.datasets.frame import read
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AmpMCClassifier",
+    "BaggedClassifier",
     "BaggedTreesClassifier",
     "InputError",
     "InputWarning",
@@ -28,6 +30,7 @@ __all__ = [
 # Loaded on first use, because every job of the workflow pays for what this package imports.
 _HOMES = {
     "AmpMCClassifier": "bagmc.classifiers.ampmc",
+    "BaggedClassifier": "bagmc.classifiers.bagged",
     "BaggedTreesClassifier": "bagmc.classifiers.bagged_trees",
     "InputError": "bagmc.errors",
     "InputWarning": "bagmc.errors",

@@ -66,6 +66,19 @@ OF_TREE_ENSEMBLES: dict[str, Requirement] = {
         lambda value: value is None or (isinstance(value, Integral) and value != 0),
     ),
 }
+OF_BAGGED_LEARNERS: dict[str, Requirement] = {
+    "learner": ("a learner's name or import path", lambda value: isinstance(value, str)),
+    "n_estimators": COUNT,
+    "parameters": ("a dict or None", lambda value: isinstance(value, dict | None)),
+    "fraction": (
+        "a share of the rows or None",
+        lambda value: value is None or _is_between(value, 0, math.nextafter(1, 2)),
+    ),
+    "replace": ("True or False", _is_truth),
+    "balanced": ("True or False", _is_truth),
+    "voting": ("'hard' or 'soft'", lambda value: _is_one_of(value, "hard", "soft")),
+    "n_jobs": OF_TREE_ENSEMBLES["n_jobs"],
+}
 
 
 def check_parameters(model: Any, requirements: dict[str, Requirement]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sklearn
@@ -70,24 +70,34 @@ class Trainer:
         sampling: Sampling | None = None,
     ) -> np.ndarray:
         """Return [member, test row, class], for the same members as `votes` trains."""
-        if not self.factory.has_probabilities:
-            raise InputError(
-                f"Learner {self.factory.path} gives no probabilities. Use `voting: hard` with it."
-            )
+        self.factory.require_probabilities()
         question = partial(Member.probabilities, classes=self._classes)
         answers = self._ask(question, test_x, seeds, threads, bootstrap, None, sampling)
         return np.array(answers, np.float32)
 
+    def train(
+        self, seeds: np.ndarray, *, threads: int, sampling: Sampling, soft: bool
+    ) -> "TrainedMembers":
+        """Return the members that `votes` trains, to be asked later."""
+        if soft:
+            self.factory.require_probabilities()
+        state = np.random.get_state()  # The caller's, which each member's seed replaces.
+        try:
+            members = self._ask(_itself, self._x[:0], seeds, threads, True, None, sampling)
+        finally:
+            np.random.set_state(state)
+        return TrainedMembers(members, self._classes, soft)
+
     def _ask(
         self,
-        question: Callable[[Member, Any], np.ndarray],
+        question: Callable[[Member, Any], Any],
         test_x: np.ndarray,
         seeds: np.ndarray,
         threads: int,
         bootstrap: bool,
         columns: np.ndarray | None,
         sampling: Sampling | None,
-    ) -> list[np.ndarray]:
+    ) -> list:
         if sampling is None or not bootstrap:
             sampling = make_sampling(len(self._y), replace=bootstrap)
         x = self._x
@@ -97,6 +107,26 @@ class Trainer:
             x, test_x = _sparse_rows(x), _sparse_rows(test_x)
         ask = partial(_fit_and_ask, self.factory, x, self._y, sampling, question, test_x)
         return parallel_map(ask, [int(seed) for seed in seeds], threads)
+
+
+class TrainedMembers(NamedTuple):
+    members: list[Member]
+    classes: int
+    soft: bool
+
+    def sums(self, x: np.ndarray) -> np.ndarray:
+        """Return the total [row, class] of the members' votes or, if `soft`, probabilities."""
+        sums = np.zeros((len(x), self.classes))
+        for member in self.members:
+            if self.soft:
+                sums += member.probabilities(x.copy(), self.classes)
+            else:
+                sums[np.arange(len(x)), member.vote(x.copy())] += 1
+        return sums
+
+
+def _itself(member: Member, test_x: Any) -> Member:
+    return member
 
 
 def _is_sparse(x: np.ndarray) -> bool:
@@ -125,7 +155,7 @@ class _ModelFactory:
         example = self._checked_example()
         self.takes_sparse = get_tags(example).input_tags.sparse
         settings = example.get_params()
-        self.has_probabilities = hasattr(example, "predict_proba")
+        self._has_probabilities = hasattr(example, "predict_proba")
         self._by_class = by_class_number(settings, class_names)
         named = {key: key.rpartition("__")[2] for key in settings}  # A Pipeline's are step__name.
         self._random_states = [key for key in settings if named[key] == "random_state"]
@@ -151,6 +181,12 @@ class _ModelFactory:
                 "inherit from ClassifierMixin and BaseEstimator, in that order."
             )
         return example
+
+    def require_probabilities(self) -> None:
+        if not self._has_probabilities:
+            raise InputError(
+                f"Learner {self.path} gives no probabilities. Use `voting: hard` with it."
+            )
 
     def build(self, seed: int, labels: np.ndarray) -> Any:
         # For a classifier that takes no random state, and draws from NumPy's global one.
@@ -197,10 +233,10 @@ def _fit_and_ask(
     x: Any,
     y: np.ndarray,
     sampling: Sampling,
-    question: Callable[[Member, Any], np.ndarray],
+    question: Callable[[Member, Any], Any],
     test_x: Any,
     seed: int,
-) -> np.ndarray:
+) -> Any:
     rows = sample_rows(sampling, seed)
     with (
         _interruptible(),

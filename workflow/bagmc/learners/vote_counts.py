@@ -33,6 +33,16 @@ def win_chances(counts: np.ndarray) -> np.ndarray:
     return leading / leading.sum(axis=-1, keepdims=True)
 
 
+def smoothed_shares(votes: np.ndarray, members: int, classes: int) -> np.ndarray:
+    """Return counts of votes as probabilities. One more vote, shared by all, keeps them off 0."""
+    return (votes + 1 / classes) / (members + 1)
+
+
+def ensemble_probabilities(totals: np.ndarray, members: int, is_soft: bool) -> np.ndarray:
+    """Return probabilities from totals [row, class]. A single model's own are left as they are."""
+    return totals if is_soft and members == 1 else smoothed_shares(totals, members, totals.shape[1])
+
+
 def _count_many_classes(votes: np.ndarray, classes: int) -> np.ndarray:
     members, rows = votes.shape
     counts = np.empty((rows, classes), np.intp)

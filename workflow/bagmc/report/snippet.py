@@ -1,12 +1,17 @@
 """The few lines of Python that fit the advised model on a user's file."""
 
+import math
+from dataclasses import fields
+from typing import Any
+
 from bagmc.config.study import Recipe
 from bagmc.datasets.settings import Dataset
 from bagmc.learners import registry
-from bagmc.learners.settings import Learner
+from bagmc.learners.settings import SamplingSettings
 from bagmc.preprocessing.settings import TextEncoder
 
 _SCALERS = {"minmax": "MinMaxScaler", "standard": "StandardScaler", "robust": "RobustScaler"}
+_USAGE = '# Then, for instance: model.predict(pandas.read_csv("new.csv"))'
 
 
 def snippet(
@@ -19,43 +24,56 @@ def snippet(
     encoder = (recipe.encoder or TextEncoder("tfidf")) if dataset.reading.text is not None else None
     if not dataset.path or (encoder and encoder.name != "tfidf"):
         return None
-    options = {
-        key: value
-        for key, value in vars(dataset.reading).items()
-        if key != "test_sheet" and value not in (None, [])
-    }
-    lines = ["X, y = " + _call("bagmc.read", repr(dataset.path), **{"target": None} | options)]
+    imports = ["import bagmc", "from sklearn.pipeline import make_pipeline"]
+    options = {"target": None} | _changed(dataset.reading)
+    options.pop("test_sheet", None)
+    lines = ["X, y = " + _call("bagmc.read", dataset.path, **options)]
     if columns is not None:
-        lines.append(f"X = X[{columns!r}]  # as selected on the first split")
-    encoding = {"encoding": recipe.encoding} | (encoder.options if encoder else {})
-    steps = [_call("bagmc.TableEncoder", **encoding)]
-    model, imports = _model(recipe.learner, size)
-    imports.append("from sklearn.pipeline import make_pipeline")
+        lines.append(f"X = X[{_literal(columns)}]  # as selected on the first split")
+    encoding = {} if recipe.encoding == "onehot" else {"encoding": recipe.encoding}
+    steps = [_call("bagmc.TableEncoder", **encoding, **(encoder.options if encoder else {}))]
     if scaler := _SCALERS.get(recipe.scaling):
         imports.append(f"from sklearn.preprocessing import {scaler}")
-        steps.append(f"{scaler}()")
-    lines += ["model = make_pipeline(", *(f"    {step}," for step in [*steps, model]), ")"]
-    return "\n".join(["import bagmc", *sorted(set(imports)), "", *lines, "model.fit(X, y)"])
+        steps.append(_call(scaler))
+    steps.append(_ensemble(recipe, size))
+    lines += ["model = make_pipeline(", *(f"    {step}," for step in steps), ").fit(X, y)"]
+    return "\n".join([*imports, "", *lines, _USAGE])
 
 
-def _model(learner: Learner, size: int | None) -> tuple[str, list[str]]:
-    """Return the expression that constructs the model, and the import lines that it needs."""
-    entry, parameters = registry.look_up(learner)
-    ensemble = {"n_estimators": size, "random_state": 0}
-    if size and entry.backend == registry.TREES:
-        return _call("bagmc.BaggedTreesClassifier", **ensemble, **parameters), []
-    module, _, name = entry.estimator.rpartition(".")
-    single, imports = _call(name, **parameters), [f"from {module} import {name}"]
-    if size is None:
-        return single, imports
-    imports.append("from sklearn.ensemble import BaggingClassifier")
-    return _call("BaggingClassifier", single, **ensemble), imports
+def _ensemble(recipe: Recipe, size: int | None) -> str:
+    defaults = registry.look_up(recipe.learner)[0].defaults
+    parameters = {
+        name: value
+        for name, value in recipe.learner.parameters.items()
+        if (name, value) not in defaults.items()
+    }
+    options: dict[str, Any] = {"parameters": parameters} if parameters else {}
+    options |= _changed(recipe.sampling if size else SamplingSettings(replace=False))
+    if recipe.voting != "hard":
+        options["voting"] = recipe.voting
+    return _call("bagmc.BaggedClassifier", recipe.learner.name, size or 1, **options)
 
 
-def _call(function: str, /, *arguments: str, **options: object) -> str:
+def _changed(settings: Any) -> dict[str, Any]:
+    """Return the fields of a dataclass that differ from their defaults."""
+    defaults = type(settings)()
+    values = {field.name: getattr(settings, field.name) for field in fields(settings)}
+    return {name: value for name, value in values.items() if value != getattr(defaults, name)}
+
+
+def _call(function: str, /, *arguments: object, **options: object) -> str:
     keywords = [f"{key}={_literal(value)}" for key, value in options.items()]
-    return f"{function}({', '.join([*arguments, *keywords])})"
+    return f"{function}({', '.join([*map(_literal, arguments), *keywords])})"
 
 
 def _literal(value: object) -> str:
-    return 'float("inf")' if value == float("inf") else repr(value)
+    if isinstance(value, dict):
+        pairs = (f"{_literal(key)}: {_literal(part)}" for key, part in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, float) and not math.isfinite(value):
+        return f'float("{value}")'
+    if isinstance(value, str) and not {'"', "'"} & set(value):
+        return repr(value).replace("'", '"')
+    return repr(value)

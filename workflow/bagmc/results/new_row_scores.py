@@ -6,8 +6,7 @@ from scipy.special import ndtr
 
 from bagmc.datasets.table import Table
 from bagmc.learners.pool import SplitVotes
-from bagmc.learners.vote_counts import count_votes
-from bagmc.stats.probabilities import smoothed_shares
+from bagmc.learners.vote_counts import count_votes, ensemble_probabilities
 from bagmc.threads import spans
 
 _CELLS_AT_ONCE = 2**22
@@ -22,8 +21,7 @@ def score_new_rows(table: Table, pool: SplitVotes, members: int) -> pd.DataFrame
     else:
         totals = pool.probabilities[:members].sum(axis=0, dtype=float)
     winners = _winners(pool.votes[:members], totals)
-    is_one_estimate = members == 1 and pool.probabilities is not None
-    probabilities = totals if is_one_estimate else smoothed_shares(totals, members, classes)
+    probabilities = ensemble_probabilities(totals, members, pool.probabilities is not None)
     by_name = sorted(zip(table.classes, probabilities.T, strict=True), key=lambda pair: pair[0])
     scores = pd.DataFrame(
         {

@@ -5,12 +5,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from bagmc.learners.vote_counts import smoothed_shares
 from bagmc.stats.intervals import LEVEL, Estimate, RowSample
-
-
-def smoothed_shares(votes: np.ndarray, members: int, classes: int) -> np.ndarray:
-    """Return counts of votes as probabilities. One more vote, shared by all, keeps them off 0."""
-    return (votes + 1 / classes) / (members + 1)
 
 
 def log_losses(votes: np.ndarray, labels: np.ndarray, classes: int) -> np.ndarray:
