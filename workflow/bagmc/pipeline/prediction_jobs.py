@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bagmc.config.loading import StudyFile
 from bagmc.datasets.split_settings import TrainingRowSettings
+from bagmc.learners import registry
 from bagmc.learners.settings import SamplingSettings
 from bagmc.pipeline import estimates
 from bagmc.pipeline.naming import JobNamer
@@ -12,8 +13,9 @@ from bagmc.pipeline.run_jobs import RunJobs
 from bagmc.pipeline.source_jobs import SourceJobs
 from bagmc.pipeline.training_jobs import TrainingJobs
 
-_FEWEST_TRAINED = 11
-"""A smaller ensemble cannot show from its own votes what another seed would do."""
+_FEWEST_TRAINED, _AMPLE_TRAINED = 11, 101
+"""A small ensemble cannot show from its own votes what another seed would do. So more members are
+trained: an ample number, unless the recipe's pool is smaller because they are slow."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,9 @@ class PredictionJobs(RunJobs):
 
     def _name_work_on(self, tables: set[str]) -> None:
         request, subject = self.request, self.request.new_file.name
-        trained = max(request.members, _FEWEST_TRAINED)
         recipe = next(each for each in self.study.recipes if each.name == request.recipe)
+        affordable = recipe.members or registry.default_members(recipe.learner) or _AMPLE_TRAINED
+        trained = max(request.members, _FEWEST_TRAINED, min(affordable, _AMPLE_TRAINED))
         recipe = replace(recipe, members=trained, training=TrainingRowSettings())
         if request.members == 1:
             recipe = replace(recipe, sampling=SamplingSettings(replace=False))

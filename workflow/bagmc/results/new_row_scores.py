@@ -72,12 +72,12 @@ def flip_chances(pool: SplitVotes, classes: int, winners: np.ndarray, size: int)
 
 
 def _margins(support: np.ndarray, winners: np.ndarray) -> np.ndarray:
-    """Return [row, class]: the winner's mean lead over the class, in root mean squares.
+    """Return [row, class]: the winner's mean lead over the class, in standard deviations.
 
     It is infinite for the winner itself, and for a class that no member supports.
     """
     leads = np.take_along_axis(support, winners[None, :, None], axis=2) - support
-    spreads = np.sqrt(np.square(leads).mean(axis=0, dtype=float))
+    spreads = leads.std(axis=0, ddof=1, dtype=float)
     margins = leads.mean(axis=0, dtype=float) / np.maximum(spreads, 1e-30)
     is_rival = support.any(axis=0) & (np.arange(support.shape[2]) != winners[:, None])
     return np.where(is_rival, margins, np.inf)
