@@ -103,10 +103,16 @@ class TreeEnsemble(VotingEnsemble):
 
     def member_probabilities(self, X: Any) -> np.ndarray:
         """Return the classes' shares of the leaf that each row reaches, as [row, tree, class]."""
+        lines, shares = self.leaf_shares(X)
+        return shares.take(lines.T, axis=0)
+
+    def leaf_shares(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Return `member_probabilities` compactly: lines [tree, row] of a table [line, class]."""
         X = self._checked_rows(X)
         predictor = self._predictor.with_voting(soft=True)
-        outcomes = predictor.outcomes(X, np.int32, self._threads(X))
-        return predictor.probabilities(outcomes.T[:, :, None], np.arange(predictor.classes))
+        lines = predictor.outcomes(X, np.int32, self._threads(X))
+        every = np.arange(lines.max() + 1)[:, None]
+        return lines, predictor.probabilities(every, np.arange(predictor.classes))
 
     def trained_on(self, X: Any) -> bool:
         """Say whether `X` is the training table of all the trees, by a checksum of some rows."""
