@@ -46,7 +46,7 @@ def test_the_digest_and_the_shape_can_be_read_without_loading(tmp_path):
 
 
 def test_the_digest_ignores_what_is_only_reported():
-    renamed = replace(TABLE, target="z", classes=["no", "yes"], lines=np.arange(4))
+    renamed = replace(TABLE, target="z", lines=np.arange(4))
     assert replace(renamed, readings=[], notices=[]).content_digest() == TABLE.content_digest()
 
 
@@ -59,7 +59,7 @@ def test_the_digest_ignores_what_is_only_reported():
         {"columns": [SIZE, replace(CITY, kind="text")]},
         {"columns": [SIZE, replace(CITY, categories=["Rome", "Oslo", "Riga"])]},
         {"labels": TABLE.labels[::-1]},
-        {"classes": ["a", "b", "c"]},
+        {"classes": ["b", "a"]},
         {"is_test": TABLE.is_test[::-1]},
         {"groups": np.arange(4) // 2},
         {"times": None},

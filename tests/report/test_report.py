@@ -72,7 +72,7 @@ def test_the_paper_opens_with_findings_and_ends_with_provenance(paper):
 def test_answers_come_after_the_warnings_and_leave_ampmc_out(answers):
     page = Page(answers.page)
     assert page.sections[:2] == ["answers", "columns"]
-    order = ["Duplicate rows", "Train ", "1. Does bagging help?", "model.fit(X, y)"]
+    order = ["Duplicate rows", "Train ", "1. Does bagging help?", ").fit(X, y)"]
     assert sorted(order, key=page.text.index) == order
     assert "AmpMC" not in page.text
 

@@ -91,6 +91,7 @@ def test_with_the_same_seeds_it_gives_the_probabilities_of_predict(
     np.testing.assert_allclose(found, scores.filter(like="probability_"), atol=rounding)
 
 
+@pytest.mark.filterwarnings("ignore:.*such as .inf")
 @pytest.mark.parametrize("columns", [None, ["a", 'it\'s "red"']])
 def test_it_runs_on_an_untidy_file(tmp_path, columns):
     table = noisy_table(noise=0.2).astype({"b": str})

@@ -48,8 +48,8 @@ class Table:
     def content_digest(self) -> str:
         """Return a sha256 of all that training can depend on.
 
-        It leaves out what is only reported: lines, identifiers, readings, notices, and the names of
-        the target and the classes.
+        That includes the classes' names, to which a learner's parameters may refer. It leaves out
+        what is only reported: lines, identifiers, readings, notices and the target's name.
         """
         arrays = self._arrays()
         del arrays["lines"]

@@ -107,8 +107,14 @@ def _read_text(data: bytes, source: str, options: ReadingSettings) -> RawTable:
 def _detect_encoding(data: bytes, source: str) -> str:
     import chardet
 
-    # The only accent may be in the last row, so the whole file is looked at.
-    if (encoding := chardet.detect(data, max_bytes=len(data) + 1)["encoding"]) is None:
+    encoding = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,  # The only accent may be in the last row.
+        # A table has few accents to go by, and the rare encodings would win many Western files.
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=["cp1257"],
+    )["encoding"]
+    if encoding is None:
         raise InputError(
             f"{source} is not CSV, TSV, Excel, Parquet, ARFF, LIBSVM, SPSS or Stata. Save it as "
             "one of these, or, if it is text with control characters, set `encoding`."
