@@ -35,7 +35,7 @@ def swept_recipes(recipe: dict[str, Any], name: str, place: Place) -> list[dict[
         point, swept = copy.deepcopy(recipe), dict(zip(sweep, values, strict=True))
         for setting, value in swept.items():
             _assign(point, setting, copy.deepcopy(value), [*place, "sweep", setting])
-        label = ", ".join(f"{key.rpartition('.')[2]} {_shown(swept[key])}" for key in swept)
+        label = ", ".join(f"{key.rpartition('.')[2]} {shown_value(swept[key])}" for key in swept)
         point["name"] = f"{name} ({label})" if count > 1 else name
         point["sweep"] = {setting: [value] for setting, value in swept.items()}
         recipes.append({"series": name} | point)
@@ -72,9 +72,9 @@ def _as_list(value: Any) -> list:
     return value if isinstance(value, list) else [value]
 
 
-def _shown(value: Any) -> str:
+def shown_value(value: Any) -> str:
     if isinstance(value, dict):
-        return " ".join(f"{key} {_shown(part)}" for key, part in value.items())
+        return " ".join(f"{key} {shown_value(part)}" for key, part in value.items())
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 

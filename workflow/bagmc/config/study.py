@@ -39,6 +39,9 @@ class PublishedFigure:
     standard_error: float | None = None
     baseline: str | None = None
     gain: float | None = None
+    member_error: float | None = None
+    member_disagreement: float | None = None
+    tandem_loss: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

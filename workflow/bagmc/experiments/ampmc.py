@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bagmc.experiments.protocol import Experiment, Runs
+from bagmc.experiments.soft_votes import soft_errors
 from bagmc.seeds import derive_seed
 from bagmc.theory.votes import VoteMatrix
 from bagmc.theory.voting import row_blocks, vote_errors
@@ -25,18 +26,22 @@ def run_ampmc(experiment: Experiment) -> Runs:
 def ampmc_errors(matrix: VoteMatrix, sizes: np.ndarray, runs: int, seed: int) -> np.ndarray:
     """Return the errors [run, size] of votes whose members are drawn afresh for each row."""
 
-    def ballots(some_runs: slice, rows: np.ndarray) -> Iterator[np.ndarray]:
+    def members(some_runs: slice, rows: np.ndarray) -> Iterator[np.ndarray]:
         stream = derive_seed(seed, "members", some_runs.start, int(rows[0]))
         generator = np.random.default_rng(stream)
-        on_rows = matrix.ballots.take(rows, axis=1)
-        shape, places = (some_runs.stop - some_runs.start, len(rows)), np.arange(len(rows))
         for _ in range(sizes.max()):
+            yield generator.integers(matrix.members, size=(some_runs.stop - some_runs.start, len(rows)))
+
+    def ballots(some_runs: slice, rows: np.ndarray) -> Iterator[np.ndarray]:
+        on_rows, places = matrix.ballots.take(rows, axis=1), np.arange(len(rows))
+        for cells in members(some_runs, rows):
             # This is on_rows[members, places], by flat indices because those are faster.
-            cells = generator.integers(matrix.members, size=shape)
             cells *= len(rows)
             cells += places
             yield on_rows.take(cells)
 
+    if matrix.soft:
+        return soft_errors(matrix, sizes, runs, members, seed)
     return vote_errors(matrix, sizes, runs, ballots, row_blocks(matrix, _ROWS_PER_BLOCK), seed)
 
 

@@ -1,12 +1,15 @@
 """The runs of bagging, in which the same members vote on every row."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from bagmc.experiments.protocol import Experiment, Runs
+from bagmc.experiments.soft_votes import soft_errors
 from bagmc.seeds import derive_seed
-from bagmc.theory.voting import bagging_errors, in_turn, with_replacement
+from bagmc.theory.votes import VoteMatrix
+from bagmc.theory.voting import MemberChoice, bagging_errors, in_turn, with_replacement
 
 _ARTIFICIAL_ENSEMBLES = 4_000
 
@@ -28,7 +31,7 @@ def run_bagging(experiment: Experiment) -> BaggingRuns:
         choose = with_replacement(matrix, design.repetitions, seed)
     held_out = [_HeldOutEnsembles(experiment, size) for size in design.tested_sizes.tolist()]
     runs = BaggingRuns(
-        errors=bagging_errors(matrix, design.sizes, design.repetitions, choose, seed),
+        errors=ensemble_errors(matrix, design.sizes, design.repetitions, choose, seed),
         hypotheses=design.sizes,
         held_out_errors=[ensembles.errors() for ensembles in held_out],
     )
@@ -36,6 +39,24 @@ def run_bagging(experiment: Experiment) -> BaggingRuns:
         runs.amplifiable_gains = held_out[-1].gains(experiment.predicting.amplifiable)
         runs.outvoted_gains = held_out[-1].gains(experiment.predicting.outvoted)
     return runs
+
+
+def ensemble_errors(
+    matrix: VoteMatrix,
+    sizes: np.ndarray,
+    runs: int,
+    choose: MemberChoice,
+    seed: int,
+    among: np.ndarray | None = None,
+) -> np.ndarray:
+    """Return the errors [run, size] of bagged ensembles that vote as the matrix does."""
+    if not matrix.soft:
+        return bagging_errors(matrix, sizes, runs, choose, seed, among)
+
+    def members(some_runs: slice, rows: np.ndarray) -> Iterator[np.ndarray]:
+        return (choose(some_runs, position)[:, None] for position in range(sizes.max()))
+
+    return soft_errors(matrix, sizes, runs, members, seed, among)
 
 
 class _HeldOutEnsembles:
@@ -52,10 +73,11 @@ class _HeldOutEnsembles:
 
     def errors(self, among: np.ndarray | None = None) -> np.ndarray:
         sizes = np.array([self.size])
-        return bagging_errors(self.matrix, sizes, self.count, self.choose, self.seed, among)[:, 0]
+        return ensemble_errors(self.matrix, sizes, self.count, self.choose, self.seed, among)[:, 0]
 
     def gains(self, among: np.ndarray) -> np.ndarray:
         """Return how far each ensemble's error on some rows is below its members' mean error."""
         members = np.array([self.choose(slice(0, self.count), i) for i in range(self.size)])
-        wrong_rows = self.matrix.wrong_totals(among.astype(float))
-        return wrong_rows[members].mean(axis=0) / self.matrix.rows - self.errors(among)
+        matrix = self.matrix
+        alone = ensemble_errors(matrix, np.array([1]), matrix.members, in_turn(1), self.seed, among)
+        return alone[members, 0].mean(axis=0) - self.errors(among)

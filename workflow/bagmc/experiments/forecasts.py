@@ -45,6 +45,8 @@ def forecast(experiment: Experiment, exact: Moments) -> Forecast:
         return Forecast(by_size, by_size, by_size, np.array(np.inf), unknown, unknown)
     new = NewMembers(matrix)
     ratio, limit = new.variance_ratio(sizes), new.limit_error()
+    if experiment.design.own_draws:
+        ratio.value = ratio.se = np.full(len(sizes), np.nan)
     return Forecast(
         ratio.value,
         ratio.se,

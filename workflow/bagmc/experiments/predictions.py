@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bagmc.experiments.bagging import ensemble_errors
 from bagmc.experiments.forecasts import Forecast, forecast
 from bagmc.experiments.protocol import Experiment, ExperimentDesign
 from bagmc.theory.distribution import count_distribution
+from bagmc.theory.redraws import redraw
 from bagmc.theory.variance import Moments, moments
 from bagmc.theory.votes import VoteMatrix
-from bagmc.theory.voting import bagging_errors, in_turn
+from bagmc.theory.voting import in_turn
 
 
 @dataclass
@@ -41,6 +43,8 @@ class TheoryResults:
     test_rows: np.ndarray
     single_error: np.ndarray
     member_error: np.ndarray
+    member_disagreement: np.ndarray
+    tandem_loss: np.ndarray
     amplifiable_share: np.ndarray
     phi1: np.ndarray
     mean_correlation: np.ndarray
@@ -51,6 +55,8 @@ def apply_theory(experiment: Experiment) -> TheoryResults:
     tested, exact = design.tested_sizes, moments(matrix, design.sizes, experiment.seed)
     from_first_half = _predict_ampmc(experiment.predicting, tested, split) if len(tested) else None
     uncertainties = [_variance_uncertainty(experiment, size) for size in tested.tolist()]
+    disagreement, tandem_loss = member_pairs(matrix, distinct=design.out_of_sample)
+    has_phi1 = experiment.pool.classes <= 2 and not design.own_draws
     return TheoryResults(
         design=design,
         moments=exact,
@@ -61,14 +67,32 @@ def apply_theory(experiment: Experiment) -> TheoryResults:
         test_rows=np.array(matrix.rows),
         single_error=np.array(experiment.single_error),
         member_error=np.array(matrix.member_error),
+        member_disagreement=np.array(disagreement.mean()),
+        tandem_loss=np.array(tandem_loss.mean()),
         amplifiable_share=np.array(matrix.amplifiable_share),
-        phi1=np.array(matrix.phi1 if experiment.pool.classes <= 2 else np.nan),
-        mean_correlation=np.array(matrix.mean_correlation),
+        phi1=np.array(matrix.phi1 if has_phi1 else np.nan),
+        mean_correlation=np.array(np.nan if design.own_draws else matrix.mean_correlation),
     )
 
 
+def _row_errors(matrix: VoteMatrix, sizes: np.ndarray) -> np.ndarray:
+    return redraw(matrix, sizes).row_errors if matrix.soft else matrix.hard_vote_errors(sizes)
+
+
+def member_pairs(matrix: VoteMatrix, distinct: bool = True) -> tuple[np.ndarray, np.ndarray]:
+    """Return for each row the chance that two members disagree, and that both are wrong.
+
+    In a sample only `distinct` members show what two new ones do. No answer counts as an answer.
+    """
+    members, counts = matrix.members, matrix.counts.astype(float)
+    pairs = members * (members - distinct) or np.nan
+    answers = np.column_stack([counts, members - counts.sum(axis=1)])
+    alike, wrong = (answers * (answers - distinct)).sum(axis=1), members - counts[:, 0]
+    return 1 - alike / pairs, wrong * (wrong - distinct) / pairs
+
+
 def _predict_ampmc(matrix: VoteMatrix, sizes: np.ndarray, split: int) -> AmpMCPrediction:
-    errors, rows = matrix.row_errors(sizes), float(matrix.rows)
+    errors, rows = _row_errors(matrix, sizes), float(matrix.rows)
     variances = errors * (1 - errors)
     return AmpMCPrediction(
         mean=errors.mean(axis=0),
@@ -87,8 +111,9 @@ def _variance_uncertainty(experiment: Experiment, size: int) -> float:
     if not experiment.design.out_of_sample:
         return 0.0
     matrix = copy.copy(experiment.matrix)
-    matrix.row_weights = (1 - 2 * experiment.matrix.row_errors(size)) / float(matrix.rows) ** 2
+    errors = _row_errors(matrix, np.array([size]))[:, 0]
+    matrix.row_weights = (1 - 2 * errors) / float(matrix.rows) ** 2
     matrix.equal_rows = False
     runs = matrix.members // size
-    changes = bagging_errors(matrix, np.array([size]), runs, in_turn(size), experiment.seed)
+    changes = ensemble_errors(matrix, np.array([size]), runs, in_turn(size), experiment.seed)
     return float(changes.var(ddof=1) * 2 / (runs // 2))

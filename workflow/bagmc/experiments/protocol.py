@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bagmc.learners.pool import Pool
+from bagmc.learners.pool import Pool, SplitVotes
 from bagmc.seeds import derive_seed
 from bagmc.theory.votes import VoteMatrix
 
@@ -22,6 +22,10 @@ class ExperimentDesign:
     members: int
     out_of_sample: bool
     """Whether the members are a sample. An artificial matrix is all that there is."""
+    soft: bool
+    """Whether ensembles average probabilities, for which the theory is itself an estimate."""
+    own_draws: bool
+    """Whether each row had members of its own, so that nothing can be said of bagging's variance."""
 
     @property
     def sizes(self) -> np.ndarray:
@@ -71,9 +75,7 @@ class Experiment:
         if not self.design.out_of_sample:
             return self.matrix
         half = self.matrix.members // 2
-        ballots = self.matrix.ballots[which * half : (which + 1) * half]
-        labels = np.zeros(self.matrix.rows, np.uint8)  # A right ballot is 0 on every row.
-        return VoteMatrix(ballots, labels, threads=self.matrix.threads)
+        return self.matrix.with_members(slice(which * half, (which + 1) * half))
 
 
 @dataclass
@@ -96,7 +98,7 @@ def experiments(
         matrix, single_error = _read_split(pool, split, threads)
         if split == 0:
             first_rows, out_of_sample = matrix.rows, not np.isnan(single_error)
-            design = ExperimentDesign(max_size, repetitions, matrix.members, out_of_sample)
+            design = ExperimentDesign(max_size, repetitions, matrix.members, out_of_sample, matrix.soft, pool.own_draws)
         stream = derive_seed(seed, dataset, split, job)
         yield Experiment(design, pool, split, matrix, single_error, first_rows, stream)
 
@@ -105,4 +107,14 @@ def _read_split(pool: Pool, split: int, threads: int) -> tuple[VoteMatrix, float
     content = pool.split(split)
     singles = content.singles
     single_error = np.nan if singles is None else np.mean(singles != content.labels)
-    return VoteMatrix(content.votes, content.labels, threads=threads), float(single_error)
+    return matrix_of(content, threads), float(single_error)
+
+
+def matrix_of(content: SplitVotes, threads: int = 1) -> VoteMatrix:
+    return VoteMatrix(
+        content.votes,
+        content.labels,
+        threads=threads,
+        abstains=content.abstains,
+        probabilities=content.probabilities,
+    )

@@ -22,6 +22,11 @@ class SamplingSettings:
     balanced: bool = False
     """Whether every class is as likely to be drawn as any other."""
 
+    @property
+    def takes_all_rows(self) -> bool:
+        """Whether every member gets each training row once."""
+        return not self.replace and (self.fraction == 1 or not (self.fraction or self.balanced))
+
 
 @dataclass(frozen=True)
 class ResolvedLearner:

@@ -24,6 +24,7 @@ _SIZE_REASONS = {
     SizeReason.FEWEST: "That is the fewest that bagmc advises.",
     SizeReason.MOST: "That is the most that bagmc advises. Close calls still vary with the seed.",
     SizeReason.ONE_MODEL: "A single model, trained on all the rows, does better than an ensemble.",
+    SizeReason.IDENTICAL: "Every member sees the same rows and votes alike, so more add nothing.",
 }
 _RECIPE_REASONS = {
     RecipeReason.ERROR: "It is chosen for its lower error.",

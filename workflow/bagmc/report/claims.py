@@ -119,6 +119,8 @@ def _theorem_remark(pools: list[PoolResults], results: list[TheoremResult]) -> s
 def _variance_evidence(pool: PoolResults, result: VarianceResult) -> str:
     if pool.design.members < 2:
         return "One member shows nothing of how members vary."
+    if pool.design.own_draws:
+        return "Each row had draws of its own, so these votes show nothing of bagging's variance."
     if np.isnan(pool.variance_ratio.value).all():
         return "Both variances are negligible at every size."
     whose = "New members'" if pool.design.out_of_sample else "The matrix's exact"

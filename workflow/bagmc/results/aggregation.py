@@ -5,6 +5,8 @@ In this package, the keys of a dict of tables are the tables' public names.
 
 import json
 from collections import defaultdict
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -22,7 +24,10 @@ from bagmc.results.stored_pools import store_pools
 from bagmc.results.table_files import write_index, write_tables
 from bagmc.results.text_tables import text_tables
 from bagmc.stats import comparisons, gains, ranks
-from bagmc.stats.advice import advice, choose_recipe
+from bagmc.stats.advice import advice, candidates, choose_recipe, choose_size
+from bagmc.stats.class_ranking import ClassRanking
+from bagmc.stats.families import Marks, families, marks_of
+from bagmc.results.sweeps import sweep_table
 from bagmc.stats.column_ranking import ranking_tables
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.hard_rows import hard_row_tables
@@ -47,11 +52,12 @@ def aggregate(
     tables = experiment_tables(experiments) | {"claims": claims}
     tables["features"] = pd.DataFrame(columns=FEATURE_COLUMNS, dtype=str)  # replaced if it has rows
     tables |= _tables_by_dataset(study, datasets, experiments, folder / "pools", threads)
+    if "measured" in tables:
+        splits = tables["splits"].set_index(["dataset", "recipe", "split"])
+        splits.update(tables.pop("measured").set_index(splits.index.names))
+        tables["splits"] = splits.reset_index()
     tables["summary"] = summary(tables, tables.pop("pooled", None))
-    if "comparisons" in tables:
-        errors = ranks.matched_errors(tables["comparisons"]).dropna()
-        if len(errors) > 1:
-            tables |= {"ranks": ranks.mean_ranks(errors), "rank_tests": ranks.rank_tests(errors)}
+    tables |= _across_datasets(study, tables)
     if matrices := [outputs.dataset for outputs in datasets if not outputs.table]:
         tables["artificial"] = artificial_table(matrices, tables["curves"], tables["splits"])
     write_tables(folder / "tables", tables)
@@ -66,7 +72,7 @@ def _tables_by_dataset(
 ) -> Tables:
     """Return those tables that have rows. While a dataset is loaded, copy its pools to `folder`."""
     folder.mkdir(parents=True)
-    stored, tables = {}, {}
+    stored, tables, marks = {}, {}, {}
     for number, outputs in enumerate(datasets):
         name = outputs.dataset.name
         if outputs.table:
@@ -75,26 +81,57 @@ def _tables_by_dataset(
             theory = {each.recipe: each.theory for each in experiments if each.dataset == name}
             evaluation = Evaluation(outputs, study, table, theory)
             tables[name] = _natural_tables(evaluation, threads)
+            # A dataset on its own has no copy to look for.
+            marks[name] = marks_of(outputs.dataset, table) if len(datasets) > 1 else Marks(set(), [])
         else:
             content = outputs.recipes["matrix"].pool.split(0)
             classes, lines = ["0", "1"], np.arange(1, len(content.labels) + 1)
             tables[name] = _artificial_tables((content.votes == content.labels).mean(axis=0))
         stored[name] = store_pools(folder, number, outputs, classes, lines)
     write_index(folder, {"datasets": stored})
+    for name, family in families(marks).items():
+        tables[name]["datasets"]["family"] = family
     return _stacked("dataset", tables)
 
 
+def _across_datasets(study: Study, tables: Tables) -> Tables:
+    """Return the tables that set together the datasets on which the recipes were trained."""
+    facts = tables["datasets"].query("kind == 'natural'")
+    if facts.empty:
+        return {}
+    found, family = {}, dict(zip(facts.dataset, facts.family, strict=True))
+    trained = tables["gains"][tables["gains"].dataset.isin(family)]
+    if any(recipe.swept for recipe in study.recipes):
+        found["sweeps"] = sweep_table(study.recipes, trained, tables["summary"])
+    if len(family) > 1:
+        gain = trained.pivot(index="dataset", columns="recipe", values="gain")
+        found["gain_tests"] = ranks.gain_tests(ranks.by_family(gain[trained.recipe.unique()], family))
+        if "comparisons" in tables:
+            errors = ranks.by_family(ranks.matched_errors(tables["comparisons"]), family)
+            found |= {"ranks": ranks.mean_ranks(errors), "rank_tests": ranks.rank_tests(errors)}
+    return found
+
+
 def _natural_tables(evaluation: Evaluation, threads: int) -> Tables:
+    @lru_cache(maxsize=1)  # One at a time, as it holds the votes.
+    def forecast_of(recipe: str) -> PoolForecast:
+        return PoolForecast(evaluation, recipe, threads)
+
     pairs = list(comparisons.paired_differences(evaluation))
-    advised, reason = choose_recipe(evaluation, pairs)
-    by_recipe = {}
-    for recipe in evaluation.pools:
-        forecast = PoolForecast(
-            evaluation, recipe, threads
-        )  # One at a time, as it holds the votes.
-        by_recipe[recipe] = _recipe_tables(evaluation, recipe, forecast)
-        if recipe == advised.name:
-            by_recipe[recipe]["advice"] = to_table([advice(evaluation, advised, reason, forecast)])
+    by_recipe: dict[str, Tables] = {recipe: {} for recipe in evaluation.pools}
+    order = list(by_recipe)
+    if candidates(evaluation.recipes):
+        advised, reason = choose_recipe(evaluation, pairs)
+        if evaluation.study.focus == "answers":  # What is advised must be what is measured.
+            size, _ = choose_size(evaluation, advised, forecast_of(advised.name))
+            evaluation = replace(evaluation, size=size)
+            pairs = list(comparisons.paired_differences(evaluation))
+            advised, reason = choose_recipe(evaluation, pairs)
+        row = advice(evaluation, advised, reason, forecast_of(advised.name))
+        by_recipe[advised.name]["advice"] = to_table([row])
+        order.sort(key=lambda recipe: recipe != advised.name)
+    for recipe in order:
+        by_recipe[recipe] |= _recipe_tables(evaluation, recipe, forecast_of(recipe))
     published = [each for each in evaluation.study.published if each.dataset == evaluation.dataset]
     return {
         **dataset_tables(evaluation),
@@ -102,26 +139,40 @@ def _natural_tables(evaluation: Evaluation, threads: int) -> Tables:
         **text_tables(evaluation),
         **ranking_tables(evaluation),
         "comparisons": to_table(pairs),
-        "published": to_table(comparisons.replication(evaluation, each) for each in published),
+        "published": to_table(
+            row for figure in published for row in comparisons.replications(evaluation, figure)
+        ),
     }
 
 
 def _recipe_tables(evaluation: Evaluation, recipe: str, forecast: PoolForecast) -> Tables:
+    """`measured` and `pooled` are no tables of their own, but go into splits.csv and summary.csv."""
     files, errors = evaluation.outputs.recipes[recipe], evaluation.errors[recipe]
-    tables = selection_tables(Prepared(str(files.prepared)))
-    tables["gains"] = to_table([gains.gain_with_parts(evaluation, recipe)])
+    tables = selection_tables(Prepared(files.prepared)) if files.prepared else {}
+    ranking = ClassRanking(evaluation, recipe)
+    gain = gains.gain_with_parts(evaluation, recipe, ranking)
+    tables["gains"] = to_table([gain])
     weights = evaluation.full_sample.weights
     tables["histograms"] = gains.histogram(1 - errors.member, errors.amplifiable, weights)
     if evaluation.table.replicates is None:
         tables |= hard_row_tables(evaluation, recipe, forecast.wrong_in_limit())
-    for_summary = Record(limit_error=forecast.limit_error, members_needed=forecast.members_needed)
-    tables["pooled"] = to_table([for_summary])
+    names = {"single": "single_error", "member": "member_error", "bagged": "ensemble_error"}
+    by_split = errors[list(names)].rename(columns=names).groupby(evaluation.tests.split).mean()
+    tables["measured"] = by_split.assign(size=gain.size).reset_index()
+    shared = ("single_error", "member_error", "amplifiable_share", "roc_auc", "log_loss", "brier")
+    pooled = Record(
+        **{name: getattr(gain, name) for name in shared},
+        ensemble_error=gain.bagged_error,
+        limit_error=forecast.limit_error,
+        members_needed=forecast.members_needed,
+    )
+    tables["pooled"] = to_table([pooled])
     if files.model:
         # Read as plain JSON, since `hub.PinnedModel` would tie every study to Hugging Face.
         note = json.loads(files.model.read_bytes())
         tables["models"] = pd.DataFrame([note], columns=["model", "revision"])
     if evaluation.study.focus == "answers":
-        tables |= scope_tables(evaluation, recipe, forecast)
+        tables |= scope_tables(evaluation, recipe, forecast, ranking)
     return tables
 
 

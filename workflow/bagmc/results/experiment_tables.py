@@ -10,6 +10,8 @@ import pandas as pd
 from bagmc.stats.pool_results import PoolResults
 
 _SMALLEST_SHOWN_PROBABILITY = 1e-9
+_SCORES = [name + end for name in ("roc_auc", "log_loss", "brier") for end in ("", "_low", "_high")]
+_ROW_LADDER = np.outer(10 ** np.arange(9), [1, 2, 5]).ravel()
 
 
 def experiment_tables(pools: list[PoolResults]) -> dict[str, pd.DataFrame]:
@@ -19,11 +21,10 @@ def experiment_tables(pools: list[PoolResults]) -> dict[str, pd.DataFrame]:
         "splits": _splits,
         "distributions": _distributions,
         "variance_ratios": _variance_ratios,
+        "variance_by_rows": _variance_by_rows,
     }
-    return {
-        name: pd.concat(chain.from_iterable(map(make, pools)), ignore_index=True)
-        for name, make in makers.items()
-    }
+    parts = {name: list(chain.from_iterable(map(make, pools))) for name, make in makers.items()}
+    return {name: pd.concat(frames, ignore_index=True) for name, frames in parts.items() if frames}
 
 
 def _curves(pool: PoolResults) -> Iterator[pd.DataFrame]:
@@ -64,8 +65,12 @@ def _splits(pool: PoolResults) -> Iterator[pd.DataFrame]:
         split=np.arange(len(pool.theory.test_rows)),
         test_rows=pool.theory.test_rows,
         members=pool.design.members,
+        size=pool.design.sizes[-1],
+        voting="soft" if pool.design.soft else "hard",
         single_error=pool.theory.single_error,
         member_error=pool.theory.member_error,
+        member_disagreement=pool.theory.member_disagreement,
+        tandem_loss=pool.theory.tandem_loss,
         ensemble_error=pool.bagging.errors[:, :, -1].mean(axis=1),
         **_with_ends("limit_error", *forecast.limit_error.T),
         amplifiable_share=pool.theory.amplifiable_share,
@@ -89,6 +94,28 @@ def _variance_ratios(pool: PoolResults) -> Iterator[pd.DataFrame]:
     )
 
 
+def _variance_by_rows(pool: PoolResults) -> Iterator[pd.DataFrame]:
+    """The ratio on fewer test rows, drawn at random from a split's.
+
+    Bagging's variance is AmpMC's plus the covariances of all pairs of rows. A random n of the rows
+    have n variances and n(n - 1) covariances, so the ratio's excess over 1 is in proportion to n - 1.
+    """
+    design, rows = pool.design, round(pool.theory.test_rows.mean())
+    if not design.out_of_sample or design.own_draws or rows < 2:
+        return
+    ratio, sizes = pool.variance_ratio, design.shown_sizes[:, None]
+    correlations = [(each[sizes // 2] - 1) / (rows - 1) for each in (ratio.value, *ratio.interval())]
+    counts = np.append(_ROW_LADDER[_ROW_LADDER < rows], rows)
+    yield _lines(
+        pool,
+        size=sizes,
+        test_rows=counts,
+        all_rows=counts == rows,
+        **_with_ends("variance_ratio", *(1 + (counts - 1) * each for each in correlations)),
+        **_with_ends("row_correlation", *correlations),
+    )
+
+
 def _distributions(pool: PoolResults) -> Iterator[pd.DataFrame]:
     """AmpMC's exact and observed distribution on the first split."""
     by_size = pool.theory.from_whole_pool.distribution
@@ -104,22 +131,30 @@ def _distributions(pool: PoolResults) -> Iterator[pd.DataFrame]:
 
 
 def summary(tables: dict[str, pd.DataFrame], pooled: pd.DataFrame | None) -> pd.DataFrame:
-    """Average each measure of `experiment_tables` over the splits on which it is defined.
+    """Average each measure of the splits over the test rows of those on which it is defined.
 
     Figures about new members are those of all splits together: the variance ratio, and for natural
-    datasets the columns of `pooled`.
+    datasets the columns of `pooled`, which also holds those that they share with gains.csv.
     """
-    keys, splits, ratios = ["dataset", "recipe"], tables["splits"], tables["variance_ratios"]
-    measures = splits.columns.drop([*keys, "split", "test_rows", "members"])
-    pools = splits.astype(dict.fromkeys(measures, float)).groupby(keys, sort=False)
-    means = pools[list(measures)].mean()
+    keys, ratios = ["dataset", "recipe"], tables["variance_ratios"]
+    splits = tables["splits"].set_index(keys)
+    measures = splits.drop(columns=["split", "test_rows", "members", "size", "voting"]).astype(float)
+    weights = measures.notna().mul(splits.test_rows, axis=0)
+    shares = weights / weights.groupby(keys, sort=False).transform("sum")
+    means = (measures * shares).groupby(keys, sort=False).sum(min_count=1)
+    means = means.assign(**dict.fromkeys(_SCORES, np.nan))
     last = ratios[ratios["size"] == ratios["size"].max()].drop(columns=["size", "extrapolated"])
     for figures in (last, pooled):
         if figures is not None:
             means.update(figures.set_index(keys))
-    estimated = pools.single_error.count() > 0  # Only an artificial matrix has no single model.
-    facts = {"members": pools.members.first(), "splits": pools.size(), "estimated": estimated}
-    return means.assign(**facts).reset_index()
+    pools = splits.groupby(keys, sort=False)
+    return means.assign(
+        size=pools["size"].first(),
+        members=pools.members.first(),
+        voting=pools.voting.first(),
+        splits=pools.size(),
+        estimated=pools.single_error.count() > 0,  # Only an artificial matrix has no single model.
+    ).reset_index()
 
 
 def _with_ends(name: str, *values: np.ndarray) -> dict[str, np.ndarray]:

@@ -5,6 +5,7 @@ from enum import StrEnum
 import numpy as np
 
 from bagmc.config.study import Recipe
+from bagmc.datasets.split_settings import TrainingRowSettings
 from bagmc.learners import registry
 from bagmc.stats.comparisons import has_pure_leaves
 from bagmc.stats.evaluation import Evaluation
@@ -34,6 +35,7 @@ class SizeReason(StrEnum):
     FEWEST = "fewest advised"
     MOST = "most advised"
     ONE_MODEL = "bagging harms"
+    IDENTICAL = "identical members"
 
 
 def leads(pairs: list[Record], recipe: str, other: str) -> tuple[Estimate, Estimate]:
@@ -44,16 +46,23 @@ def leads(pairs: list[Record], recipe: str, other: str) -> tuple[Estimate, Estim
     return pair.difference.negated, pair.log_loss_difference.negated
 
 
+def candidates(recipes: list[Recipe]) -> list[Recipe]:
+    """Return the recipes that can be advised. Nobody would throw rows away, or spoil labels."""
+    whole = [recipe for recipe in recipes if recipe.training == TrainingRowSettings()]
+    # Balanced sampling trades one kind of mistake for another, and only the user knows their costs.
+    return [recipe for recipe in whole if not recipe.sampling.balanced] or whole
+
+
 def choose_recipe(evaluation: Evaluation, pairs: list[Record]) -> tuple[Recipe, RecipeReason]:
     """Start from the cheapest, and move to a dearer recipe only where it is shown to be better."""
-    # Balanced sampling trades one kind of mistake for another, and only the user knows their costs.
-    recipes = evaluation.study.recipes
-    candidates = [recipe for recipe in recipes if not recipe.sampling.balanced] or recipes
     table = evaluation.table
-    shape = len(table.labels), len(table.columns), len(table.classes)
-    best, *dearer = sorted(
-        candidates, key=lambda recipe: registry.seconds_per_member(recipe.learner, *shape)
-    )
+
+    def cost(recipe: Recipe) -> float:
+        rows = round(len(table.labels) * (recipe.sampling.fraction or 1))
+        shape = rows, len(table.columns), len(table.classes)
+        return registry.seconds_per_member(recipe.learner, *shape)
+
+    best, *dearer = sorted(candidates(evaluation.recipes), key=cost)
     if not dearer:
         return best, RecipeReason.ONLY
     reason = None
@@ -82,16 +91,18 @@ def advice(
     evaluation: Evaluation, recipe: Recipe, reason: RecipeReason, forecast: PoolForecast
 ) -> Record:
     """Return the row of advice.csv, with what new ensembles of the advised size would do."""
-    members, members_reason = _choose_size(evaluation, recipe, forecast)
+    if evaluation.members_are_identical(recipe.name):
+        members, members_reason = 1, SizeReason.IDENTICAL
+    elif bagging_score(evaluation, recipe.name).verdict is Effect.HARMS:
+        members, members_reason = 1, SizeReason.ONE_MODEL
+    else:
+        members, members_reason = choose_size(evaluation, recipe, forecast)
     figures = dict.fromkeys(["disagreement", "error_above_limit", "seed_sd"], UNKNOWN)
     if forecast.is_known and members > 1 and evaluation.study.focus == "answers":
         new = forecast.overall
-        found = [
-            new.disagreement([members]),
-            new.error_above_limit([members]),
-            new.seed_sd([members]),
-        ]
-        figures = {name: estimates(each)[0] for name, each in zip(figures, found, strict=True)}
+        (figures["disagreement"],) = estimates(new.disagreement([members]))
+        (figures["error_above_limit"],) = estimates(new.error_above_limit([members]))
+        figures["seed_sd"] = forecast.seed_sd(new, members)
     return Record(
         members=members,
         recipe_reason=reason,
@@ -100,11 +111,10 @@ def advice(
     )
 
 
-def _choose_size(
+def choose_size(
     evaluation: Evaluation, recipe: Recipe, forecast: PoolForecast
 ) -> tuple[int, SizeReason]:
-    if bagging_score(evaluation, recipe.name).verdict is Effect.HARMS:
-        return 1, SizeReason.ONE_MODEL
+    """Return the size to advise, if an ensemble is advised at all."""
     sizes = {
         SizeReason.STABLE: forecast.members_needed.value,
         SizeReason.FEWEST: FEWEST_MEMBERS,

@@ -24,6 +24,7 @@ from bagmc.stats.goodness_of_fit import (
 )
 from bagmc.stats.intervals import LEVEL
 from bagmc.stats.pool_results import PoolResults
+from bagmc.theory.redraws import RUNS
 
 EQUIVALENCE_BOUND = 0.01
 """Two errors are the same if they differ by less than this."""
@@ -93,9 +94,10 @@ def theory_predicts_ampmc(pool: PoolResults, level: float) -> TheoremResult:
     theory, runs = pool.theory, pool.ampmc
     means = _compare_with_theory(pool, runs.errors, theory.moments.ampmc_variance)
     shown = [runs.errors[:, :, size // 2] for size in pool.design.shown_sizes]
-    no_variance = np.zeros_like(theory.from_whole_pool.mean)
+    rows = theory.test_rows[:, None].astype(float)
+    of_redraws = _redraw_variances(pool)[:, pool.design.shown_sizes // 2] * rows**2
     departures = [Quantity.MEAN] if _departs([mean.p_value for mean in means], level) else []
-    departures += _shape_departures(pool, shown, theory.from_whole_pool, no_variance, level)
+    departures += _shape_departures(pool, shown, theory.from_whole_pool, of_redraws, level)
     if departures:
         return TheoremResult(ClaimVerdict.NOT_SUPPORTED, check_passed=False, departures=departures)
 
@@ -104,7 +106,6 @@ def theory_predicts_ampmc(pool: PoolResults, level: float) -> TheoremResult:
         return TheoremResult(ClaimVerdict.TOO_LITTLE_EVIDENCE, check_passed=passed)
     # Both halves are samples, and AmpMC redraws from one of them.
     of_mean = 2 * _prediction_variances(pool)
-    rows = theory.test_rows[:, None].astype(float)
     in_rows = np.maximum(of_mean * rows**2, theory.variance_uncertainty * rows**4)
     if departures := _shape_departures(pool, runs.held_out_errors, predicted, in_rows, level):
         return TheoremResult(ClaimVerdict.NOT_SUPPORTED, check_passed=passed, departures=departures)
@@ -202,13 +203,13 @@ def _compare_with_theory(
 ) -> list[MeanDifference]:
     """Compare errors[split, run, size] with the exact mean of the whole pool, at every size."""
     means, sizes = pool.theory.moments.error, pool.design.sizes
-    allowed = np.zeros_like(means)
+    allowed = _redraw_variances(pool)
     if distinct_members:
         # These runs never repeat a member, and the formula's draws may. That is worth a share T/H
         # of the size, so allow that share of the change from half the size, and of one SD.
         change = np.abs(means - means[:, sizes // 4])
         shifts = (change + np.sqrt(variances)) * sizes / pool.design.members
-        allowed = shifts**2 * len(means)  # A bias does not shrink in the mean over the splits.
+        allowed += shifts**2 * len(means)  # A bias does not shrink in the mean over the splits.
     return list(map(compare_mean, errors.transpose(2, 0, 1), means.T, variances.T, allowed.T))
 
 
@@ -221,7 +222,14 @@ def _prediction_variances(pool: PoolResults) -> np.ndarray:
     variances = pool.theory.moments.bagging_variance[:, design.tested_sizes // 2]
     if not design.out_of_sample:
         return np.zeros_like(variances)
-    return variances * design.tested_sizes / (design.members // 2)
+    of_redraws = _redraw_variances(pool)[:, design.tested_sizes // 2]
+    return variances * design.tested_sizes / (design.members // 2) + of_redraws
+
+
+def _redraw_variances(pool: PoolResults) -> np.ndarray:
+    """Return [split, size]: the variance of the theory's own mean, which soft votes estimate."""
+    moments = pool.theory.moments
+    return (moments.bagging_variance + moments.bagging_variance_se) * pool.design.soft / RUNS
 
 
 def _shape_departures(

@@ -10,6 +10,9 @@ from bagmc.experiments.storage import read_measures
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.intervals import LEVEL
 
+_TOP = 10
+"""So many leading columns are compared between seeds, or half of all if that is fewer."""
+
 
 def ranking_tables(evaluation: Evaluation) -> dict[str, pd.DataFrame]:
     if not evaluation.outputs.importances:
@@ -22,6 +25,11 @@ def ranking_tables(evaluation: Evaluation) -> dict[str, pd.DataFrame]:
     of_rows = shares**2 @ found.variance * tests_per_row * (1 + evaluation.is_cross_validated)
     standard_errors = np.sqrt(of_rows + by_member.var(axis=0, ddof=1) / members)
     tables = {"importances": rank_columns(found.columns, by_member.mean(axis=0), standard_errors)}
+    if len(found.columns) > 1:
+        from bagmc.theory.importance import rank_stability  # Only here is SciPy's `stats` needed.
+
+        stability = rank_stability(by_member, [members], min(_TOP, len(found.columns) // 2))
+        tables["importance_stability"] = stability.drop(columns="extrapolated")
     return tables
 
 

@@ -15,7 +15,8 @@ from bagmc.stats.records import PUBLISHED_TOLERANCE, Record
 def paired_differences(evaluation: Evaluation) -> Iterator[Record]:
     """Compare every pair of recipes. The intervals of all pairs and datasets hold together."""
     pairs = list(combinations(evaluation.pools, 2))
-    comparisons = len(pairs) * sum(not dataset.artificial for dataset in evaluation.study.datasets)
+    trained = sum(not (each.artificial or each.votes) for each in evaluation.study.datasets)
+    comparisons = len(pairs) * trained
     for first, second in pairs:
         lead = _lead(evaluation, first, second, comparisons)
         yield Record(
@@ -45,38 +46,50 @@ def _lead(evaluation: Evaluation, recipe: str, other: str, comparisons: int = 1)
 
 
 def _log_loss_lead(evaluation: Evaluation, recipe: str, other: str, comparisons: int) -> Estimate:
-    if {recipe, other} - {each.name for each in evaluation.study.recipes if has_pure_leaves(each)}:
+    """Only where both give probabilities: of other hard votes, the shares are far too sure."""
+    scored = (each for each in evaluation.recipes if each.voting == "soft" or has_pure_leaves(each))
+    if {recipe, other} - {each.name for each in scored}:
         return UNKNOWN
     errors = evaluation.errors
     differences = errors[other].matched_log_loss - errors[recipe].matched_log_loss
     return evaluation.full_sample.estimate(differences, comparisons, limits=(-np.inf, np.inf))
 
 
-def replication(evaluation: Evaluation, figure: PublishedFigure) -> Record:
-    """Set our figure beside a published one."""
+def replications(evaluation: Evaluation, figure: PublishedFigure) -> Iterator[Record]:
+    """Set our figures beside those of one published entry."""
     sample, errors = evaluation.full_sample, evaluation.errors[figure.recipe]
+
+    def record(quantity: str, size: int, ours: Estimate, single: float, member: float) -> Record:
+        published = getattr(figure, quantity)
+        is_headline = quantity in ("error", "gain") and figure.standard_error is not None
+        return Record(
+            recipe=figure.recipe,
+            baseline=figure.baseline if quantity == "gain" else "",
+            quantity=quantity,
+            published=published,
+            published_se=figure.standard_error if is_headline else np.nan,
+            size=size,
+            ours=ours,
+            ours_single=single,
+            ours_member=member,
+            difference=ours.value - published,
+            flagged=abs(ours.value - published) > PUBLISHED_TOLERANCE + 1e-12,
+            source=figure.source,
+        )
+
     if figure.baseline is None:
-        quantity, published = "error", figure.error
         size = evaluation.ensemble_size(evaluation.pools[figure.recipe])
-        ours = sample.error_rate(errors.bagged)
-        single, member = errors.single, errors.member
+        single, member = sample.mean(errors.single), sample.mean(errors.member)
+        yield record("error", size, sample.error_rate(errors.bagged), single, member)
     else:
-        quantity, published = "gain", figure.gain
-        size, baseline = evaluation.matched_size, evaluation.errors[figure.baseline]
+        behind = evaluation.errors[figure.baseline] [["single", "member"]] - errors[["single", "member"]]
         ours = _lead(evaluation, figure.recipe, figure.baseline)
-        single, member = baseline.single - errors.single, baseline.member - errors.member
-    assert published is not None
-    return Record(
-        recipe=figure.recipe,
-        baseline=figure.baseline or "",
-        quantity=quantity,
-        published=published,
-        published_se=np.nan if figure.standard_error is None else figure.standard_error,
-        size=size,
-        ours=ours,
-        ours_single=sample.mean(single),
-        ours_member=sample.mean(member),
-        difference=ours.value - published,
-        flagged=abs(ours.value - published) > PUBLISHED_TOLERANCE + 1e-12,
-        source=figure.source,
-    )
+        single, member = sample.mean(behind.single), sample.mean(behind.member)
+        yield record("gain", evaluation.matched_size, ours, single, member)
+    for quantity, size, by_test in [
+        ("member_error", 1, errors.member),
+        ("member_disagreement", 2, errors.disagreement),
+        ("tandem_loss", 2, errors.tandem_loss),
+    ]:
+        if getattr(figure, quantity) is not None:
+            yield record(quantity, size, sample.error_rate(by_test), np.nan, np.nan)

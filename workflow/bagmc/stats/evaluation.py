@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from bagmc.config.study import Study
+from bagmc.config.study import Recipe, Study
 from bagmc.datasets.duplicates import predictor_ids
 from bagmc.datasets.table import Table
 from bagmc.experiments.predictions import TheoryResults
 from bagmc.learners.pool import Pool, SplitVotes
-from bagmc.learners.vote_counts import count_votes, win_chances
+from bagmc.learners.vote_counts import win_chances
 from bagmc.preprocessing.prepared import Prepared
 from bagmc.stats.inputs import DatasetOutputs
 from bagmc.stats.intervals import RowSample, Variance
-from bagmc.stats.row_errors import split_errors
+from bagmc.stats.row_errors import single_mistakes, split_errors
 
 
 @dataclass
@@ -28,6 +28,8 @@ class Evaluation:
     table: Table
     theory: dict[str, TheoryResults]
     """By recipe."""
+    size: int | None = None
+    """The size of the ensembles that are scored, if not the study's `max_size`."""
 
     @property
     def dataset(self) -> str:
@@ -37,39 +39,50 @@ class Evaluation:
     def pools(self) -> dict[str, Pool]:
         return {recipe: files.pool for recipe, files in self.outputs.recipes.items()}
 
-    @cached_property
-    def prepared(self) -> Prepared:
-        """Any one recipe's splits, which all recipes share."""
-        return Prepared(str(next(iter(self.outputs.recipes.values())).prepared))
+    @property
+    def recipes(self) -> list[Recipe]:
+        """Those that were trained on this dataset. A table of votes has none."""
+        return [] if self.outputs.dataset.votes else self.study.recipes
+
+    @property
+    def splits(self) -> int:
+        return next(iter(self.pools.values())).splits
 
     @cached_property
     def predictor_ids(self) -> np.ndarray:
-        return predictor_ids(self.table)
+        """Rows of votes have no predictors, and so none in common."""
+        table = self.table
+        return predictor_ids(table) if table.columns else np.arange(len(table.labels))
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        """`split`, `row` and `label`, and two things that depend on the training rows.
+        """`split`, `row`, `label`, and `majority`: the error of guessing the commonest class.
 
-        `majority` is the error of guessing their commonest class, and `seen` tells whether one of
-        them has the same predictors.
+        That class is the one of the training rows or, where there are none, of the test rows.
         """
         parts = []
-        for split in range(self.prepared.splits):
-            train, test = self.prepared.rows(split)
-            labels = self.table.labels[test]
-            counts = np.bincount(self.table.labels[train], minlength=len(self.table.classes))
-            majority = 1 - win_chances(counts)[labels]
-            seen = np.isin(self.predictor_ids[test], self.predictor_ids[train])
-            parts.append(
-                {"split": split, "row": test, "label": labels, "majority": majority, "seen": seen}
-            )
+        for split, (train, test) in enumerate(self._rows(None)):
+            labels, known = self.table.labels[test], self.table.labels[train if len(train) else test]
+            majority = 1 - win_chances(np.bincount(known, minlength=len(self.table.classes)))[labels]
+            parts.append({"split": split, "row": test, "label": labels, "majority": majority})
         return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
+
+    def seen(self, recipe: str | None = None) -> np.ndarray:
+        """Mark the tests whose predictors are among the training rows of a recipe, or of any."""
+        ids = self.predictor_ids
+        return np.concatenate([np.isin(ids[test], ids[train]) for train, test in self._rows(recipe)])
+
+    def _rows(self, recipe: str | None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield each split's training and test rows. A smaller fraction lies within a larger one."""
+        if not self.recipes:
+            return iter([(np.arange(0), np.arange(len(self.table.labels)))])
+        recipe = recipe or max(self.recipes, key=lambda each: each.training.train_fraction).name
+        return map(Prepared(str(self.outputs.recipes[recipe].prepared)).rows, range(self.splits))
 
     @cached_property
     def is_cross_validated(self) -> bool:
         """Whether two rows can each be tested by members that trained on the other."""
-        table = self.table
-        return self.prepared.splits > 1 and table.times is None and table.is_test is None
+        return self.splits > 1 and self.table.times is None and self.table.is_test is None
 
     def tests_of(self, label: int | None) -> np.ndarray:
         """Mark the tests of one class, or all of them."""
@@ -77,9 +90,9 @@ class Evaluation:
         return np.ones(len(labels), bool) if label is None else labels == label
 
     def ensemble_size(self, pool: Pool) -> int:
-        """Return the largest of the study's odd sizes that the pool fills with distinct members."""
+        """Return the size that is scored, or the largest odd one that a smaller pool can fill."""
         largest_odd = pool.members if pool.members % 2 else pool.members - 1
-        return min(self.study.max_size, largest_odd)
+        return min(self.size or self.study.max_size, largest_odd)
 
     @cached_property
     def matched_size(self) -> int:
@@ -93,26 +106,23 @@ class Evaluation:
 
     def errors_of(self, pool: Pool) -> pd.DataFrame:
         size = self.ensemble_size(pool)
-        matched = min(size, self.matched_size), min(each.members for each in self.pools.values())
-        parts = (split_errors(each, pool.classes, size, *matched) for each in _splits(pool))
+        sizes = size, min(size, self.matched_size)
+        parts = (split_errors(each, pool.classes, *sizes) for each in _splits(pool))
         return pd.concat(parts, ignore_index=True)
 
-    @cached_property
-    def vote_counts(self) -> dict[str, np.ndarray]:
-        """For each recipe, the whole pool's votes [test, class]."""
-        return {
-            recipe: np.vstack(
-                [count_votes(each.votes, pool.classes).astype(np.int32) for each in _splits(pool)]
-            )
-            for recipe, pool in self.pools.items()
-        }
+    def members_are_identical(self, recipe: str) -> bool:
+        """Whether they are one model: they draw no rows, and no seed changes a vote."""
+        whole = [each.name for each in self.study.recipes if each.sampling.takes_all_rows]
+        if recipe not in whole or self.pools[recipe].members < 2:
+            return False
+        return not self.theory[recipe].member_disagreement.max() > 0
 
     @cached_property
     def single_mistakes(self) -> dict[str, np.ndarray]:
         """For each recipe, [model, test]: whether each of its single models is wrong."""
         found = {}
         for recipe, pool in self.pools.items():
-            parts = [each.singles != each.labels for each in _splits(pool)]
+            parts = list(map(single_mistakes, _splits(pool)))
             models = max(map(len, parts))  # Where the seed changes nothing, a split keeps one.
             found[recipe] = np.hstack([np.resize(part, (models, part.shape[1])) for part in parts])
         return found
@@ -129,7 +139,9 @@ class Evaluation:
         """
         forecast = self.theory[recipe].forecast
         shared = (forecast.variance_ratio - 1) * forecast.ampmc_variance
-        total = float(self.split_shares**2 @ np.nan_to_num(shared[:, size // 2]))
+        # Beyond the sizes of the study, the largest of them errs on the safe side.
+        at_size = shared[:, min(size, self.study.max_size) // 2]
+        total = float(self.split_shares**2 @ np.nan_to_num(at_size))
         return Variance(max(total, 0) / (self.pools[recipe].members // size))
 
     def sample(self, chosen: np.ndarray) -> RowSample:

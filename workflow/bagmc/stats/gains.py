@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from bagmc.stats.class_ranking import ClassRanking
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.intervals import Effect, Estimate, Variance
 from bagmc.stats.records import Record
@@ -32,16 +33,18 @@ class BaggingScore:
     majority_gain: Estimate
     majority_verdict: Effect
     log_loss: Estimate
+    brier: Estimate
 
 
-def gain_with_parts(evaluation: Evaluation, recipe: str) -> Record:
+def gain_with_parts(evaluation: Evaluation, recipe: str, ranking: ClassRanking) -> Record:
     """The gain over one model is `voting_gain` − `voting_loss` − `bootstrap_cost`."""
     errors, sample = evaluation.errors[recipe], evaluation.full_sample
-    unseen = ~evaluation.tests.seen.to_numpy()
+    unseen = ~evaluation.seen(recipe)
     unseen_error = evaluation.sample(unseen).mean(errors.bagged[unseen]) if unseen.any() else np.nan
     won_by_voting = errors.member - errors.bagged
     return Record(
         **vars(bagging_score(evaluation, recipe)),
+        roc_auc=ranking.mean_roc_auc,
         unseen_error=unseen_error,
         amplifiable_share=sample.mean(errors.amplifiable),
         bootstrap_cost=sample.mean(errors.member - errors.single),
@@ -65,6 +68,9 @@ def bagging_score(
     spread = singles.var(ddof=1) if len(singles) > 1 else 0.0
     of_singles = Variance(spread / len(singles), max(len(singles) - 1, 1))
     gain = sample.estimate(errors.single - errors.bagged, comparisons, [of_seed, of_singles])
+    verdict = gain.effect
+    if evaluation.members_are_identical(recipe) and np.allclose(errors.single, errors.bagged):
+        gain, verdict = Estimate(0.0, 0.0, 0.0), Effect.NO_CHANGE
 
     # Two similar rows that share a label by chance are each predicted from the other, so one piece
     # of luck counts twice. Where luck is all there is, that can double the variance.
@@ -83,10 +89,11 @@ def bagging_score(
         bagged_error=sample.mean(errors.bagged),
         sampling_se=sample.standard_error(errors.bagged),
         gain=gain,
-        verdict=gain.effect,
+        verdict=verdict,
         majority_gain=majority_gain,
         majority_verdict=majority_gain.effect,
         log_loss=sample.estimate(errors.log_loss, comparisons, limits=(0, np.inf)),
+        brier=sample.estimate(errors.brier, comparisons, limits=(0, 2)),
     )
 
 

@@ -26,24 +26,22 @@ def _ranked(
     evaluation: Evaluation, recipe: str, chances: np.ndarray, chosen: np.ndarray
 ) -> pd.DataFrame:
     """List the rows of the chosen tests, worst first in each class."""
-    table, members = evaluation.table, evaluation.pools[recipe].members
+    table, votes = evaluation.table, evaluation.errors[recipe][chosen]
     tested = evaluation.tests.row[chosen].to_numpy()
     rows, places, tests = np.unique(tested, return_inverse=True, return_counts=True)
-    counts = np.zeros((len(rows), len(table.classes)), np.int64)
-    np.add.at(counts, places, evaluation.vote_counts[recipe][chosen])
-    shares, labels = counts / (tests * members)[:, None], table.labels[rows]
-    right_share = shares[np.arange(len(rows)), labels]
-    shares[np.arange(len(rows)), labels] = -1
-    classes = pd.Index(table.classes)
+    right_share, labels = np.bincount(places, votes.right_share) / tests, table.labels[rows]
+    totals = votes.assign(row=tested).groupby(["row", "rival"], as_index=False).rival_share.sum()
+    rivals = totals.loc[totals.groupby("row").rival_share.idxmax()]
+    rival_share, classes = rivals.rival_share.to_numpy() / tests, pd.Index(table.classes)
     found = pd.DataFrame(
         {
             "label": classes[labels],
             "line": table.lines[rows],
             "right_share": right_share,
-            "voted": classes[shares.argmax(axis=1)],
+            "voted": classes[rivals.rival].where(rival_share > 0, ""),
             "tests": tests,
             "wrong_chance": np.bincount(places, chances[chosen]) / tests,
         }
-    ).iloc[np.lexsort((-shares.max(axis=1), right_share, labels))]
+    ).iloc[np.lexsort((-rival_share, right_share, labels))]
     found.insert(1, "rank", found.groupby("label").cumcount() + 1)
     return found

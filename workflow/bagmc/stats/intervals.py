@@ -18,7 +18,7 @@ class Effect(StrEnum):
     HARMS = "harms"
     UNCLEAR = "cannot tell"
     NO_CHANGE = "no change"
-    """Only for an artificial matrix, whose gain is known exactly."""
+    """Only where the gain is known exactly: for an artificial matrix, or copies of one model."""
 
 
 class Estimate(NamedTuple):

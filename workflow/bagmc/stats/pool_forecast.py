@@ -1,15 +1,17 @@
 """What new members would do on all of a dataset's tests together."""
 
+from collections import defaultdict
 from functools import cached_property
 
 import numpy as np
 
 from bagmc.experiments.forecasts import members_needed
+from bagmc.experiments.protocol import matrix_of
+from bagmc.learners.pool import SplitVotes
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.intervals import UNKNOWN, Estimate
 from bagmc.theory.new_members import NewMembers
 from bagmc.theory.uncertainty import Figure
-from bagmc.theory.votes import VoteMatrix
 
 _MOST_VOTES = 200_000_000
 _FEWEST_MEMBERS = 101
@@ -26,14 +28,23 @@ class PoolForecast:
         self._evaluation, self._threads = evaluation, threads
         self._pool, self._by_split = evaluation.pools[recipe], evaluation.theory[recipe].forecast
         self._labels = evaluation.tests.label.to_numpy()
+        self._soft = evaluation.theory[recipe].design.soft
         self.is_known = self._pool.members > 1
 
     @cached_property
     def overall(self) -> NewMembers:
         """Of a very large pool it takes the first members, which are a sample like any other."""
-        pool, members = self._pool, max(_MOST_VOTES // len(self._labels), _FEWEST_MEMBERS)
-        votes = np.hstack([pool.split(each).votes[:members].copy() for each in range(pool.splits)])
-        return NewMembers(VoteMatrix(votes, self._labels, threads=self._threads))
+        return NewMembers(matrix_of(self._content, self._threads))
+
+    @cached_property
+    def _content(self) -> SplitVotes:
+        pool, cells = self._pool, len(self._labels) * (4 * self._pool.classes if self._soft else 1)
+        members, parts = max(_MOST_VOTES // cells, _FEWEST_MEMBERS), defaultdict(list)
+        for split in range(pool.splits):
+            for name, values in _by_member(pool.split(split)).items():
+                parts[name].append(values[:members].copy())
+        joined = {name: np.concatenate(values, axis=1) for name, values in parts.items()}
+        return SplitVotes(labels=self._labels, rows=self._evaluation.tests.row.to_numpy(), **joined)
 
     @cached_property
     def balanced(self) -> NewMembers:
@@ -44,11 +55,13 @@ class PoolForecast:
 
     def seed_sd(self, scope: NewMembers, size: int) -> Estimate:
         """Unlike a mean, a variance cannot be reweighted after the ensembles have voted."""
+        if self._pool.own_draws:
+            return Estimate(*np.sqrt(estimates(scope.ampmc_variance([size]))[0]).tolist())
         if scope is not self.overall:
             rows = np.flatnonzero(scope.row_weights)
-            votes = self.overall.matrix.class_votes.take(rows, axis=1)
-            matrix = VoteMatrix(votes, self._labels[rows], threads=self._threads)
-            scope = NewMembers(matrix, scope.row_weights[rows])
+            taken = {name: a.take(rows, axis=1) for name, a in _by_member(self._content).items()}
+            content = SplitVotes(labels=self._labels[rows], rows=rows, **taken)
+            scope = NewMembers(matrix_of(content, self._threads), scope.row_weights[rows])
         return estimates(scope.seed_sd([size]))[0]
 
     @cached_property
@@ -70,6 +83,12 @@ class PoolForecast:
     def wrong_in_limit(self) -> np.ndarray:
         """Return for each test the chance that unlimited members get it wrong."""
         return self.overall.wrong_in_limit() if self.is_known else np.full(len(self._labels), 0.5)
+
+
+def _by_member(content: SplitVotes) -> dict[str, np.ndarray]:
+    """Return those of a split's arrays [member, row, …] that it has."""
+    arrays = {name: getattr(content, name) for name in ("votes", "abstains", "probabilities")}
+    return {name: values for name, values in arrays.items() if values is not None}
 
 
 def estimates(figure: Figure) -> list[Estimate]:

@@ -1,11 +1,11 @@
-"""Recipes against each other across datasets: mean ranks, and signed-rank tests of each pair."""
+"""Tests across datasets: of recipes against each other, and of bagging against one model."""
 
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from bagmc.stats.intervals import LEVEL
+from bagmc.stats.intervals import LEVEL, Effect
 
 
 def matched_errors(comparisons: pd.DataFrame) -> pd.DataFrame:
@@ -17,6 +17,11 @@ def matched_errors(comparisons: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame.from_dict(errors, orient="index")
 
 
+def by_family(values: pd.DataFrame, families: dict[str, str]) -> pd.DataFrame:
+    """Average the rows of datasets that are copies of one table, which is one piece of evidence."""
+    return values.groupby(values.index.map(families), sort=False).mean()
+
+
 def mean_ranks(errors: pd.DataFrame) -> pd.DataFrame:
     ranks = errors.round(12).rank(axis=1).mean()
     return ranks.rename_axis("recipe").reset_index(name="mean_rank").assign(datasets=len(errors))
@@ -24,14 +29,30 @@ def mean_ranks(errors: pd.DataFrame) -> pd.DataFrame:
 
 def rank_tests(errors: pd.DataFrame) -> pd.DataFrame:
     """Test each pair of recipes. `better` is empty unless one is shown to be."""
-    rows, ahead = [], []
-    for first, second in combinations(errors, 2):
-        lead = (errors[second] - errors[first]).to_numpy().round(12)
-        rows.append((first, second, np.sum(lead > 0), np.sum(lead < 0), signed_rank_test(lead)))
-        ahead.append(first if _signed_ranks(lead).sum() > 0 else second)
-    tests = pd.DataFrame(rows, columns=["first", "second", "first_lower", "second_lower", "p"])
+    pairs = pd.DataFrame(combinations(errors, 2), columns=["first", "second"])
+    leads = [(errors[second] - errors[first]).to_numpy() for first, second in pairs.to_numpy()]
+    tests, shown = _tests_of(leads, ["first_lower", "second_lower"])
+    better = np.select([shown > 0, shown < 0], [pairs["first"], pairs["second"]], "")
+    return pairs.join(tests).assign(better=better)
+
+
+def gain_tests(gains: pd.DataFrame) -> pd.DataFrame:
+    """Test each recipe's bagging against its one model, from the gains as datasets × recipes."""
+    tests, shown = _tests_of(list(gains.to_numpy().T), ["bagging_lower", "single_lower"])
+    tests.insert(0, "recipe", gains.columns)
+    tests.insert(4, "median_gain", gains.median().to_numpy())
+    verdicts = np.select([shown > 0, shown < 0], [Effect.HELPS, Effect.HARMS], Effect.UNCLEAR)
+    return tests.assign(verdict=verdicts)
+
+
+def _tests_of(leads: list[np.ndarray], sides: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
+    """Test several sets of differences together. Also return the sign that each is shown to have."""
+    leads = [lead.round(12) for lead in leads]
+    rows = [(len(lead), np.sum(lead > 0), np.sum(lead < 0), signed_rank_test(lead)) for lead in leads]
+    tests = pd.DataFrame(rows, columns=["datasets", *sides, "p"])
     adjusted = holm(tests.p.to_numpy())
-    return tests.assign(p_adjusted=adjusted, better=np.where(adjusted < LEVEL, ahead, ""))
+    signs = np.sign([_signed_ranks(lead).sum() for lead in leads])
+    return tests.assign(p_adjusted=adjusted), signs * (adjusted < LEVEL)
 
 
 def signed_rank_test(differences: np.ndarray) -> float:

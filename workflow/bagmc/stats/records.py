@@ -15,6 +15,8 @@ UNDECIDED_CHANCES = (0.05, 0.95)
 """A row is undecided if its chance of being wrong with unlimited members lies between these."""
 NEGLECT = 0.1
 """A class is neglected if its error is this far above the overall error, and shown to be above."""
+MOST_SCORED_CLASSES = 100
+"""With more classes, as free-form answers have, there is no AUC."""
 _UNEVEN_RATIO = 1.5
 
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from bagmc.experiments.forecasts import members_needed
+from bagmc.stats.class_ranking import ClassRanking
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.gains import bagging_score
 from bagmc.stats.intervals import UNKNOWN, Estimate
 from bagmc.stats.pool_forecast import PoolForecast, estimates
-from bagmc.stats.probabilities import average_precision, roc_auc
-from bagmc.stats.records import NEGLECT, Record, Scope, to_table
+from bagmc.stats.records import MOST_SCORED_CLASSES, NEGLECT, Record, Scope, to_table
 
 CURVE_SIZES = np.array([1, 3, 5, 7, 11, 15, 25, 51, 101, 501])
 
@@ -30,19 +30,24 @@ class _NewEnsembles:
 
 
 def scope_tables(
-    evaluation: Evaluation, recipe: str, forecast: PoolForecast
+    evaluation: Evaluation, recipe: str, forecast: PoolForecast, ranking: ClassRanking
 ) -> dict[str, pd.DataFrame]:
     """Return the measures of each scope, and their curves of error by size."""
     labels, members = np.unique(evaluation.tests.label).tolist(), evaluation.pools[recipe].members
     scopes = [(Scope.OVERALL, None), (Scope.BALANCED, None)]
-    scopes += [(Scope.CLASS, label) for label in labels]
+    if evaluation.recipes or len(evaluation.table.classes) <= MOST_SCORED_CLASSES:
+        scopes += [(Scope.CLASS, label) for label in labels]
     records, curves = [], []
     for scope, label in scopes:
         key = {"scope": scope, "label": "" if label is None else evaluation.table.classes[label]}
         score = bagging_score(evaluation, recipe, label, balanced=scope is Scope.BALANCED)
         measures = vars(_new_ensembles(forecast, scope, label, score.size))
         curve = measures.pop("curve")
-        of_class = _class_measures(evaluation, recipe, label)
+        of_class = {
+            "neglected": _is_neglected(evaluation, recipe, label),
+            "roc_auc": ranking.roc_auc(label),
+            "average_precision": ranking.average_precision(label),
+        }
         records.append(Record(**key, **vars(score), **measures, **_lowest(curve), **of_class))
         curves += [
             Record(**key, size=size, error=error, extrapolated=size > members)
@@ -75,16 +80,8 @@ def _lowest(curve: list[Estimate]) -> dict[str, float]:
     return {"lowest_size": int(CURVE_SIZES[lowest]), "upturn": rises[lowest:].max()}
 
 
-def _class_measures(evaluation: Evaluation, recipe: str, label: int | None) -> dict[str, object]:
-    """Judge whether a class is neglected, and how well its votes rank its rows above the rest."""
+def _is_neglected(evaluation: Evaluation, recipe: str, label: int | None) -> bool:
     chosen, errors = evaluation.tests_of(label), evaluation.errors[recipe].bagged
-    if chosen.all():
-        return {"neglected": False, "roc_auc": UNKNOWN, "average_precision": UNKNOWN}
-    sample, overall = evaluation.sample(chosen), evaluation.full_sample.mean(errors)
-    error = sample.error_rate(errors[chosen], comparisons=evaluation.tests.label.nunique())
-    votes = evaluation.vote_counts[recipe][:, label]
-    return {
-        "neglected": error.value >= overall + NEGLECT and error.low > overall,
-        "roc_auc": roc_auc(votes, chosen, evaluation.balanced_sample(chosen)),
-        "average_precision": average_precision(votes, chosen, sample.cluster_count),
-    }
+    overall, classes = evaluation.full_sample.mean(errors), evaluation.tests.label.nunique()
+    error = evaluation.sample(chosen).error_rate(errors[chosen], comparisons=classes)
+    return error.value >= overall + NEGLECT and error.low > overall

@@ -108,6 +108,12 @@ def vote_errors(
     return errors / matrix.rows if matrix.equal_rows else errors
 
 
+def loses_tie(streams: np.ndarray, rows: np.ndarray, size: int, leaders: np.ndarray) -> np.ndarray:
+    """Draw among tied `leaders`. Each row and size has a place of its own in a run's stream."""
+    index = (rows.astype(np.uint64) << np.uint64(32)) + np.uint64(size)
+    return random_below(streams, index, leaders) != 0
+
+
 def _wrong_rows(
     stream: Iterator[np.ndarray],
     candidates: int,
@@ -128,8 +134,6 @@ def _wrong_rows(
         if len(tied := np.flatnonzero(rival == right)):
             run, row = np.divmod(tied, len(rows))
             leaders = (counts[:, run, row] == rival[run, row]).sum(axis=0, dtype=np.uint64)
-            # Each row and size has a place of its own in the run's random stream.
-            index = (rows[row].astype(np.uint64) << np.uint64(32)) + np.uint64(size)
-            wrong[run, row] = random_below(tie_streams[run], index, leaders) != 0
+            wrong[run, row] = loses_tie(tie_streams[run], rows[row], size, leaders)
             wrong[run, row] |= right[run, row] == 0  # Every member abstained.
         yield wrong
