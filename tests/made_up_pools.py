@@ -36,6 +36,28 @@ def stored_pool(path, splits, repetitions=1, full=False, classes=2, singles=None
     return Pool([str(path)], len(splits), repetitions, positions, members, full)
 
 
+def soft_pool(path, probabilities, labels, repetitions=1, full=False):
+    """Store probabilities[member, row, class] as a pool of one split."""
+    members, rows, classes = probabilities.shape
+    votes = probabilities.argmax(axis=2).astype(np.uint8)
+    content = SplitVotes(
+        votes, labels, np.arange(rows), votes[:1], probabilities, probabilities[:1]
+    )
+    positions = members // repetitions
+    write_block(path, range(1), range(repetitions), range(positions), classes, [content])
+    return Pool([str(path)], 1, repetitions, positions, members, full)
+
+
+def simulated_probabilities(members, rows, seed, classes=2):
+    """Members are mostly a little wrong and sometimes very right, so soft votes beat hard ones."""
+    generator = np.random.default_rng(seed)
+    labels = generator.integers(classes, size=rows).astype(np.uint8)
+    scores = generator.normal(0, 0.3, (members, rows, classes))
+    sure = generator.random((members, rows)) < generator.uniform(0, 0.6, rows)
+    scores[:, np.arange(rows), labels] += 3 * sure - 0.3 + generator.normal(0, 0.1, (members, 1))
+    return np.exp(scores) / np.exp(scores).sum(axis=2, keepdims=True), labels
+
+
 def run_jobs(folder, pools, max_size, repetitions, name="made-up", seed=1, threads=1):
     """Run the jobs on each recipe's pool, and return the dataset as the aggregate job gets it."""
     recipes = {}

@@ -27,6 +27,8 @@ from made_up_pools import evaluation_of, stored_pool
 AHEAD, BEHIND = Estimate(0.2, 0.1, 0.3), Estimate(-0.2, -0.3, -0.1)
 SLIGHTLY_AHEAD, SLIGHTLY_BEHIND = Estimate(0.01, -0.1, 0.1), Estimate(-0.01, -0.1, 0.1)
 BALANCED = {"name": "balanced", "learner": "forest", "sampling": {"balanced": True}}
+NOISY = {"name": "noisy", "learner": "stump", "label_noise": 0.1}
+FEWER_ROWS = {"name": "fewer rows", "learner": "stump", "train_fraction": 0.5}
 
 
 def study_with(*recipes):
@@ -53,7 +55,8 @@ def votes_with(chances, members, seed=0):
 )
 def test_the_dearer_recipe_must_be_shown_better_and_lose_nothing(error, log_loss, chosen, reason):
     table = SimpleNamespace(labels=range(500), columns=range(20), classes="ab")
-    evaluation = SimpleNamespace(study=study_with("tree", BALANCED, "forest"), table=table)
+    recipes = study_with("tree", BALANCED, "forest", NOISY, FEWER_ROWS).recipes
+    evaluation = SimpleNamespace(recipes=recipes, table=table)
     pair = Record(first="tree", second="forest", difference=error, log_loss_difference=log_loss)
     recipe, why = choose_recipe(evaluation, [pair])
     assert (recipe.name, why) == (chosen, reason)

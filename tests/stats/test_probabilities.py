@@ -12,7 +12,9 @@ from bagmc.stats.probabilities import average_precision, roc_auc
 def scores(votes, positive):
     rows, kinds = np.arange(len(votes)), positive.astype(int)
     sample = RowSample(1 / np.bincount(kinds)[kinds], rows, rows, kinds)
-    return roc_auc(votes, positive, sample), average_precision(votes, positive, positive.sum())
+    return roc_auc([votes[None]], [positive], sample), average_precision(
+        votes[None], positive, positive.sum()
+    )
 
 
 def drawn(generator, positives, negatives, members=50):

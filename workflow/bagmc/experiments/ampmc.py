@@ -30,7 +30,9 @@ def ampmc_errors(matrix: VoteMatrix, sizes: np.ndarray, runs: int, seed: int) ->
         stream = derive_seed(seed, "members", some_runs.start, int(rows[0]))
         generator = np.random.default_rng(stream)
         for _ in range(sizes.max()):
-            yield generator.integers(matrix.members, size=(some_runs.stop - some_runs.start, len(rows)))
+            yield generator.integers(
+                matrix.members, size=(some_runs.stop - some_runs.start, len(rows))
+            )
 
     def ballots(some_runs: slice, rows: np.ndarray) -> Iterator[np.ndarray]:
         on_rows, places = matrix.ballots.take(rows, axis=1), np.arange(len(rows))

@@ -25,7 +25,7 @@ class ExperimentDesign:
     soft: bool
     """Whether ensembles average probabilities, for which the theory is itself an estimate."""
     own_draws: bool
-    """Whether each row had members of its own, so that nothing can be said of bagging's variance."""
+    """Whether each row had members of its own, so that nothing shows bagging's variance."""
 
     @property
     def sizes(self) -> np.ndarray:
@@ -98,7 +98,9 @@ def experiments(
         matrix, single_error = _read_split(pool, split, threads)
         if split == 0:
             first_rows, out_of_sample = matrix.rows, not np.isnan(single_error)
-            design = ExperimentDesign(max_size, repetitions, matrix.members, out_of_sample, matrix.soft, pool.own_draws)
+            design = ExperimentDesign(
+                max_size, repetitions, matrix.members, out_of_sample, matrix.soft, pool.own_draws
+            )
         stream = derive_seed(seed, dataset, split, job)
         yield Experiment(design, pool, split, matrix, single_error, first_rows, stream)
 

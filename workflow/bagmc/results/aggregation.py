@@ -21,15 +21,15 @@ from bagmc.results.dataset_tables import dataset_tables
 from bagmc.results.experiment_tables import experiment_tables, summary
 from bagmc.results.selection_tables import FEATURE_COLUMNS, selection_tables
 from bagmc.results.stored_pools import store_pools
+from bagmc.results.sweeps import sweep_table
 from bagmc.results.table_files import write_index, write_tables
 from bagmc.results.text_tables import text_tables
 from bagmc.stats import comparisons, gains, ranks
 from bagmc.stats.advice import advice, candidates, choose_recipe, choose_size
 from bagmc.stats.class_ranking import ClassRanking
-from bagmc.stats.families import Marks, families, marks_of
-from bagmc.results.sweeps import sweep_table
 from bagmc.stats.column_ranking import ranking_tables
 from bagmc.stats.evaluation import Evaluation
+from bagmc.stats.families import Marks, families, marks_of
 from bagmc.stats.hard_rows import hard_row_tables
 from bagmc.stats.inputs import DatasetOutputs
 from bagmc.stats.pool_forecast import PoolForecast
@@ -82,7 +82,9 @@ def _tables_by_dataset(
             evaluation = Evaluation(outputs, study, table, theory)
             tables[name] = _natural_tables(evaluation, threads)
             # A dataset on its own has no copy to look for.
-            marks[name] = marks_of(outputs.dataset, table) if len(datasets) > 1 else Marks(set(), [])
+            marks[name] = (
+                marks_of(outputs.dataset, table) if len(datasets) > 1 else Marks(set(), [])
+            )
         else:
             content = outputs.recipes["matrix"].pool.split(0)
             classes, lines = ["0", "1"], np.arange(1, len(content.labels) + 1)
@@ -105,7 +107,9 @@ def _across_datasets(study: Study, tables: Tables) -> Tables:
         found["sweeps"] = sweep_table(study.recipes, trained, tables["summary"])
     if len(family) > 1:
         gain = trained.pivot(index="dataset", columns="recipe", values="gain")
-        found["gain_tests"] = ranks.gain_tests(ranks.by_family(gain[trained.recipe.unique()], family))
+        found["gain_tests"] = ranks.gain_tests(
+            ranks.by_family(gain[trained.recipe.unique()], family)
+        )
         if "comparisons" in tables:
             errors = ranks.by_family(ranks.matched_errors(tables["comparisons"]), family)
             found |= {"ranks": ranks.mean_ranks(errors), "rank_tests": ranks.rank_tests(errors)}
@@ -146,7 +150,7 @@ def _natural_tables(evaluation: Evaluation, threads: int) -> Tables:
 
 
 def _recipe_tables(evaluation: Evaluation, recipe: str, forecast: PoolForecast) -> Tables:
-    """`measured` and `pooled` are no tables of their own, but go into splits.csv and summary.csv."""
+    """`measured` and `pooled` are not written, but go into splits.csv and summary.csv."""
     files, errors = evaluation.outputs.recipes[recipe], evaluation.errors[recipe]
     tables = selection_tables(Prepared(files.prepared)) if files.prepared else {}
     ranking = ClassRanking(evaluation, recipe)

@@ -98,14 +98,16 @@ def _variance_by_rows(pool: PoolResults) -> Iterator[pd.DataFrame]:
     """The ratio on fewer test rows, drawn at random from a split's.
 
     Bagging's variance is AmpMC's plus the covariances of all pairs of rows. A random n of the rows
-    have n variances and n(n - 1) covariances, so the ratio's excess over 1 is in proportion to n - 1.
+    have n variances and n(n - 1) covariances, so the ratio's excess over 1 grows as n - 1.
     """
     design, rows = pool.design, round(pool.theory.test_rows.mean())
     if not design.out_of_sample or design.own_draws or rows < 2:
         return
     ratio, sizes = pool.variance_ratio, design.shown_sizes[:, None]
-    correlations = [(each[sizes // 2] - 1) / (rows - 1) for each in (ratio.value, *ratio.interval())]
-    counts = np.append(_ROW_LADDER[_ROW_LADDER < rows], rows)
+    correlations = [
+        (each[sizes // 2] - 1) / (rows - 1) for each in (ratio.value, *ratio.interval())
+    ]
+    counts = np.append(_ROW_LADDER[rows > _ROW_LADDER], rows)
     yield _lines(
         pool,
         size=sizes,
@@ -138,7 +140,9 @@ def summary(tables: dict[str, pd.DataFrame], pooled: pd.DataFrame | None) -> pd.
     """
     keys, ratios = ["dataset", "recipe"], tables["variance_ratios"]
     splits = tables["splits"].set_index(keys)
-    measures = splits.drop(columns=["split", "test_rows", "members", "size", "voting"]).astype(float)
+    measures = splits.drop(columns=["split", "test_rows", "members", "size", "voting"]).astype(
+        float
+    )
     weights = measures.notna().mul(splits.test_rows, axis=0)
     shares = weights / weights.groupby(keys, sort=False).transform("sum")
     means = (measures * shares).groupby(keys, sort=False).sum(min_count=1)

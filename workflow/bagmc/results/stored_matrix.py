@@ -6,18 +6,29 @@ import numpy as np
 
 from bagmc.learners.pool import SplitVotes
 from bagmc.theory.matrix import MonteCarloMatrix
+from bagmc.theory.votes import VoteMatrix
 
 
 class StoredMatrix(MonteCarloMatrix):
     """A MonteCarloMatrix that also has its `votes`, its true `labels` and its rows' `lines`."""
 
     def __init__(self, content: SplitVotes, classes: list[str], lines: np.ndarray) -> None:
-        super().__init__(content.votes.T, content.labels)
-        self._numbers, self._names = content.votes, np.array(classes, object)
+        # The stored class numbers need none of the checks that a user's labels get.
+        VoteMatrix.__init__(
+            self,
+            content.votes,
+            content.labels,
+            abstains=content.abstains,
+            probabilities=content.probabilities,
+        )
+        self._names = np.array(classes, object)
         self.labels = self._names[content.labels]
         self.lines = lines[content.rows]
 
     @cached_property
     def votes(self) -> np.ndarray:
-        """The label that each member gives each row, as [row, member]."""
-        return self._names[self._numbers.T]
+        """The label that each member gives each row, as [row, member]; None if it abstains."""
+        names = self._names[self.class_votes.T]
+        if self.abstains is not None:
+            names[self.abstains.T] = None
+        return names

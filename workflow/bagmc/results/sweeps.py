@@ -21,7 +21,9 @@ def sweep_table(recipes: list[Recipe], gains: pd.DataFrame, summary: pd.DataFram
             "value": shown_value(value),
             "number": float(value) if type(value) in (int, float) else float("nan"),
             "others": ", ".join(
-                f"{key} {shown_value(other)}" for key, other in recipe.swept.items() if key != setting
+                f"{key} {shown_value(other)}"
+                for key, other in recipe.swept.items()
+                if key != setting
             ),
         }
         for recipe in recipes

@@ -82,7 +82,9 @@ def replications(evaluation: Evaluation, figure: PublishedFigure) -> Iterator[Re
         single, member = sample.mean(errors.single), sample.mean(errors.member)
         yield record("error", size, sample.error_rate(errors.bagged), single, member)
     else:
-        behind = evaluation.errors[figure.baseline] [["single", "member"]] - errors[["single", "member"]]
+        behind = (
+            evaluation.errors[figure.baseline][["single", "member"]] - errors[["single", "member"]]
+        )
         ours = _lead(evaluation, figure.recipe, figure.baseline)
         single, member = sample.mean(behind.single), sample.mean(behind.member)
         yield record("gain", evaluation.matched_size, ours, single, member)

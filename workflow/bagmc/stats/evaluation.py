@@ -62,18 +62,25 @@ class Evaluation:
         """
         parts = []
         for split, (train, test) in enumerate(self._rows(None)):
-            labels, known = self.table.labels[test], self.table.labels[train if len(train) else test]
-            majority = 1 - win_chances(np.bincount(known, minlength=len(self.table.classes)))[labels]
+            labels, known = (
+                self.table.labels[test],
+                self.table.labels[train if len(train) else test],
+            )
+            majority = (
+                1 - win_chances(np.bincount(known, minlength=len(self.table.classes)))[labels]
+            )
             parts.append({"split": split, "row": test, "label": labels, "majority": majority})
         return pd.concat(map(pd.DataFrame, parts), ignore_index=True)
 
     def seen(self, recipe: str | None = None) -> np.ndarray:
         """Mark the tests whose predictors are among the training rows of a recipe, or of any."""
         ids = self.predictor_ids
-        return np.concatenate([np.isin(ids[test], ids[train]) for train, test in self._rows(recipe)])
+        return np.concatenate(
+            [np.isin(ids[test], ids[train]) for train, test in self._rows(recipe)]
+        )
 
     def _rows(self, recipe: str | None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield each split's training and test rows. A smaller fraction lies within a larger one."""
+        """Yield each split's training and test rows. A smaller fraction lies within a larger."""
         if not self.recipes:
             return iter([(np.arange(0), np.arange(len(self.table.labels)))])
         recipe = recipe or max(self.recipes, key=lambda each: each.training.train_fraction).name

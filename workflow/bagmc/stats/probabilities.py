@@ -24,7 +24,7 @@ _RANKED_DECIMALS = 6
 class RowLosses(NamedTuple):
     log_loss: np.ndarray
     brier: np.ndarray
-    """The squared error summed over the classes and, as in scikit-learn, halved if there are two."""
+    """The squared error summed over the classes and, as in scikit-learn, halved for two."""
 
 
 def row_losses(matrix: VoteMatrix, classes: int, size: int) -> RowLosses:
@@ -73,7 +73,9 @@ def roc_auc(
     for by_ensemble, positive in zip(scores, positives, strict=True):
         placements = np.mean([_placements(each, positive) for each in by_ensemble], axis=0)
         areas.append(placements[positive].mean())
-        influences += (placements - areas[-1]) / np.where(positive, positive.sum(), (~positive).sum())
+        influences += (placements - areas[-1]) / np.where(
+            positive, positive.sum(), (~positive).sum()
+        )
     return sample.estimate(np.mean(areas) + influences / len(areas) / sample.weights, limits=(0, 1))
 
 
@@ -105,7 +107,7 @@ def _cast(votes: np.ndarray, width: int) -> np.ndarray:
 
 
 def _placements(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
-    """Return for each row the share of the other kind's rows with which it is in the right order."""
+    """Return for each row the share of the other kind's rows that it is rightly ranked with."""
     ranks, positives, negatives = _by_rank(scores, positive)
     negatives_below = (np.cumsum(negatives) - negatives / 2) / negatives.sum()
     positives_above = 1 - (np.cumsum(positives) - positives / 2) / positives.sum()

@@ -46,9 +46,11 @@ def gain_tests(gains: pd.DataFrame) -> pd.DataFrame:
 
 
 def _tests_of(leads: list[np.ndarray], sides: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
-    """Test several sets of differences together. Also return the sign that each is shown to have."""
+    """Test several sets of differences together. Also return the sign shown for each, or 0."""
     leads = [lead.round(12) for lead in leads]
-    rows = [(len(lead), np.sum(lead > 0), np.sum(lead < 0), signed_rank_test(lead)) for lead in leads]
+    rows = [
+        (len(lead), np.sum(lead > 0), np.sum(lead < 0), signed_rank_test(lead)) for lead in leads
+    ]
     tests = pd.DataFrame(rows, columns=["datasets", *sides, "p"])
     adjusted = holm(tests.p.to_numpy())
     signs = np.sign([_signed_ranks(lead).sum() for lead in leads])

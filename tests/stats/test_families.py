@@ -1,0 +1,66 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from bagmc.datasets.settings import Dataset
+from bagmc.datasets.table import Table
+from bagmc.io.column import Column
+from bagmc.stats.families import families, marks_of
+from bagmc.stats.ranks import by_family, gain_tests
+
+
+def frame(seed):
+    generator = np.random.default_rng(seed)
+    numbers = pd.DataFrame(generator.normal(size=(200, 3)), columns=list("abc"))
+    return numbers.assign(colour=generator.choice(["red", "tan", "blue"], 200))
+
+
+def marks(name, rows, **source):
+    columns = []
+    for heading, values in rows.items():
+        if values.dtype == float:
+            columns.append(Column(heading, "numeric", values.to_numpy()))
+        else:
+            codes, categories = pd.factorize(values)
+            columns.append(Column(heading, "categorical", codes, list(categories)))
+    table = Table(columns, "", ["0"], np.zeros(len(rows), int), np.arange(len(rows)))
+    return marks_of(Dataset(name=name, **source or {"path": name}), table)
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        lambda rows: rows,
+        lambda rows: rows.sample(30, random_state=1),
+        lambda rows: rows.iloc[::-2, ::-1],
+        lambda rows: rows.set_axis(list("zyxw"), axis=1).tail(50),
+        lambda rows: rows[["b", "colour"]],
+        lambda rows: pd.concat([frame(9), rows.head(50)]),
+    ],
+)
+def test_a_copy_or_a_part_is_of_the_family_and_a_fresh_sample_is_not(copy):
+    tables = {"first": frame(0), "other": frame(1), "copy": copy(frame(0))}
+    found = families({name: marks(name, rows) for name, rows in tables.items()})
+    assert found == {"first": "first", "other": "other", "copy": "first"}
+
+
+def test_parts_that_share_no_row_are_joined_by_their_whole():
+    tables = {"head": frame(0).head(50), "tail": frame(0).tail(50), "whole": frame(0)}
+    assert set(families({n: marks(n, rows) for n, rows in tables.items()}).values()) == {"head"}
+
+
+def test_one_source_is_one_family_however_it_is_read():
+    sources = {"a": "wdbc", "b": "pima", "c": "wdbc-uci"}
+    found = families({n: marks(n, frame(ord(n)), catalogue=each) for n, each in sources.items()})
+    assert found == {"a": "a", "b": "b", "c": "a"}
+
+
+def test_eight_sizes_of_one_table_prove_nothing_and_eight_tables_do():
+    gains = pd.DataFrame({"tree": np.arange(1, 9) / 100}, index=list("abcdefgh"))
+    for family, expected in [
+        (dict.fromkeys(gains.index, "a"), (1, 1, "cannot tell")),
+        ({name: name for name in gains.index}, (8, 2 / 2**8, "helps")),
+    ]:
+        (found,) = gain_tests(by_family(gains, family)).itertuples()
+        assert (found.datasets, found.p, found.verdict) == expected
+    assert gain_tests(-gains).verdict.tolist() == ["harms"]
