@@ -36,3 +36,7 @@ include: "workflow/rules/prediction.smk"
 
 onstart:
     STUDY.begin()
+
+
+onsuccess:
+    STUDY.end()

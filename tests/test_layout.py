@@ -8,7 +8,8 @@ import pytest
 
 from bagmc.locations import PACKAGE
 from bagmc.pipeline.digests import FileMemo
-from bagmc.pipeline.fingerprints import Fingerprints, read_syntax
+from bagmc.pipeline.fingerprints import Fingerprints
+from bagmc.pipeline.syntax import read_syntax
 
 ORDER = [
     *("io", "datasets", "learners", "preprocessing", "theory", "classifiers", "experiments"),

@@ -6,6 +6,9 @@ local-cores: 2
 latency-wait: 60
 slurm-jobname-prefix: bagmc
 
+# The wait between polls starts here, and grows to three minutes. A finished job cuts it short.
+slurm-init-seconds-before-status-checks: 5
+
 # Each retry doubles the job's memory and time.
 retries: 2
 

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from bagmc.config.loading import built_in_studies, find_study, load_study
 from bagmc.errors import InputError
@@ -99,9 +101,62 @@ def test_a_built_in_study_and_the_copy_in_its_report_have_the_same_settings(tmp_
     assert load(tmp_path, standalone_text(study)) == study.settings
 
 
-def test_a_key_that_yaml_takes_for_a_date_is_refused(tmp_path):
-    with pytest.raises(InputError, match="a key is a date"):
-        load(tmp_path, "datasets: [pima]\n2024-01-31: a note")
+def test_what_looks_like_a_date_is_text(tmp_path):
+    study = load(tmp_path, "datasets: [pima]\ntitle: 2024-02-30\nname: 2024-01-31")
+    assert (study["title"], study["name"]) == ("2024-02-30", "2024-01-31")
+
+
+def test_aliases_and_merges_work(tmp_path):
+    text = "datasets: [pima]\nrecipes: [&a {name: a, members: 7}, {<<: *a, name: b}]"
+    assert [recipe["members"] for recipe in load(tmp_path, text)["recipes"]] == [7, 7]
+
+
+def doubling(first, again, times=40):
+    """Return one line in which each anchor is built from the one before, written {0}."""
+    anchors = (f"&a{n + 1} {again.format(f'*a{n}')}" for n in range(times))
+    return f"[&a0 {first}, {', '.join(anchors)}]"
+
+
+HOSTILE = {
+    "brackets": ("[" * 2000 + "]" * 2000, "nested more than"),
+    "aliases": (doubling("x", "[{0}, {0}]"), "expands to too much"),
+    "merges": (doubling("{k: 1}", "{{<<: [{0}, {0}]}}"), "expands to too much"),
+    "long texts": (doubling("x" * 9000, "[{0}, {0}]", 12), "expands to too much"),
+    "nested aliases": (doubling("x", "[{0}]", 200), "expands to too much"),
+    "circle": ("&a [*a]", "holds itself"),
+    "tag": ("!!int many", "may need quotes"),
+    "truth": ("!!bool perhaps", "may need quotes"),
+    "digits": ("9" * 5000, "may need quotes"),
+    "null character": (r'"a\0"', "no character"),
+    "half a character": (r'"\ud800"', "no character"),
+    "escape": (r'"\UFFFFFFFF"', "escape"),
+}
+
+
+@pytest.mark.parametrize("kind", HOSTILE)
+def test_hostile_yaml_is_refused_at_its_line(tmp_path, kind):
+    value, message = HOSTILE[kind]
+    with pytest.raises(InputError, match=rf"mine\.yaml, line 2: .*{message}"):
+        load(tmp_path, f"datasets: [pima]\ntitle: {value}\n")
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with pytest.raises(InputError, match="larger than the limit"):
+        load(tmp_path, "a,b\n" * 600_000)
+
+
+PIECES = [*"[]{},:-?|>#'\"\\\t\n ", "&a ", "*a", "<<: ", "!!set ", "!!omap ", "!!binary ", "!x "]
+PIECES += ["%YAML 1.", "---\n", "0x", "0o", "_", "1", ".inf", "~nobody/", "title: ", "path: ", "= "]
+
+
+@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from(["", "datasets: [pima]\npython_path: "]), st.lists(st.sampled_from(PIECES)))
+def test_any_text_loads_or_is_refused(tmp_path, start, pieces):
+    try:
+        study = load(tmp_path, start + "".join(pieces))
+    except InputError as error:
+        study = {"name": "mine" if "mine.yaml" in str(error) else None}
+    assert study["name"] == "mine"
 
 
 def test_a_mistake_on_the_command_line_is_not_blamed_on_the_file():

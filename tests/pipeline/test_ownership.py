@@ -8,7 +8,7 @@ import pytest
 from bagmc.cli.cleaning import clean
 from bagmc.config.loading import load_study
 from bagmc.errors import InputError
-from bagmc.files import write_json, write_text
+from bagmc.files import sha256_of, write_json, write_text
 from bagmc.pipeline.jobs import USAGE, Usage
 from bagmc.pipeline.ownership import record_run, require_free_to_write
 from bagmc.pipeline.runner import Command
@@ -56,6 +56,15 @@ def test_a_users_file_where_the_last_run_would_be_recorded_is_kept(text):
     assert path.read_text() == text
 
 
+@pytest.mark.parametrize("junk", ["", '{"file": "fir'])
+def test_a_damaged_record_of_the_last_run_is_written_anew(junk):
+    (claim("first.yaml").report_folder / ".published").mkdir()
+    write_text(path := Path("data/studies/small.json"), junk)
+    claim("first.yaml")
+    assert "first.yaml" in path.read_text()
+    assert [kept.read_text() for kept in path.parent.glob("*.kept-*")] == [junk] * bool(junk)
+
+
 def test_clean_keeps_a_study_as_written_beside_its_last_trial():
     written, old_trial, trial = (claim("first.yaml", **o) for o in ({}, {"seed": 1}, {"seed": 2}))
     clean(dry_run=False)
@@ -81,7 +90,8 @@ def test_clean_leaves_every_file_that_it_did_not_write(folder):
     jobs = claim("first.yaml")
     for job in (jobs.aggregate, jobs.figures, jobs.report):
         write_text(job.output / "ours.txt", "ours")
-        write_json(job.folder / USAGE, asdict(Usage(1, 0, 0, 0, [f"{job.output.name}/ours.txt"])))
+        ours = {f"{job.output.name}/ours.txt": sha256_of(job.output / "ours.txt")}
+        write_json(job.folder / USAGE, asdict(Usage(1, 0, 0, 0, ours)))
     mine = [
         jobs.aggregate.output / "tables/mine.csv",
         jobs.figures.output / "mine.svg",

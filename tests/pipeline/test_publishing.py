@@ -24,14 +24,33 @@ def test_it_replaces_and_removes_its_own_files_only(tmp_path):
     assert Manifest.read(tmp_path).is_current("second")
 
 
-@pytest.mark.parametrize("name", ["old.csv", "new.csv"])
-def test_a_file_that_the_user_wrote_or_edited_stops_it_before_any_change(tmp_path, name):
-    publish({"first.csv": "1", "old.csv": "1"}, tmp_path, "first")
-    (tmp_path / name).write_text("mine")
+def test_a_file_that_the_user_wrote_stops_it_before_any_change(tmp_path):
+    publish({"first.csv": "1"}, tmp_path, "first")
+    (tmp_path / "new.csv").write_text("mine")
     before = contents(tmp_path)
-    with pytest.raises(InputError, match=f"{name} would be overwritten.*Move that away"):
-        publish({"first.csv": "2", "old.csv": "2", "new.csv": "2"}, tmp_path, "second")
+    with pytest.raises(InputError, match=r"new\.csv would be overwritten.*Move that away"):
+        publish({"first.csv": "2", "new.csv": "2"}, tmp_path, "second")
     assert contents(tmp_path) == before
+
+
+def test_a_file_that_was_edited_or_cut_short_is_kept_beside_the_new_one(tmp_path, capsys):
+    publish({"a.csv": "1234"}, tmp_path, "first")
+    for text in ("mine", "12"):
+        (tmp_path / "a.csv").write_text(text)
+        publish({"a.csv": "1234"}, tmp_path, "first")
+    assert contents(tmp_path) == {"a.csv": "1234", "a.kept-1.csv": "mine", "a.kept-2.csv": "12"}
+    assert "is kept as a.kept-2.csv" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("junk", ["", "{}", "[1]", '{"checksums": 1, "version": null}', None])
+def test_a_lost_manifest_is_written_anew_and_nothing_else_is_lost(tmp_path, junk):
+    publish({"a.csv": "1", "b.csv": "1"}, tmp_path, "first")
+    (tmp_path / "b.csv").write_text("mine")
+    (tmp_path / MANIFEST).unlink() if junk is None else (tmp_path / MANIFEST).write_text(junk)
+    assert not Manifest.read(tmp_path).is_current("first")
+    publish({"a.csv": "1", "b.csv": "1"}, tmp_path, "first")
+    assert contents(tmp_path) == {"a.csv": "1", "b.csv": "1", "b.kept-1.csv": "mine"}
+    assert Manifest.read(tmp_path).is_current("first")
 
 
 def test_a_link_that_leads_nowhere_is_the_users_too(tmp_path):

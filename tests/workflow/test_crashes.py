@@ -8,6 +8,7 @@ import subprocess
 import time
 from contextlib import suppress
 
+import psutil
 import pytest
 
 from studies import BAGMC, OWN_LEARNER, bagmc, tables, write_study, write_table
@@ -39,13 +40,7 @@ def start(study, folder):
 def stop(run, how):
     with suppress(ProcessLookupError):
         os.killpg(run.pid, how)
-    message = run.communicate()[1]
-    # The lock lasts until the last process that shares it has gone.
-    with suppress(ProcessLookupError):
-        for _ in range(20):
-            os.killpg(run.pid, 0)
-            time.sleep(0.05)
-    return message
+    return run.communicate()[1]
 
 
 def wait_for(folder, pattern):
@@ -54,6 +49,16 @@ def wait_for(folder, pattern):
             return
         time.sleep(0.05)
     raise AssertionError(f"{pattern} never appeared")
+
+
+def ends(process):
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(400):
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return True
+            time.sleep(0.05)
+        return False
+    return True
 
 
 def assert_recovers(clean_run, folder):
@@ -109,27 +114,36 @@ def test_a_disk_that_really_fills(clean_run, tmp_path, kilobytes):
         subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
-def test_a_second_live_run_is_refused_and_sigterm_ends_the_first(tmp_path):
+@pytest.mark.parametrize(("how", "status"), [(signal.SIGTERM, 130), (signal.SIGKILL, -9)])
+def test_a_second_live_run_is_refused_and_nothing_outlives_the_first(tmp_path, how, status):
     (tmp_path / "own.py").write_text(OWN_LEARNER)
     slow = {"learner": {"name": "own.NearestMean", "pause": 60}}
     study = write_study(tmp_path / "study.yaml", datasets=["haberman"], recipes=[slow])
     run = start(study, tmp_path)
     try:
         wait_for(tmp_path, "data/work/**/s0-*/log.txt")
-        for command in (["run", study], ["clean"]):
-            assert "another run is working" in bagmc(*command, cwd=tmp_path, status=2).stderr
-        run.terminate()
-        assert run.wait() == 130
+        command = ["run", study] if how == signal.SIGTERM else ["clean"]
+        assert f"process {run.pid} on" in bagmc(*command, cwd=tmp_path, status=2).stderr
+        started = psutil.Process(run.pid).children(recursive=True)
+        run.send_signal(how)
+        assert run.wait() == status
+        assert all(map(ends, started))
         assert not any(tmp_path.glob("data/work/**/votes.npz"))
     finally:
         stop(run, signal.SIGKILL)
 
 
-def test_a_failing_dataset_does_not_stop_the_others(tmp_path):
+def test_a_failing_dataset_does_not_stop_the_others_even_for_a_user_with_no_name_or_home(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import pwd\npwd.getpwuid = {}.__getitem__\n")
+    nameless = {
+        name: os.environ[name] for name in os.environ if name.startswith(("PATH", "PYTHON"))
+    }
+    nameless["PYTHONPATH"] = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+    nameless["HOME"] = os.devnull
     write_table(tmp_path / "table.csv")
     datasets = [{"name": "broken", "path": "table.csv", "target": "levle"}, "haberman"]
     study = write_study(tmp_path / "study.yaml", datasets=datasets)
-    message = bagmc("run", study, cwd=tmp_path, status=1).stderr
+    message = bagmc("run", study, cwd=tmp_path, status=1, env=nameless).stderr
     (log,) = tmp_path.glob("data/work/broken/read.*/log.txt")
     assert message.count("Did you mean 'level'") == 1
     assert str(log) in message

@@ -89,7 +89,10 @@ def snapshot(tmp_path_factory):
     project = Project(folder / "project")
     project.install()
     project.install_library("1.0")
-    (project.folder / "own.py").write_text("import yardstick\n" + OWN_LEARNER)
+    (project.folder / "lib").mkdir()
+    (project.folder / "lib/helper.py").touch()
+    imports = "import sys, yardstick\nsys.path.insert(0, 'lib')\nimport helper\n"
+    (project.folder / "own.py").write_text(imports + OWN_LEARNER)
     write_table(project.folder / "table.csv")
     assert members_trained(project.run()) == {"mine, tree": 20, "mine, nearest": 20}
     return project.folder.rename(folder / "snapshot")
@@ -138,11 +141,22 @@ def test_a_dataset_is_added_reordered_and_removed_at_the_least_cost(project):
     assert b"haberman" not in tables(project.report)["summary.csv"]
 
 
-@pytest.mark.parametrize("name", ["summary.csv", "gains.csv"])
-def test_a_deleted_table_is_put_back(project, name):
+def test_a_deleted_table_is_put_back(project):
     before = tables(project.report)
-    (project.report / "tables" / name).unlink()
+    (project.report / "tables/gains.csv").unlink()
     assert set(steps_of(project.run())) == {"publish"}
+    assert tables(project.report) == before
+
+
+def test_whatever_is_damaged_is_made_anew_and_nothing_else(project):
+    before = tables(project.report)
+    for pattern in ("digests.json", "files.json", "summary.csv", "small.json", "small.asked"):
+        for file in project.folder.glob(f"[dr]*/**/{pattern}"):
+            file.write_text("")
+    for pattern in ("job.json", "table.npz", "tree.*/*/votes.npz"):
+        for file in project.folder.glob(f"data/**/{pattern}"):
+            os.truncate(file, file.stat().st_size // 2)
+    assert members_trained(project.run()) == {"mine, tree": 20}
     assert tables(project.report) == before
 
 
@@ -192,10 +206,10 @@ def test_the_builders_code_retrains_only_trees(project):
     assert project.train() == {"mine, tree": 20}
 
 
-def test_a_learners_library_and_its_module_retrain_only_that_learner(project):
+def test_a_learners_library_and_its_helper_retrain_only_that_learner(project):
     project.install_library("1.1")
     assert project.train() == {"mine, nearest": 20}
-    project.append(project.folder / "own.py", "\nCHANGED = True\n")
+    project.append(project.folder / "lib/helper.py", "\nCHANGED = True\n")
     assert project.train() == {"mine, nearest": 20}
 
 

@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,14 @@ def remove(path: Path) -> None:
 def partial_path(path: Path) -> Path:
     """Return a new name beside `path`, by which `bagmc clean` knows what a crash left behind."""
     return path.with_name(PARTIAL + os.urandom(8).hex())
+
+
+def set_aside(path: Path) -> str:
+    """Move what may hold a user's work out of the way. Return a sentence that says where."""
+    names = (f"{path.stem}.kept-{number}{path.suffix}" for number in count(1))
+    kept = next(path.with_name(name) for name in names if not os.path.lexists(path.with_name(name)))
+    path.rename(kept)
+    return f"{path} was not as bagmc left it, and is kept as {kept.name}."
 
 
 @contextmanager
@@ -56,7 +65,7 @@ def read_json(path: Path, default: Any = None) -> Any:
     """Return `default` if the file is missing or damaged."""
     try:
         return json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, ValueError, RecursionError):
         return default
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from bagmc.config.loading import load_study
 from bagmc.errors import InputError
 from bagmc.files import PARTIAL, partial_path, remove
+from bagmc.pipeline.damage import discard_damaged
 from bagmc.pipeline.folders import REPORTS, STUDIES, WORK
-from bagmc.pipeline.jobs import RECORD, USAGE, Job
-from bagmc.pipeline.ownership import LastRun, lock_folder
+from bagmc.pipeline.jobs import RECORD, SNAKEMAKE_TIMESTAMP, USAGE, Job
+from bagmc.pipeline.locking import lock_folder
+from bagmc.pipeline.ownership import LastRun
 from bagmc.pipeline.study_jobs import StudyJobs
-
-_SNAKEMAKE_TIMESTAMP = ".snakemake_timestamp"
 
 
 def clean(dry_run: bool) -> tuple[int, int]:
@@ -20,6 +20,7 @@ def clean(dry_run: bool) -> tuple[int, int]:
     if not WORK.is_dir():
         return 0, 0
     lock_folder()
+    discard_damaged()
     used = _folders_in_use()
     unused = [
         job for job in _jobs_on_disk() if job.folder not in used and not _holds_users_files(job)
@@ -54,8 +55,8 @@ def _jobs_on_disk() -> list[Job]:
 def _holds_users_files(job: Job) -> bool:
     """A job whose output is a folder stays whole or goes whole, since the folder marks it done."""
     usage = job.usage()
-    ours = {job.folder / name for name in usage.files} if usage else set()
-    others = set(job.output.rglob("*")) - ours - {job.output / _SNAKEMAKE_TIMESTAMP}
+    ours = {job.folder / name for name in usage.checksums} if usage else set()
+    others = set(job.output.rglob("*")) - ours - {job.output / SNAKEMAKE_TIMESTAMP}
     return any(path.is_symlink() or not path.is_dir() for path in others)
 
 

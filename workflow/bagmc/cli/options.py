@@ -9,10 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
 from bagmc.config.loading import built_in_studies
+from bagmc.config.yaml_reading import BadYamlError, read_yaml
 from bagmc.errors import InputError, suggestion
 from bagmc.locations import ROOT
 from bagmc.pipeline.snakefile import ONLY
@@ -80,6 +78,8 @@ class Options:
         gives_cores = any(word.startswith(("-c", "--cores", "-j", "--jobs")) for word in rest)
         if len(profiles) == 1 and not gives_cores:
             rest += ["--cores", "all"]
+        if any(Path(profile).parent != _PROFILES for profile in profiles):
+            rest = _with_all_default_resources(rest, profiles)
         if ours.dry_run:
             rest.append("--dry-run")
         layers = [argument for profile in profiles for argument in ("--profile", profile)]
@@ -152,8 +152,8 @@ def _override(setting: str) -> tuple[str, Any]:
     key, equals, value = setting.partition("=")
     try:
         if equals:
-            return key, YAML(typ="safe", pure=True).load(value)
-    except YAMLError:
+            return key, read_yaml(value)
+    except BadYamlError:
         pass
     raise InputError(f"--config {setting}: write KEY=VALUE, as in repetitions=10.")
 
@@ -172,6 +172,28 @@ def _profiles(asked: list[str]) -> list[str]:
     if not theirs and (site := os.environ.get("SNAKEMAKE_PROFILE")):
         theirs.append(site)
     return ours + [name for name in theirs if name != "none"]
+
+
+def _with_all_default_resources(words: list[str], profiles: list[str]) -> list[str]:
+    """Merge the default resources key by key, where Snakemake would heed the last set alone."""
+    from snakemake.cli import get_profile_dir
+    from snakemake.profiles import ProfileConfigFileParser
+
+    settings: list[str] = []
+    for name in profiles:
+        if (found := get_profile_dir(name)) is None:
+            raise InputError(f"--profile {name}: there is no such profile. Give its folder.")
+        with found[1].open() as file:
+            try:
+                listed = ProfileConfigFileParser().parse(file).get("default-resources", [])
+            except Exception as error:  # Snakemake and its parser share no narrower class.
+                raise InputError(f"{found[1]}: {error}. Correct this profile.") from None
+        settings += [listed] if isinstance(listed, str) else listed
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--default-resources", "--default-res", nargs="*", action="extend")
+    given, rest = parser.parse_known_args(words)
+    merged = {each.partition("=")[0]: each for each in settings + (given.default_resources or [])}
+    return [*rest, "--default-resources", *merged.values()] if merged else words
 
 
 def _site_has_profile(name: str) -> bool:

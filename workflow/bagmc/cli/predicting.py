@@ -14,7 +14,9 @@ from bagmc.config.study import Study
 from bagmc.errors import InputError, suggestion
 from bagmc.files import atomically
 from bagmc.phrases import counted, listed
-from bagmc.pipeline.ownership import lock_folder, require_free_to_write
+from bagmc.pipeline.damage import discard_damaged
+from bagmc.pipeline.locking import lock_folder
+from bagmc.pipeline.ownership import require_free_to_write
 from bagmc.pipeline.prediction_jobs import PredictionJobs, PredictionRequest
 from bagmc.pipeline.preview import dry_run_lines
 from bagmc.pipeline.study_jobs import StudyJobs
@@ -45,6 +47,7 @@ def predict(
     dataset = _dataset(file.study, choice)
     if not options.dry_run:
         lock_folder()
+    discard_damaged()
     recipe, members = _recipe(file.study, choice), choice.members
     if recipe is None or members is None:
         study = StudyJobs(file)

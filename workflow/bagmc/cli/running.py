@@ -1,29 +1,32 @@
 """Running a study through Snakemake, with a quiet terminal."""
 
+import getpass
 import json
 import os
-import signal
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
+from platformdirs import user_cache_dir
 
 from bagmc.cli.options import Options
 from bagmc.cli.progress import ProgressDisplay
 from bagmc.config.loading import StudyFile
 from bagmc.files import write_text
 from bagmc.pipeline.arguments import to_plain
-from bagmc.pipeline.folders import LOGS
-from bagmc.pipeline.ownership import lock_folder, record_run, require_free_to_write
+from bagmc.pipeline.damage import discard_damaged
+from bagmc.pipeline.folders import HOME_CACHE, LOGS
+from bagmc.pipeline.locking import lock_folder
+from bagmc.pipeline.ownership import make_way, record_run, require_free_to_write
 from bagmc.pipeline.prediction_jobs import PredictionJobs, PredictionRequest
 from bagmc.pipeline.preview import dry_run_lines
-from bagmc.pipeline.publishing import refusal_to_overwrite
 from bagmc.pipeline.run_jobs import RunJobs
 from bagmc.pipeline.snakefile import LAUNCH, ONLY
+from bagmc.pipeline.stopping import interrupt
 from bagmc.pipeline.study_jobs import StudyJobs
 
 _LOOKS_PER_SECOND = 4
@@ -34,10 +37,11 @@ _OLD_LOG_HEADING = "Using profile"  # How the logs of version 0.1 begin.
 
 def run_study(file: StudyFile, options: Options) -> int:
     """Run a study in the working folder, show its findings, and return the exit status."""
-    if options.direct:
-        return _start(file, options).wait()
     if not options.dry_run:
         lock_folder()
+    discard_damaged()
+    if options.direct:
+        return _start(file, options).wait()
     jobs = StudyJobs(file)
     require_free_to_write(jobs)
     if options.dry_run:
@@ -59,6 +63,8 @@ def run_jobs(jobs: RunJobs, options: Options) -> bool:
     log = _new_log(jobs.study.name)
     started = log.stat().st_mtime  # By the clock that dates the jobs' logs.
     _follow(jobs, options, log, started)
+    if isinstance(jobs, StudyJobs) and jobs.publish.has_run_since(started):
+        sys.stderr.writelines(f"{notice}\n" for notice in jobs.kept_notices())
     if not jobs.pending():
         return True
     print(*_failure_lines(jobs, log, started), sep="\n", file=sys.stderr)
@@ -69,7 +75,7 @@ def _new_log(name: str) -> Path:
     log = LOGS / f"{name}.log"
     earlier = log.read_text("utf-8", errors="replace") if log.exists() else ""
     if earlier and not earlier.startswith((_LOG_HEADING, _OLD_LOG_HEADING)):
-        raise refusal_to_overwrite(log)
+        make_way(log, name)
     write_text(log, _LOG_HEADING)
     return log
 
@@ -81,6 +87,7 @@ def _start(
     prediction: PredictionRequest | None = None,
 ) -> subprocess.Popen:
     launch: dict[str, Any] = {
+        "launcher": os.getpid(),
         "name": file.study.name,
         "file": str(file.path),
         "overrides": file.overrides,
@@ -91,10 +98,24 @@ def _start(
         options.command("predict" if prediction else None),
         stdout=output,
         stderr=output,
-        env=os.environ | {LAUNCH: json.dumps(launch)},
-        # Snakemake shares the lock, so that the folder stays taken if only this process is killed.
-        pass_fds=[lock_folder()],
+        env=os.environ | _stand_ins_for_user() | {LAUNCH: json.dumps(launch)},
     )
+
+
+def _stand_ins_for_user() -> dict[str, str]:
+    """Snakemake needs a user's name and a cache, and a container's user may have neither."""
+    variables = {}
+    try:
+        getpass.getuser()
+    except (KeyError, OSError):
+        variables["USER"] = str(os.getuid())
+    try:
+        cache = Path(user_cache_dir("snakemake"))
+        cache.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache).close()
+    except (OSError, RuntimeError):
+        variables["XDG_CACHE_HOME"] = str(HOME_CACHE.absolute())
+    return variables
 
 
 def _follow(jobs: RunJobs, options: Options, log: Path, started: float) -> None:
@@ -122,13 +143,7 @@ def _stop(snakemake: subprocess.Popen) -> None:
     with suppress(subprocess.TimeoutExpired):
         snakemake.wait(1)
     if snakemake.poll() is None:
-        jobs = psutil.Process(snakemake.pid).children(recursive=True)
-        snakemake.send_signal(signal.SIGINT)
-        for job in jobs:
-            # Snakemake's other children, such as scancel, are its way of stopping a cluster's jobs.
-            with suppress(psutil.Error):
-                if "bagmc.pipeline" in " ".join(job.cmdline()):
-                    job.terminate()
+        interrupt(snakemake.pid)
     snakemake.wait()
 
 

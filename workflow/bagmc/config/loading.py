@@ -8,12 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
 from bagmc.config.expansion import matching_datasets, named, swept_recipes
 from bagmc.config.schema import Place, SettingError, defaults, validate
 from bagmc.config.study import Study, dataset_from, learner_from
+from bagmc.config.yaml_reading import MAX_BYTES, BadYamlError, read_yaml
 from bagmc.datasets import catalogue
 from bagmc.errors import InputError, suggestion
 from bagmc.learners import registry
@@ -60,12 +58,11 @@ def find_study(name: str) -> Path:
 
 def load_study(file: Path, overrides: Mapping[str, Any] | None = None) -> StudyFile:
     try:
-        document = YAML().load(file.read_bytes())
-    except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f"{file}, line {mark.line + 1}" if mark else str(file)
-        problem = getattr(error, "problem", None) or "it is not UTF-8 text"
-        raise InputError(f"{where}: {problem}. Correct the YAML there.") from None
+        with file.open("rb") as stream:
+            document = read_yaml(stream.read(MAX_BYTES + 1))
+    except BadYamlError as error:
+        where = f"{file}, line {error.line}" if error.line else str(file)
+        raise InputError(f"{where}: {error}. Correct the YAML there.") from None
     if not isinstance(document, Mapping):
         raise InputError(
             f"{file}: this is not a study. `bagmc init` writes one; `bagmc analyze` takes tables."
@@ -107,9 +104,7 @@ def _complete(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     try:
         study = json.loads(json.dumps(defaults() | document, default=str))
     except (TypeError, ValueError):
-        raise SettingError(
-            [], "a key is a date or a list, or an entry holds itself. Quote it."
-        ) from None
+        raise SettingError([], "a key is a list, or an entry holds itself. Quote it.") from None
     validate(study)
     study["split"] = _complete_split(study["split"])
     study["python_path"] = [_absolute(path, folder) for path in study["python_path"]]
@@ -171,7 +166,7 @@ def _has_text(dataset: dict[str, Any]) -> bool:
 
 
 def _absolute(path: str, folder: Path) -> str:
-    return os.path.normpath(folder.absolute() / Path(path).expanduser())
+    return os.path.normpath(folder.absolute() / os.path.expanduser(path))  # noqa: PTH111 (never raises)
 
 
 def _complete_split(split: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from bagmc.files import read_json, write_json
+from bagmc.files import read_json, write_text
 
 # A file may change twice within one tick of the clock that stamps it.
 _SETTLING_NANOSECONDS = 2_000_000_000
@@ -26,13 +26,18 @@ class FileMemo:
 
     def __init__(self, store: Path) -> None:
         self._store = store
-        self._entries: dict[str, list] = read_json(store, {})
+        self._entries: dict[str, list] = {}
+        match read_json(store):
+            case {"entries": entries, "digest": stored} if digest(entries) == stored:
+                self._entries = entries
+        self._used: set[str] = set()
         self._changed = False
 
     def get(self, compute: Callable[[Path], Any], path: Path) -> Any:
         status = path.stat()
         stamp = [status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino]
         key = f"{compute.__name__} {path}"
+        self._used.add(key)
         if key in self._entries and self._entries[key][0] == stamp:
             return self._entries[key][1]
         settled = time.time_ns() - status.st_ctime_ns > _SETTLING_NANOSECONDS
@@ -41,6 +46,8 @@ class FileMemo:
             self._entries[key], self._changed = [stamp, value], True
         return value
 
-    def save(self) -> None:
+    def save(self, only_used: bool = False) -> None:
         if self._changed:
-            write_json(self._store, self._entries)
+            kept = {key: self._entries[key] for key in self._used & self._entries.keys()}
+            entries = kept if only_used else self._entries
+            write_text(self._store, json.dumps({"entries": entries, "digest": digest(entries)}))

@@ -1,13 +1,13 @@
 """What a job's result depends on besides its settings and inputs: source code and libraries.
 
-Source counts by its syntax tree, so comments, docstrings and layout make no difference. An
-installed library counts by its version. Nothing is imported to find out.
+Source counts by its syntax tree, and an installed library by its version. Nothing is imported to
+find out.
 """
 
-import ast
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
@@ -18,8 +18,8 @@ from bagmc.errors import InputError
 from bagmc.files import sha256_of
 from bagmc.pipeline.digests import FileMemo, digest
 from bagmc.pipeline.folders import MEMO
-
-_INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+from bagmc.pipeline.loaded_files import INSTALL_FOLDERS, Ledger
+from bagmc.pipeline.syntax import read_syntax
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,25 @@ class Code:
     """The digest of each module, and the version of each library, that the modules reach."""
     stamps: dict[str, int] = field(default_factory=dict)
     """When each of their files last changed, as a quick sign that the versions still hold."""
+    ledger: Ledger | None = None
+    """Where a job that runs a user's learner notes what else it loads."""
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Run a job's work, and fail if its result may not be that of this code."""
+        with ExitStack() as stack:
+            if self.ledger:
+                installed = Fingerprints(FileMemo(MEMO), []).distributions
+                stack.enter_context(self.ledger.recording(installed))
+            yield
+        self.require_unchanged()
 
     def require_unchanged(self) -> None:
         """Never store the result of edited code under the digest of the code before the edit."""
         if all(_stamp(Path(file)) == when for file, when in self.stamps.items()):
             return
         now = Fingerprints(FileMemo(MEMO), self.python_path).of(self.modules).versions
-        if changed := [name for name, version in self.versions.items() if now.get(name) != version]:
+        if changed := [name for name, version in now.items() if self.versions.get(name) != version]:
             raise InputError(f"{changed[0]} changed while the study ran. Run the study again.")
 
 
@@ -59,12 +71,31 @@ class Fingerprints:
         self._python_path = python_path
         self._known: dict[str, _Module] = {}
         self._collected: dict[tuple[str, ...], Code] = {}
+        self._ledgers: dict[str, Ledger] = {}
 
     def of(self, modules: list[str]) -> Code:
         """Return the digest or version of these modules, and of all that they import."""
         if (key := tuple(modules)) not in self._collected:
             self._collected[key] = self._collect(modules)
         return self._collected[key]
+
+    def of_job(self, step: str, plugins: Sequence[str]) -> Code:
+        """Return the code of a step and its plug-ins, with a ledger if one of them is a user's."""
+        code = self.of([step, *plugins])
+        for module in plugins:
+            package = module.partition(".")[0]
+            if package != "bagmc" and package not in self.distributions:
+                ledger = self._ledger(module)
+                versions = code.versions | {f"what {module} loads": ledger.folder.name}
+                return replace(code, versions=versions, ledger=ledger)
+        return code
+
+    def _ledger(self, module: str) -> Ledger:
+        if module not in self._ledgers:
+            code = self.of([module])
+            home = Path(next(iter(code.stamps), ".")).absolute().parent
+            self._ledgers[module] = Ledger.current(digest(code.versions), home, self._memo.get)
+        return self._ledgers[module]
 
     def _collect(self, modules: list[str]) -> Code:
         code = Code(modules, self._python_path)
@@ -84,7 +115,7 @@ class Fingerprints:
         return self._find(module.partition(".")[0]) is not None
 
     def libraries(self) -> set[str]:
-        return {name for names in self._distributions.values() for name in names}
+        return {name for names in self.distributions.values() for name in names}
 
     def _find(self, package: str) -> ModuleSpec | None:
         if package == "__main__":
@@ -94,7 +125,7 @@ class Fingerprints:
     def _examine(self, name: str) -> _Module:
         """Look at one imported name. It may be no module at all, such as a function's."""
         package, *parts = name.split(".")
-        is_library = package != "bagmc" and package in self._distributions
+        is_library = package != "bagmc" and package in self.distributions
         if is_library and parts:
             return _Module(imports=[package])
         spec = None if package in sys.stdlib_module_names else self._find(package)
@@ -102,7 +133,7 @@ class Fingerprints:
             return _Module()
         stamps = {str(file): _stamp(file)}
         if is_library:
-            return _Module({d: metadata.version(d) for d in self._distributions[package]}, stamps)
+            return _Module({d: metadata.version(d) for d in self.distributions[package]}, stamps)
         if file.is_dir():
             return _Module()
         if file.suffix != ".py":
@@ -113,9 +144,9 @@ class Fingerprints:
         return _Module({name: syntax}, stamps, [*imported, name.rpartition(".")[0] or name])
 
     @cached_property
-    def _distributions(self) -> dict[str, list[str]]:
+    def distributions(self) -> dict[str, list[str]]:
         """The installed distributions that provide each top-level package."""
-        folders = [Path(entry) for entry in sys.path if Path(entry).name in _INSTALL_FOLDERS]
+        folders = [Path(entry) for entry in sys.path if Path(entry).name in INSTALL_FOLDERS]
         providers: dict[str, list[str]] = {}
         for folder in filter(Path.is_dir, folders):
             providers = self._memo.get(installed_packages, folder) | providers
@@ -145,35 +176,3 @@ def _source_file(spec: ModuleSpec, parts: list[str]) -> Path | None:
             if file.is_file():
                 return file
     return None
-
-
-def read_syntax(file: Path) -> tuple[str, list[str]]:
-    """Return the digest of a module's syntax tree, and all that its imports may name."""
-    try:
-        tree = ast.parse(file.read_bytes())
-    except SyntaxError as error:
-        raise InputError(f"{file}, line {error.lineno}: {error.msg}. Correct it.") from None
-    imports = sorted(set(_strip_and_list_imports(tree)))
-    return digest(ast.dump(tree)), imports
-
-
-def _strip_and_list_imports(node: ast.AST) -> Iterator[str]:
-    """Remove docstrings and blocks for type checkers from the tree, and yield its imports."""
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        module = "." * node.level + (node.module or "")
-        yield module
-        yield from (f"{module}{'.' if node.module else ''}{alias.name}" for alias in node.names)
-    for part in ("body", "orelse", "finalbody", "handlers", "cases"):
-        if isinstance(block := getattr(node, part, None), list):
-            block[:] = [statement for statement in block if not _is_inert(statement)]
-            for statement in block:
-                yield from _strip_and_list_imports(statement)
-
-
-def _is_inert(statement: ast.AST) -> bool:
-    match statement:
-        case ast.Expr(value=ast.Constant()) | ast.If(test=ast.Name(id="TYPE_CHECKING"), orelse=[]):
-            return True
-    return False

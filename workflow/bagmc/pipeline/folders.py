@@ -5,10 +5,15 @@ from pathlib import Path
 
 WORK = Path("data/work")
 MEMO = WORK / "digests.json"
+VERIFIED = WORK / "verified.json"
+LEDGERS = WORK / ".loaded"
+HOME_CACHE = WORK / ".cache"
 REQUESTS = WORK / ".requests"
 STUDIES = Path("data/studies")
 LOGS = Path("data/logs")
 LOCK = Path("data/run.lock")
+LEASE = Path("data/run.lease")
+LOCK_HOLDER = WORK / "holder.json"
 REPORTS = Path("reports")
 
 

@@ -6,7 +6,7 @@ of the job's input. So an output is current exactly when it exists, whatever the
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ from bagmc.pipeline.fingerprints import Code
 RECORD = "job.json"
 LOG = "log.txt"
 USAGE = "usage.json"
+SNAKEMAKE_TIMESTAMP = ".snakemake_timestamp"
 
 # The steps in the order of the workflow, and what each leaves in its folder.
 OUTPUTS = {
@@ -59,7 +60,16 @@ class Usage:
     seconds: float
     cpu_seconds: float
     megabytes: int
-    files: list[str]
+    checksums: dict[str, str] = field(default_factory=dict)
+    """The sha256 of each file, by its path in the job's folder."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self | None:
+        """Return None if the record is missing or damaged."""
+        try:
+            return to_typed(read_json(folder / USAGE), cls)
+        except ValueError:
+            return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +104,7 @@ class Job:
 
     def save(self) -> None:
         record, text = self.folder / RECORD, json.dumps(to_plain(self))
-        if not record.exists() or record.read_text("utf-8") != text:
+        if not record.exists() or record.read_bytes() != text.encode():
             write_text(record, text)
 
     @classmethod
@@ -102,7 +112,7 @@ class Job:
         return to_typed(json.loads((folder / RECORD).read_bytes()), cls)
 
     def usage(self) -> Usage | None:
-        return to_typed(read_json(self.folder / USAGE), Usage | None)
+        return Usage.read(self.folder)
 
     def has_run_since(self, moment: float) -> bool:
         try:

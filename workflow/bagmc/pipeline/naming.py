@@ -44,7 +44,7 @@ class JobNamer:
         `unhashed` are further settings that stay out of the digest, such as where files are.
         `plugins` are the modules that the step loads by name.
         """
-        code = self.fingerprints.of([f"bagmc.pipeline.steps.{step}", *plugins])
+        code = self.fingerprints.of_job(f"bagmc.pipeline.steps.{step}", plugins)
         plain = to_plain(settings)
         digests = {name: digest(value) for name, value in plain.items()}
         folder = inside / folder_name(label, [digests, code.versions])

@@ -1,39 +1,24 @@
-"""Sharing a working folder: one live run at a time, and one study to a report."""
+"""Sharing a working folder: one study to a report, and no file of the user's replaced."""
 
-import fcntl
 import json
-import os
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from bagmc.config.loading import StudyFile, load_study
 from bagmc.errors import InputError
-from bagmc.files import read_json, write_text
+from bagmc.files import read_json, set_aside, write_text
 from bagmc.pipeline.arguments import to_plain, to_typed
-from bagmc.pipeline.folders import LOCK, STUDIES
-from bagmc.pipeline.publishing import ALWAYS_WRITTEN, STUDY_COPY, Manifest, refusal_to_overwrite
+from bagmc.pipeline.folders import REPORTS, REQUESTS, STUDIES
+from bagmc.pipeline.publishing import (
+    ALWAYS_WRITTEN,
+    MANIFEST,
+    STUDY_COPY,
+    Manifest,
+    refusal_to_overwrite,
+)
 from bagmc.pipeline.study_jobs import StudyJobs
-
-_held: dict[Path, int] = {}
-
-
-def lock_folder() -> int:
-    """Take the folder's lock until this process ends, however it ends. Return its descriptor."""
-    path = LOCK.absolute()
-    if path not in _held:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(descriptor)
-            raise InputError(
-                f"{Path.cwd()}: another run is working in this folder. Wait for it to end, or "
-                "choose another folder with -d."
-            ) from None
-        _held[path] = descriptor
-    return _held[path]
 
 
 @dataclass
@@ -79,11 +64,21 @@ def require_free_to_write(jobs: StudyJobs) -> None:
     if last_run := LastRun.read(path):
         _require_no_rival(jobs, last_run)
     elif path.exists():
-        raise refusal_to_overwrite(path)
+        make_way(path, jobs.study.name)
     if not jobs.was_published:
         manifest = Manifest.read(jobs.report_folder)
         names = {*ALWAYS_WRITTEN, *manifest.checksums}
-        manifest.require_ours(sorted(names - {STUDY_COPY} if jobs.keeps_study_copy else names))
+        manifest.require_free(sorted(names - {STUDY_COPY} if jobs.keeps_study_copy else names))
+
+
+def make_way(path: Path, study: str) -> None:
+    """Deal with a file that bagmc does not recognise, where it keeps a record of a study."""
+    if not path.stat().st_size:
+        return
+    traces = [REQUESTS / f"{study}.asked", (REPORTS / study / MANIFEST).parent]
+    if not any(map(Path.exists, traces)):  # The study has never run here, so it is no damage.
+        raise refusal_to_overwrite(path)
+    print(f"notice: {set_aside(path)}", file=sys.stderr)
 
 
 def _require_no_rival(jobs: StudyJobs, last_run: LastRun) -> None:

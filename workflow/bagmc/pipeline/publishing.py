@@ -1,4 +1,4 @@
-"""Bringing a report's folder up to date, without touching a file that bagmc did not write."""
+"""Bringing a report's folder up to date, without losing anything that bagmc did not write."""
 
 import csv
 import io
@@ -12,12 +12,15 @@ from pathlib import Path
 from typing import Self
 
 from bagmc.errors import InputError
-from bagmc.files import atomically, read_json, sha256_of, write_json
+from bagmc.files import atomically, read_json, set_aside, sha256_of, write_json
 from bagmc.phrases import listed
+from bagmc.pipeline.arguments import to_typed
 from bagmc.pipeline.folders import WORK
 from bagmc.pipeline.jobs import Job
 
 MANIFEST = ".published/files.json"
+KEPT = "kept"
+"""Tags the lines of the log that tell of a file set aside."""
 STUDY_COPY = "study.yaml"
 TABLES = ("summary.csv", "curves.csv", "runs.parquet", "datasets.csv", "features.csv", "claims.csv")
 """The tables that every study writes."""
@@ -37,24 +40,30 @@ class Manifest:
     """The sha256 of each file, and then of what it replaced, which a failed run may put back."""
     version: str | None = None
     """Names the results that the folder shows, once all their files are there."""
+    is_lost: bool = False
+    """Whether bagmc has written here, but no longer knows what."""
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        stored = read_json(folder / MANIFEST, {})
-        if isinstance(stored, dict):
-            return cls(folder, **stored)
+        stored, records = read_json(folder / MANIFEST), (folder / MANIFEST).parent
+        try:
+            if not isinstance(stored, list):
+                checksums = to_typed(stored["checksums"], dict[str, list[str]])
+                return cls(folder, checksums, stored["version"])
+            files = {name: folder / name for name in stored if (folder / name).is_file()}
+        except (TypeError, KeyError, ValueError):
+            return cls(folder, is_lost=records.is_dir())
         # Version 0.1 kept the names alone. What has not changed since it finished is ours.
-        finished = max(path.stat().st_mtime for path in (folder / MANIFEST).parent.iterdir())
-        files = {name: folder / name for name in stored if (folder / name).is_file()}
-        unchanged = [name for name in files if files[name].stat().st_mtime < finished + 1]
-        return cls(folder, {name: [sha256_of(files[name])] for name in unchanged})
+        finished = max(path.stat().st_mtime for path in records.iterdir()) + 1
+        unchanged = {name for name, path in files.items() if path.stat().st_mtime < finished}
+        return cls(folder, {n: [sha256_of(files[n])] if n in unchanged else [] for n in files})
 
     def write(self) -> None:
         write_json(self.folder / MANIFEST, {"checksums": self.checksums, "version": self.version})
 
     def is_current(self, version: str, checksum: Callable[[Path], str] = sha256_of) -> bool:
         return self.version == version and all(
-            (self.folder / name).is_file() and checksum(self.folder / name) == known[0]
+            (self.folder / name).is_file() and checksum(self.folder / name) in known[:1]
             for name, known in self.checksums.items()
         )
 
@@ -64,10 +73,15 @@ class Manifest:
             return False
         return path.stat().st_size == 0 or sha256_of(path) in self.checksums[name]
 
-    def require_ours(self, names: Iterable[str]) -> None:
-        """Refuse if writing under these names would replace anything of the user's."""
-        present = [name for name in names if os.path.lexists(self.folder / name)]
-        if theirs := [self.folder / name for name in present if not self.is_ours(name)]:
+    def require_free(self, names: Iterable[str]) -> None:
+        """Refuse if a file that bagmc never wrote has one of these names."""
+        paths = {name: self.folder / name for name in names if os.path.lexists(self.folder / name)}
+        theirs = [
+            path
+            for name, path in paths.items()
+            if path.is_symlink() or path.is_dir() or not (self.is_lost or name in self.checksums)
+        ]
+        if theirs:
             raise refusal_to_overwrite(*theirs)
 
 
@@ -80,13 +94,20 @@ def refusal_to_overwrite(*paths: Path) -> InputError:
 
 
 def publish(contents: dict[str, Path | str], destination: Path, version: str) -> None:
-    """Write files and texts under these names, and remove those of an earlier run."""
+    """Write files and texts under these names, and remove those of an earlier run.
+
+    A file that has changed since it was written may be damaged or edited, so it is set aside.
+    """
     manifest = Manifest.read(destination)
-    manifest.require_ours(contents)
+    manifest.require_free(contents)
     previous = manifest.checksums
     checksums = {
         name: [_checksum(content), *previous.get(name, [])] for name, content in contents.items()
     }
+    for name, known in checksums.items():
+        path = destination / name
+        if path.exists() and path.stat().st_size and sha256_of(path) not in known:
+            print(f"{KEPT}: {set_aside(path)}")
     # Listed before they are written, so that whatever a crash leaves is still known to be ours.
     Manifest(destination, previous | checksums).write()
     for name, content in contents.items():
@@ -113,9 +134,9 @@ def _write(content: Path | str, path: Path) -> None:
 def files_of(job: Job, prefix: str = "") -> dict[str, Path]:
     """Return what a job wrote into its output folder, by the names under which to publish it."""
     usage = job.usage()
-    paths = [job.folder / name for name in usage.files] if usage else []
+    paths = [job.folder / name for name in usage.checksums] if usage else []
     if not paths or not all(path.exists() for path in paths):
-        raise InputError(f"{job.output} has lost files. Delete that folder, and run again.")
+        raise InputError(f"{job.output} has lost files. Run the study again.")
     return {f"{prefix}{path.relative_to(job.output)}": path for path in paths}
 
 

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from bagmc.errors import InputError
-from bagmc.files import atomically, write_json
+from bagmc.files import atomically, sha256_of, write_json
 from bagmc.pipeline.arguments import typed_arguments
+from bagmc.pipeline.folders import VERIFIED
 from bagmc.pipeline.jobs import USAGE, Job, Usage
 
 _THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
@@ -52,10 +53,12 @@ class Command(NamedTuple):
         step = import_module(f"bagmc.pipeline.steps.{job.step}")
         arguments = typed_arguments(step.run, self.arguments)
         with atomically(job.output) as output:
-            step.run(output, self.threads, **arguments)
-            job.code.require_unchanged()
-            files = [str(job.output.name / path) for path in _files_in(output)]
-            usage = _usage(self.threads, time.perf_counter() - started, files)
+            with job.code.watched():
+                step.run(output, self.threads, **arguments)
+            checksums = {
+                str(job.output.name / path): sha256_of(output / path) for path in _files_in(output)
+            }
+            usage = _usage(self.threads, time.perf_counter() - started, checksums)
             write_json(job.folder / USAGE, asdict(usage))
 
 
@@ -74,6 +77,7 @@ def run_command(words: list[str]) -> int:
         print(f"error: {error}")
     except Exception as error:
         traceback.print_exc()
+        VERIFIED.unlink(missing_ok=True)  # In case a disk has spoilt an input unnoticed.
         first_line = str(error).strip().partition("\n")[0]
         print(f"error: {type(error).__name__}: {first_line}")
     else:
@@ -87,9 +91,9 @@ def _files_in(output: Path) -> list[Path]:
     return [path.relative_to(output) for path in paths if path.is_file()]
 
 
-def _usage(threads: int, seconds: float, files: list[str]) -> Usage:
+def _usage(threads: int, seconds: float, checksums: dict[str, str]) -> Usage:
     own, children = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     cpu_seconds = sum(use.ru_utime + use.ru_stime for use in (own, children))
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
     megabytes = (own.ru_maxrss + threads * children.ru_maxrss) * bytes_per_unit / 1e6
-    return Usage(threads, round(seconds, 2), round(cpu_seconds, 2), round(megabytes), files)
+    return Usage(threads, round(seconds, 2), round(cpu_seconds, 2), round(megabytes), checksums)

@@ -6,6 +6,7 @@ the same work in a process of its own.
 
 import gc
 import os
+import signal
 import socket
 import socketserver
 import subprocess
@@ -91,6 +92,8 @@ def _serve(parent: int) -> None:
         while os.getppid() == parent:
             server.handle_request()
             server.collect_children()
+        for job in server.active_children or ():  # Snakemake was killed.
+            os.kill(job, signal.SIGTERM)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ job on a cluster goes by that, so it runs as it was submitted even if the study 
 import json
 import os
 import shutil
-import subprocess
 import sys
 import uuid
 from collections.abc import Iterator
@@ -18,14 +17,18 @@ from typing import Any
 from bagmc.config.loading import StudyFile, find_study, load_study, study_from
 from bagmc.errors import InputError, suggestion
 from bagmc.files import write_text
+from bagmc.pipeline import slurm
 from bagmc.pipeline.arguments import to_typed
+from bagmc.pipeline.damage import discard_damaged
 from bagmc.pipeline.folders import REQUESTS, WORK
 from bagmc.pipeline.jobs import Job
-from bagmc.pipeline.ownership import lock_folder, record_run, require_free_to_write
+from bagmc.pipeline.locking import lock_folder
+from bagmc.pipeline.ownership import record_run, require_free_to_write
 from bagmc.pipeline.prediction_jobs import PredictionJobs, PredictionRequest
 from bagmc.pipeline.preview import cost_lines
 from bagmc.pipeline.run_jobs import RunJobs
 from bagmc.pipeline.server import start_server
+from bagmc.pipeline.stopping import stop_with
 from bagmc.pipeline.study_jobs import StudyJobs
 
 LAUNCH = "BAGMC_LAUNCH"
@@ -33,7 +36,6 @@ LAUNCH = "BAGMC_LAUNCH"
 ONLY = "only"
 """The key of --config that limits the targets to one dataset. It is no part of the study."""
 
-_SLURM_JOB_PREFIX = "bagmc_"
 # What a killed run leaves here would make Snakemake fail at the next forced rerun.
 _BACKUPS = Path(".snakemake/backups", WORK)
 
@@ -47,10 +49,12 @@ def open_study(workflow: Any, config: dict[str, Any]) -> "RecordedStudy":
         return RecordedStudy(launch.get("name") or _name(workflow, settings))
     with _without_traceback():
         if launch:
+            stop_with(launch["launcher"])
             file = load_study(Path(launch["file"]), launch["overrides"])
         else:
             file = _load(workflow, settings)
             lock_folder()
+            discard_damaged()
         if request := to_typed(launch.get("prediction"), PredictionRequest | None):
             return LiveRun(workflow, PredictionJobs(file, request), is_launched=True)
         only = (launch or config).get(ONLY)
@@ -124,12 +128,19 @@ class LiveRun(RecordedStudy):
         if not self._is_launched:
             print(*cost_lines(self.jobs), sep="\n", file=sys.stderr)
         if self._workflow.executor_plugin.name == "slurm":
-            _cancel_surviving_jobs()
+            slurm.cancel_survivors()
+            slurm.adapt(self._workflow)
         elif self._workflow.local_exec:
             start_server()
             _drop_default_rate_limit(self._workflow)
 
+    def end(self) -> None:
+        pass
+
     def _note_start(self) -> None:
+        if self._workflow.executor_plugin.name == "slurm":
+            with _without_traceback():
+                slurm.require_slurm()
         shutil.rmtree(_BACKUPS, ignore_errors=True)
 
     def _known_jobs(self) -> dict[Path, Job]:
@@ -166,6 +177,10 @@ class LiveStudy(LiveRun):
 
     def final_folder(self, step: str) -> Path:
         return next(job.folder for job in self.jobs.all() if job.step == step)
+
+    def end(self) -> None:
+        if self.jobs.is_published() and not self.is_published:
+            sys.stderr.writelines(f"{notice}\n" for notice in self.jobs.kept_notices())
 
     def _request_publication(self) -> None:
         """Make `publish` out of date by Snakemake's lights, whatever the dates of the report."""
@@ -222,16 +237,3 @@ def _drop_default_rate_limit(workflow: Any) -> None:
     limit = workflow.scheduling_settings.max_jobs_per_timespan
     if limit and limit.max_jobs / limit.timespan >= 100:
         workflow.scheduler.job_rate_limiter = None
-
-
-def _cancel_surviving_jobs() -> None:
-    """Cancel this folder's jobs from a run that lost its login: this run will submit them again."""
-    listing = ["squeue", "--me", "--noheader", "--format=%i %j %Z"]
-    lines = subprocess.run(listing, capture_output=True, text=True).stdout.splitlines()
-    jobs = [
-        job
-        for job, _, rest in (line.partition(" ") for line in lines)
-        if rest.startswith(_SLURM_JOB_PREFIX) and rest.partition(" ")[2] == str(Path.cwd())
-    ]
-    if jobs:
-        subprocess.run(["scancel", *jobs])

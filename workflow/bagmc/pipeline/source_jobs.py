@@ -1,6 +1,7 @@
 """The folders and settings of the jobs that download and read one dataset."""
 
 import os
+from contextlib import suppress
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -89,8 +90,9 @@ class SourceJobs:
         """Return the table that other code read from the same files with the same options."""
         tables = self._folder.glob(f"*/{OUTPUTS['read']}")
         for table in sorted(tables, key=os.path.getmtime, reverse=True):
-            if Job.load(table.parent).setting_digests == self.read.setting_digests:
-                return table
+            with suppress(FileNotFoundError, ValueError):  # Its record is lost or damaged.
+                if Job.load(table.parent).setting_digests == self.read.setting_digests:
+                    return table
         return None
 
     def _locate(self, file: DataFile) -> DataFile:

@@ -12,7 +12,7 @@ from bagmc.pipeline.folders import REPORTS, WORK
 from bagmc.pipeline.jobs import Job
 from bagmc.pipeline.naming import JobNamer
 from bagmc.pipeline.provenance import provenance, standalone_text
-from bagmc.pipeline.publishing import STUDY_COPY, Manifest
+from bagmc.pipeline.publishing import KEPT, STUDY_COPY, Manifest
 from bagmc.pipeline.run_jobs import RunJobs
 from bagmc.pipeline.source_jobs import SourceJobs
 
@@ -66,6 +66,10 @@ class StudyJobs(RunJobs):
         if self.is_published():
             return []
         return [job for job in self.all() if not job.done or job is self.publish]
+
+    def kept_notices(self) -> list[str]:
+        """Tell of the files that the last publication set aside."""
+        return [f"notice: {sentence}" for sentence in self.publish.logged(KEPT)]
 
     def _manifest(self) -> Manifest:
         return Manifest.read(self.report_folder)

@@ -1,0 +1,138 @@
+"""What a user's learner really loads, which its source does not always show.
+
+It may import after changing `sys.path`, import by name, or read a file. So its jobs note each file
+that they load, in a *ledger* whose random name is part of their digest. A run keeps to a ledger for
+as long as all its notes hold, and otherwise begins a new one. A lost ledger thus costs work, and
+never leaves a result stale.
+"""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any, Self
+
+from bagmc.errors import InputError
+from bagmc.files import read_json, sha256_of, write_json
+from bagmc.locations import PACKAGE
+from bagmc.pipeline.digests import digest
+from bagmc.pipeline.folders import LEDGERS, WORK
+from bagmc.pipeline.syntax import read_syntax
+
+INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+_SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/share")
+
+Compute = Callable[[Callable[[Path], Any], Path], Any]
+
+
+@dataclass(frozen=True)
+class Ledger:
+    folder: Path
+    """Holds one small file for each note, so that jobs on many machines can add to it."""
+    home: Path
+    """The learner's folder. Notes are relative to it, so that they hold for a copy of a project."""
+
+    @classmethod
+    def current(cls, code: str, home: Path, compute: Compute) -> Self:
+        """Return the ledger that holds for the learner whose visible code has this digest."""
+        ledgers = [cls(folder, home) for folder in sorted((LEDGERS / code).glob("*/"))]
+        if holding := [ledger for ledger in ledgers if not ledger.changed(compute)]:
+            return max(holding, key=lambda ledger: len(ledger._notes()))
+        folder = LEDGERS / code / os.urandom(6).hex()
+        folder.mkdir(parents=True)
+        return cls(folder, home)
+
+    def changed(self, compute: Compute = lambda function, path: function(path)) -> str | None:
+        """Name a file or library that is no longer as it was loaded."""
+        for file in self._notes():
+            match read_json(file):
+                case [str(kind), str(name), str(state)]:
+                    if self._state(kind, name, compute) != state:
+                        return name
+                case _:
+                    return str(file)
+        return None
+
+    @contextmanager
+    def recording(self, installed: dict[str, list[str]]) -> Iterator[None]:
+        """Note what this process and its forks load. `installed` gives packages' distributions."""
+        recorder = _Recorder(self, installed)
+        sys.addaudithook(recorder.hear)
+        try:
+            yield
+        finally:
+            recorder.is_listening = False
+        if name := self.changed():
+            raise InputError(f"{name} changed while the study ran. Run the study again.")
+
+    def note(self, kind: str, name: str) -> None:
+        if state := self._state(kind, name, lambda function, path: function(path)):
+            note = [kind, name, state]
+            if not (file := self.folder / f"{digest(note)}.json").exists():
+                write_json(file, note)
+
+    def _notes(self) -> list[Path]:
+        return sorted(self.folder.glob("*.json"))
+
+    def _state(self, kind: str, name: str, compute: Compute) -> str | None:
+        path = Path(os.path.normpath(self.home / name))
+        try:
+            if kind == "library":
+                return metadata.version(name)
+            return compute(read_syntax, path)[0] if kind == "module" else compute(sha256_of, path)
+        except (OSError, InputError, metadata.PackageNotFoundError):
+            return None
+
+
+class _Recorder:
+    def __init__(self, ledger: Ledger, installed: dict[str, list[str]]) -> None:
+        self.is_listening = True
+        self._ledger, self._installed, self._started = ledger, installed, time.time_ns()
+        self._seen: set[Path | str] = set()
+        self._noting = threading.local()
+        standard_library = Path(os.__file__).parent
+        self._unwatched = [standard_library, PACKAGE, WORK.absolute(), *_SYSTEM_FOLDERS]
+
+    def hear(self, event: str, details: tuple) -> None:
+        if event not in ("open", "exec", "import", "ctypes.dlopen") or not self.is_listening:
+            return
+        if event == "exec":  # A module is run even if only its bytecode is opened.
+            file = getattr(details[0], "co_filename", None)
+        else:
+            file = details[1] if event == "import" else details[0]
+        if isinstance(file, str | bytes | os.PathLike) and not vars(self._noting):
+            self._noting.now = True
+            try:
+                is_written = event == "open" and details[2] & os.O_ACCMODE != os.O_RDONLY
+                self._consider(Path(os.fsdecode(file)).absolute(), event, is_written)
+            finally:
+                del self._noting.now
+
+    def _consider(self, path: Path, event: str, is_written: bool) -> None:
+        is_source = path.suffix == ".py"
+        if path in self._seen or path.suffix == ".pyc":
+            return
+        self._seen.add(path)
+        if install := INSTALL_FOLDERS.intersection(path.parts[:-1]):
+            package = path.parts[path.parts.index(install.pop()) + 1].partition(".")[0]
+            if package in self._installed:
+                if package not in self._seen and package != "bagmc":
+                    self._seen.add(package)
+                    for library in self._installed[package]:
+                        self._ledger.note("library", library)
+                return
+            if event == "open" and not is_source:  # Libraries read each other's metadata.
+                return
+        elif any(map(path.is_relative_to, self._unwatched)):
+            return
+        # What the learner writes, or has a program write, is a product of the job and no input.
+        if is_written or not os.access(path, os.R_OK) or not path.is_file():
+            return
+        if is_source or path.stat().st_ctime_ns < self._started:
+            name = os.path.relpath(path, self._ledger.home)
+            self._ledger.note("module" if is_source else "file", name)

@@ -1,0 +1,118 @@
+"""What Snakemake's Slurm plugin leaves undone, and has no setting for."""
+
+import asyncio
+import re
+import shutil
+import subprocess
+import time
+from functools import partial
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+from bagmc.errors import InputError
+from bagmc.pipeline.folders import WORK
+from bagmc.pipeline.jobs import LOG
+
+# The plugin adds a UUID to our profile's prefix. Slurm names a user's own job after its script.
+_OUR_JOB = re.compile(r"(\S+) bagmc_[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12} (.*)")
+_SBATCH_MESSAGE = re.compile(r"The error message was '(.*?)'\.\n +sbatch call", re.DOTALL)
+_STATE = re.compile(r"SLURM status is: '(\w+)")
+_CAUSES = {
+    "OUT_OF_MEMORY": "it ran out of memory. Give it more, with --set-resources {rule}:mem_mb=N",
+    "TIMEOUT": "it ran out of time. Give it more, with --set-resources {rule}:runtime=MINUTES",
+}
+_SECONDS_IF_ALL_ARE_DONE = 2
+_SECONDS_IF_SOME_ARE_DONE = 10
+
+
+def require_slurm() -> None:
+    if missing := [command for command in ("sbatch", "squeue") if not shutil.which(command)]:
+        raise InputError(
+            f"Slurm is not installed here: there is no {missing[0]} on the PATH. Run this on a "
+            "cluster's login node, or leave out the Slurm profile."
+        )
+
+
+def cancel_survivors() -> None:
+    """Cancel this folder's jobs from a run that lost its login: this run will submit them again."""
+    listing = ["squeue", "--me", "--noheader", "--format=%i %j %Z"]
+    lines = subprocess.run(listing, capture_output=True, text=True).stdout.splitlines()
+    ours = filter(None, map(_OUR_JOB.fullmatch, lines))
+    if jobs := [job[1] for job in ours if job[2] == str(Path.cwd())]:
+        subprocess.run(["scancel", *jobs])
+
+
+def adapt(workflow: Any) -> None:
+    executor = workflow.scheduler._executor
+    submit, report = executor.run_jobs, executor.report_job_error
+
+    def run_jobs(jobs: list) -> None:
+        for job in jobs:
+            _share_memory_among_cpus(job, workflow.resource_settings.overwrite_resources)
+        submit(jobs)
+
+    def report_job_error(submitted: Any, msg: str | None = None, **details: Any) -> None:
+        _log_cause(submitted, msg or "")
+        report(submitted, msg, **details)
+
+    executor.run_jobs, executor.report_job_error = run_jobs, report_job_error
+    executor.sleep = partial(_sleep_until_outputs_appear, executor)
+
+
+def _members(job: Any) -> list:
+    """Return the jobs of one submission, in the order in which they run."""
+    return [member for layer in job.toposorted for member in layer] if job.is_group() else [job]
+
+
+def _share_memory_among_cpus(job: Any, set_by_user: Any) -> None:
+    """A site's default `mem_mb_per_cpu` would win over our estimate. Some sites allow no other."""
+    if any("mem_mb_per_cpu" in set_by_user.get(each.rule.name, ()) for each in _members(job)):
+        return
+    if job.resources.get("mem_mb_per_cpu") and (megabytes := job.resources.get("mem_mb")):
+        share = ceil(megabytes / max(1, job.resources.get("cpus_per_task") or job.threads))
+        if job.is_group():
+            job._resources["mem_mb_per_cpu"] = share
+        else:
+            job.resources.mem_mb_per_cpu = share
+
+
+def _log_cause(submitted: Any, message: str) -> None:
+    """End the log of a job that could not say why it failed, as a job ends its own."""
+    for job in _members(submitted.job):
+        logs = [log for log in map(Path, job.log) if log.is_relative_to(WORK) and log.name == LOG]
+        if not logs or (submitted.external_jobid and not _has_no_output(job)):
+            continue
+        text = logs[0].read_text("utf-8", errors="replace") if logs[0].exists() else ""
+        if "\nerror: " not in f"\n{text}":
+            with logs[0].open("a", encoding="utf-8") as log:
+                log.write(f"\nerror: {_cause(submitted, message, job.rule.name)}\n")
+        return  # The later jobs of a group did not get their turn.
+
+
+def _has_no_output(job: Any) -> bool:
+    return not all(Path(file).exists() for file in job.output)
+
+
+def _cause(submitted: Any, message: str, rule: str) -> str:
+    if submitted.external_jobid is None:
+        quoted = _SBATCH_MESSAGE.search(message)
+        answer = " ".join((quoted[1] if quoted else message).split())
+        return f'The job never started, since Slurm refused it: "{answer}"'
+    state = found[1] if (found := _STATE.search(message)) else "FAILED"
+    own_log = (submitted.aux or {}).get("slurm_logfile")
+    cause = _CAUSES.get(state, "see {log}").format(rule=rule, log=own_log)
+    return f"Slurm's job {submitted.external_jobid} ended as {state}: {cause}."
+
+
+async def _sleep_until_outputs_appear(executor: Any) -> None:
+    """Wait between polls as the plugin would, but not for long once there is news to be had."""
+    started = time.monotonic()
+    while (
+        executor.wait and time.monotonic() - started < executor.next_seconds_between_status_checks
+    ):
+        await asyncio.sleep(1)
+        done = [not _has_no_output(_members(each.job)[-1]) for each in list(executor.active_jobs)]
+        enough = _SECONDS_IF_ALL_ARE_DONE if all(done) else _SECONDS_IF_SOME_ARE_DONE
+        if any(done) and time.monotonic() - started >= enough:
+            return
