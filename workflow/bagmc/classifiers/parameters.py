@@ -13,12 +13,16 @@ Requirement = tuple[str, Callable[[Any], bool]]
 """What to give, in words, and the test of a value."""
 
 
-def _is_count(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
+def _is_count(value: Any, least: int = 1) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
 
 
 def _is_between(value: Any, low: float, high: float) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool) and low < float(value) < high
+
+
+def _is_within(value: Any, most: float) -> bool:
+    return _is_between(value, -1, math.inf) and 0 <= value <= most
 
 
 def _is_truth(value: Any) -> bool:
@@ -29,7 +33,7 @@ def _is_one_of(value: Any, *words: str) -> bool:
     return isinstance(value, str) and value in words
 
 
-def only(default: Any) -> Requirement:
+def _only(default: Any) -> Requirement:
     """Require the default, of a parameter of scikit-learn's that the builder does not have."""
     return (
         f"{default!r}, as bagmc supports no other value, or use scikit-learn's forest",
@@ -78,6 +82,17 @@ OF_BAGGED_LEARNERS: dict[str, Requirement] = {
     "balanced": ("True or False", _is_truth),
     "voting": ("'hard' or 'soft'", lambda value: _is_one_of(value, "hard", "soft")),
     "n_jobs": OF_TREE_ENSEMBLES["n_jobs"],
+}
+
+
+OF_FORESTS: dict[str, Requirement] = {
+    "min_weight_fraction_leaf": ("a share from 0 to 0.5", lambda value: _is_within(value, 0.5)),
+    "min_impurity_decrease": ("a number from 0", lambda value: _is_within(value, math.inf)),
+    "verbose": ("a whole number from 0", lambda value: _is_truth(value) or _is_count(value, 0)),
+    "criterion": _only("gini"),
+    "max_leaf_nodes": _only(None),
+    "ccp_alpha": _only(0.0),
+    "monotonic_cst": _only(None),
 }
 
 

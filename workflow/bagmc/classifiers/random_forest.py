@@ -8,19 +8,13 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from bagmc.classifiers.export import to_sklearn_forest
-from bagmc.classifiers.parameters import check_parameters, only
+from bagmc.classifiers.parameters import OF_FORESTS, check_parameters
 from bagmc.classifiers.tree_ensemble import TreeEnsemble
 
 _TREE_SETTINGS = (
     *("max_depth", "min_samples_split", "min_samples_leaf", "max_features"),
     *("min_weight_fraction_leaf", "min_impurity_decrease"),
 )
-_UNSUPPORTED = {
-    "criterion": only("gini"),
-    "max_leaf_nodes": only(None),
-    "ccp_alpha": only(0.0),
-    "monotonic_cst": only(None),
-}
 _CONVERTED: WeakKeyDictionary = WeakKeyDictionary()
 """scikit-learn's forest for each predictor. Kept here, it is neither pickled nor left stale."""
 
@@ -70,7 +64,7 @@ class RandomForestClassifier(TreeEnsemble):
     n_estimators_ : int
         The number of trees that were grown.
     estimators_ : list of DecisionTreeClassifier
-        Copies of the trees, made when they are first asked for.
+        Copies of the trees, made when they are first asked for. Indexing the forest gives them.
     estimators_samples_ : list of ndarray
         The rows that each tree drew.
     feature_importances_, member_importances_ : ndarray [column], [tree, column]
@@ -153,6 +147,20 @@ class RandomForestClassifier(TreeEnsemble):
         return [*self._converted().estimators_]
 
     @property
+    def estimator_(self) -> Any:
+        return self._converted().estimator_
+
+    def __len__(self) -> int:
+        check_is_fitted(self)
+        return self.n_estimators_
+
+    def __bool__(self) -> bool:
+        return True  # Else `model or default` would ask an unfitted forest for its length.
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._converted().estimators_[index]
+
+    @property
     def n_classes_(self) -> int:
         return len(self.classes_)
 
@@ -168,7 +176,7 @@ class RandomForestClassifier(TreeEnsemble):
         return _CONVERTED[self._predictor]
 
     def _check_parameters(self) -> None:
-        check_parameters(self, _UNSUPPORTED)
+        check_parameters(self, OF_FORESTS)
         super()._check_parameters()
 
     def _tree_settings(self) -> dict[str, Any]:

@@ -50,7 +50,9 @@ def plan_samples(
             weights = _balanced(weights, labels)
     total = len(y) if weights is None else float(weights.sum())
     if weights is not None and not (0 < total < np.inf and weights.min() >= 0):
-        raise InputError("Weights must be finite, none negative, and not all zero.")
+        raise InputError(
+            "sample_weight and class_weight must be finite, from 0 up, and not all zero."
+        )
     if not model.bootstrap:
         whole = None if weights is None else _whole(weights)
         weigh = None if whole is None else lambda seed: whole

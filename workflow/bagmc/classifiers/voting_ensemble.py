@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 
+from bagmc.errors import InputError
 from bagmc.learners.bootstrap import member_seeds, random_bits
 from bagmc.seeds import derive_seed
 
@@ -36,6 +37,10 @@ class VotingEnsemble(ClassifierMixin, BaseEstimator):
         self.classes_, first_rows, places = np.unique(y, return_index=True, return_inverse=True)
         self._by_appearance = first_rows.argsort()
         state = self.random_state
+        if not isinstance(state, Integral | np.random.RandomState | None):
+            raise InputError(
+                f"random_state is {state!r}: give a whole number, RandomState or None."
+            )
         self._seed = int(
             state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
         )
@@ -48,9 +53,10 @@ class VotingEnsemble(ClassifierMixin, BaseEstimator):
         self, shares: np.ndarray, digests_of: Callable[[np.ndarray], np.ndarray]
     ) -> np.ndarray:
         """Draw the winner of each tied row by its digest, and raise its share by the least step."""
-        leading = shares == np.maximum.reduce(shares, axis=1, keepdims=True)
-        if np.count_nonzero(leading) > len(shares):
-            tied = np.flatnonzero(leading.sum(axis=1) > 1)
+        if len(shares) == 1 and (row := shares[0].tolist()).count(max(row)) == 1:
+            return shares  # NumPy's calls would take longer than predicting the row did.
+        leading = shares == shares.max(axis=1, keepdims=True)
+        if len(tied := np.flatnonzero(leading.sum(axis=1) > 1)):
             seeds = random_bits(np.uint64(derive_seed(self._seed, "ties")), digests_of(tied))
             draws = random_bits(seeds[:, None], self._by_appearance.argsort().astype(np.uint64))
             winners = np.where(leading[tied], draws, 0).argmax(axis=1)

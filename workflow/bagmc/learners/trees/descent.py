@@ -4,18 +4,22 @@ The CPU cannot predict which way a row goes, so no step branches. A *walker* is 
 tree. Many walkers take a few steps in turn, which lets the CPU overlap their waits for memory, and
 those that have reached a leaf drop out. That serves one row in many trees as well as a batch.
 
-Values and thresholds are compared as *keys*: integers of the floats' size and in the floats' order.
-Nodes are packed into an array of such integers, two siblings to a group of eight:
+Nodes are packed into one array, which is read both as floats and as integers of the same size. Two
+siblings share a group of eight, with the low child's fields at even places:
 
-    low key, high key, low column, high column, low child, high child, low outcome, high outcome
+    threshold, threshold, column, column, low child, low child, outcome, outcome
 
-A node is known by the place of its key. A leaf is its own child, and has a key that none exceeds.
+A node is known by the place of its threshold. A leaf is its own child, and its threshold infinite.
+A split has no outcome. In that field it keeps the infinity that stands in for a missing value.
 """
 
 from typing import Any
 
 import numpy as np
-from numba.extending import register_jitable
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
 
 from bagmc.compiled import compiled, inlined
 from bagmc.learners.bootstrap import Sampling, drawn_row, random_bits
@@ -23,12 +27,15 @@ from bagmc.learners.trees.layout import LEAF
 from bagmc.learners.trees.simd import load, pointer, store
 
 COLUMN, CHILD, OUTCOME = 2, 4, 6
-"""A node's fields, by their distance from its key."""
+"""A node's fields, by their distance from its threshold."""
 NOWHERE = 0
 """A leaf of no tree, at which the walkers that are not wanted stay."""
 CLASSES_AT_ONCE = 4
-WALKERS_AT_ONCE = 4
+_WALKERS_AT_ONCE = 12
 _STEPS_AT_ONCE = 4
+_LEAST_WALKERS = 1024
+_LINE = 16
+"""A cache line holds at most this many fields."""
 
 register_jitable(forceinline=True)(random_bits)
 register_jitable(forceinline=True)(drawn_row)
@@ -40,99 +47,90 @@ def pack(
 ) -> None:
     """Pack the nodes, with votes as outcomes. `floats` is a view of `packed`.
 
-    Each root has an unused sibling before it, of which the first is NOWHERE. A column is stored
-    doubled, plus one if missing values go to the high child.
+    Each root has an unused sibling before it, of which the first is NOWHERE. Thresholds are rounded
+    down to a finite float, so that every finite value of that type still goes the same way.
     """
-    highest = np.iinfo(packed.dtype).max
-    packed[NOWHERE], packed[NOWHERE + COLUMN] = highest, 0
+    floats[NOWHERE], packed[NOWHERE + COLUMN] = np.inf, 0
     packed[NOWHERE + CHILD], packed[NOWHERE + OUTCOME] = NOWHERE, no_vote
-    tree = 0
+    tree, largest = 0, np.finfo(floats.dtype).max
     for index in range(len(nodes)):
         tree += tree < len(roots) and roots[tree] == index
-        node, place = nodes[index], _place(index + tree)
-        floats[place] = node.threshold
-        key = _key(packed[place], highest) - (floats[place] > node.threshold)
-        splits = np.int64(node.column != LEAF)
-        packed[place] = key if splits else highest
-        packed[place + COLUMN] = (2 * node.column + (not node.missing_low)) * splits
-        packed[place + CHILD] = _place(roots[tree - 1] + node.child + tree) if splits else place
-        packed[place + OUTCOME] = node.child
-
-
-@compiled
-def encode(bits: np.ndarray, keys: np.ndarray, infinity: int) -> tuple[bool, bool]:
-    """Turn floats, viewed as integers, into keys. Return whether any is missing, or infinite.
-
-    If any is missing, each value gets two keys: a missing one the lowest and then the highest.
-    """
-    highest, source, target = np.iinfo(keys.dtype).max, pointer(bits), pointer(keys)
-    largest = np.int32(0)
-    for index in range(bits.size):
-        target[index] = _key(source[index], highest)
-        largest = max(largest, keys.dtype.type(source[index] & highest))
-    gaps = infinite = 0
-    for index in range(bits.size * (largest >= infinity)):
-        gaps |= source[index] & highest > infinity
-        infinite |= source[index] & highest == infinity
-    for index in range(bits.size * gaps):
-        key, missing = _key(source[index], highest), source[index] & highest > infinity
-        target[2 * index] = -highest if missing else key
-        target[2 * index + 1] = highest if missing else key
-    return gaps > 0, infinite > 0
+        node, place = nodes[index], place_of(index + tree)
+        splits = node.column != LEAF
+        threshold = min(node.threshold, largest) if splits else np.inf
+        floats[place] = threshold
+        # A float's neighbour has the next integer, and below zero the order is reversed.
+        packed[place] -= (floats[place] > threshold) * (1 - 2 * (packed[place] < 0))
+        packed[place + COLUMN] = node.column * splits
+        packed[place + CHILD] = place_of(roots[tree - 1] + node.child + tree) if splits else place
+        floats[place + OUTCOME] = -np.inf if node.missing_low else np.inf
+        packed[place + OUTCOME] = packed[place + OUTCOME] if splits else node.child
 
 
 @compiled
 def descend(
     packed: np.ndarray,
+    floats: np.ndarray,
     roots: np.ndarray,
-    keys: np.ndarray,
-    rows: int,
-    width: int,
-    gaps: bool,
+    x: np.ndarray,
+    stored: np.ndarray,
+    height: int,
     wanted: np.ndarray,
-    work: np.ndarray,
     field: int,
     found: np.ndarray,
     shares: np.ndarray,
     pure: int,
     sums: np.ndarray,
-) -> None:
-    """Send a block of rows down all trees, or where `wanted[tree, row]` is true if it is not empty.
+) -> bool:
+    """Send rows down all trees, or where `wanted[tree, row]` is true if that is not empty.
 
     Either write a `field` of each leaf to `found[tree, row]`, or add its outcome to `sums[row]`:
     one under `pure` is a vote, and the others number the lines of `shares`.
+
+    A block of `height` rows visits all trees before the next. The same lines of `stored` hold its
+    values, with or without the zeros. At an infinite one, stop and return False.
     """
-    nodes, values, totals, table = pointer(packed), pointer(keys), pointer(sums), pointer(shares)
+    (all_rows, width), classes = x.shape, sums.shape[1]
+    spare = max(height, _LEAST_WALKERS)
+    work = np.empty((3, spare + _WALKERS_AT_ONCE), np.uint32)
     places, origins, active = pointer(work[0]), pointer(work[1]), pointer(work[2])
-    spare = work.shape[1] - WALKERS_AT_ONCE
-    places[spare] = origins[spare] = NOWHERE
-    trees_at_once, classes = min(len(roots), spare // rows), sums.shape[1]
-    for tree in range(trees_at_once):
-        for row in range(rows):
-            origins[tree * rows + row] = row * width << gaps
-    for first in range(0, len(roots), trees_at_once):
-        trees, count = min(trees_at_once, len(roots) - first), 0
-        for tree in range(trees):
-            root, chosen = roots[first + tree], pointer(wanted)
+    nodes, table, chosen = pointer(packed), pointer(shares), pointer(wanted)
+    for top in range(0, all_rows, height):
+        gaps, infinite = _scan(stored[top : top + height])
+        if infinite:
+            return False
+        rows, totals = min(height, all_rows - top), pointer(sums[top:])
+        walk = nodes, pointer(floats), pointer(x[top:]), places, origins, active
+        trees_at_once = min(len(roots), spare // rows)
+        work[0, spare], work[1, spare] = NOWHERE, 0
+        for tree in range(trees_at_once):
             for row in range(rows):
-                walks = chosen[(first + tree) * rows + row] if len(wanted) else 1
-                places[tree * rows + row], active[count] = root * walks, tree * rows + row
-                count += walks
-        while count:
-            for extra in range(WALKERS_AT_ONCE):
-                active[count + extra] = spare
-            count = _advance(nodes, values, not gaps, places, origins, active, count)
-        for walker in range(trees * rows if len(found) else 0):
-            pointer(found)[first * rows + walker] = nodes[places[walker] + field]
-        for tree in range(trees if len(sums) else 0):
-            for row in range(rows):
-                outcome, total = nodes[places[tree * rows + row] + OUTCOME], row * classes
-                if outcome < pure:
-                    totals[total + outcome] += 1
-                    continue
-                for part in range(0, classes, CLASSES_AT_ONCE):
-                    share = load(table, (outcome - pure) * classes + part, CLASSES_AT_ONCE)
-                    store(totals, total + part, load(totals, total + part, CLASSES_AT_ONCE) + share)
+                origins[tree * rows + row] = row * width
+        for first in range(0, len(roots), trees_at_once):
+            trees, count = min(trees_at_once, len(roots) - first), 0
+            for tree in range(trees):
+                root, marks = roots[first + tree], (first + tree) * all_rows + top
+                for row in range(rows):
+                    walks = chosen[marks + row] if len(wanted) else 1
+                    places[tree * rows + row], active[count] = root * walks, tree * rows + row
+                    count += walks
+            # Trees that many walkers will cross reach the cache sooner if they are read in order.
+            begin, end = roots[first], roots[min(first + trees, len(roots) - 1)]
+            for place in range(begin, end if end - begin < 4 * _LINE * count else begin, _LINE):
+                work[2, spare] |= nodes[place]
+            while count:
+                for extra in range(_WALKERS_AT_ONCE):
+                    active[count + extra] = spare
+                # Two calls, so that the one without gaps is compiled without their test.
+                count = _advance(walk, count, True) if gaps else _advance(walk, count, False)
+            for tree in range(trees):
+                ends, line = tree * rows, (first + tree) * all_rows + top
+                for row in range(rows if len(found) else 0):
+                    pointer(found)[line + row] = nodes[places[ends + row] + field]
+                for row in range(rows if len(sums) else 0):
+                    outcome = nodes[places[ends + row] + OUTCOME]
+                    _add_outcome(totals, row * classes, outcome, table, pure, classes)
+    return True
 
 
 @compiled
@@ -143,49 +141,65 @@ def strike_drawn(sampling: Sampling, seeds: np.ndarray, marks: np.ndarray) -> No
             marks[tree, drawn_row(sampling, seeds[tree], np.uint64(draw))] = False
 
 
-@inlined
-def _advance(
-    nodes: Any, keys: Any, shift: int, places: Any, origins: Any, active: Any, count: int
-) -> int:
-    """Move the `count` active walkers a few steps down, and return how many are still active."""
-    kept = 0
-    for first in range(0, count, WALKERS_AT_ONCE):
-        a, at_a = _start(places, origins, active[first])
-        b, at_b = _start(places, origins, active[first + 1])
-        c, at_c = _start(places, origins, active[first + 2])
-        d, at_d = _start(places, origins, active[first + 3])
-        for _ in range(_STEPS_AT_ONCE):
-            a, b = _step(nodes, keys, shift, a, at_a), _step(nodes, keys, shift, b, at_b)
-            c, d = _step(nodes, keys, shift, c, at_c), _step(nodes, keys, shift, d, at_d)
-        kept += _stop(nodes, places, active, active[first], a, kept)
-        kept += _stop(nodes, places, active, active[first + 1], b, kept)
-        kept += _stop(nodes, places, active, active[first + 2], c, kept)
-        kept += _stop(nodes, places, active, active[first + 3], d, kept)
-    return kept
-
-
-@inlined
-def _start(places: Any, origins: Any, walker: int) -> tuple[int, int]:
-    return np.int64(places[walker]), np.int64(origins[walker])
-
-
-@inlined
-def _step(nodes: Any, keys: Any, shift: int, place: int, origin: int) -> int:
-    value = keys[origin + (nodes[place + COLUMN] >> shift)]
-    return np.int64(np.uint32(nodes[place + CHILD] + (value > nodes[place])))
-
-
-@inlined
-def _stop(nodes: Any, places: Any, active: Any, walker: int, place: int, kept: int) -> bool:
-    places[walker], active[kept] = place, walker
-    return nodes[place + CHILD] != place
-
-
-@inlined
-def _place(position: int) -> int:
+@register_jitable(forceinline=True)
+def place_of(position: Any) -> Any:
+    """Return where a node is packed, given its position among all nodes, unused ones included."""
     return 4 * position - 3 * (position & 1)
 
 
 @inlined
-def _key(bits: int, highest: int) -> int:
-    return -(bits & highest) if bits < 0 else bits
+def _scan(block: np.ndarray) -> tuple[bool, bool]:
+    """Return whether any value is missing, and whether any is infinite."""
+    values, gaps, infinite = pointer(block), False, False
+    for index in range(block.size):
+        gaps |= values[index] != values[index]
+        infinite |= abs(values[index]) == np.float32(np.inf)
+    return gaps, infinite
+
+
+@inlined
+def _advance(walk: Any, count: int, gaps: bool) -> int:
+    """Move the `count` active walkers a few steps down, and return how many are still active."""
+    nodes, _, _, places, origins, active = walk
+    at, origin, kept = _registers(), _registers(), 0
+    for first in range(0, count, _WALKERS_AT_ONCE):
+        for one in range(_WALKERS_AT_ONCE):
+            at[one], origin[one] = places[active[first + one]], origins[active[first + one]]
+        for _ in range(_STEPS_AT_ONCE):
+            for one in range(_WALKERS_AT_ONCE):
+                at[one] = _step(walk, gaps, at[one], origin[one])
+        for one in range(_WALKERS_AT_ONCE):
+            walker = active[first + one]
+            places[walker], active[kept] = at[one], walker
+            kept += nodes[at[one] + CHILD] != at[one]
+    return kept
+
+
+@inlined
+def _step(walk: Any, gaps: bool, place: int, origin: int) -> int:
+    nodes, floats, values = walk[:3]
+    value, stand_in = values[origin + nodes[place + COLUMN]], floats[place + OUTCOME]
+    is_high = (value > floats[place]) | (gaps & (value != value) & (stand_in > floats[place]))
+    return np.int64(np.uint32(nodes[place + CHILD] + is_high))
+
+
+@inlined
+def _add_outcome(
+    totals: Any, total: int, outcome: int, shares: Any, pure: int, classes: int
+) -> None:
+    if outcome < pure:
+        totals[total + outcome] += 1
+        return
+    for part in range(0, classes, CLASSES_AT_ONCE):
+        share = load(shares, (outcome - pure) * classes + part, CLASSES_AT_ONCE)
+        store(totals, total + part, load(totals, total + part, CLASSES_AT_ONCE) + share)
+
+
+@intrinsic
+def _registers(typing: Any) -> Any:
+    """Return an integer for each of the walkers at once. LLVM keeps them in registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return cgutils.alloca_once(builder, ir.IntType(64), _WALKERS_AT_ONCE)
+
+    return types.CPointer(types.int64)(), generate

@@ -1,6 +1,7 @@
 """What grown trees say of new rows. A table is read in blocks, and never copied whole."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,24 +12,29 @@ from bagmc.learners.trees.descent import (
     CHILD,
     CLASSES_AT_ONCE,
     OUTCOME,
-    WALKERS_AT_ONCE,
     descend,
-    encode,
     pack,
+    place_of,
     strike_drawn,
 )
 from bagmc.learners.trees.forest import Forest, leaf_weights
 from bagmc.learners.trees.layout import LEAF
-from bagmc.threads import in_pieces
+from bagmc.learners.trees.values import read_only
+from bagmc.threads import in_pieces, spans
 
-_BLOCK_BYTES = 1 << 18
-"""A block's keys stay in the CPU's second cache."""
+_BLOCK_BYTES = 1 << 19
+"""A block of dense rows stays in the CPU's second cache."""
+_COPIED_BYTES = 1 << 20
+_SHARED_BYTES = 1 << 24
+"""How much of a table one call of the kernel takes, if that has to be converted and if not."""
 _MOST_ROWS = 2048
-_LEAST_WALKERS = 1024
 _CACHE_LINE = 64
 _ALL = np.empty((0, 0), np.uint8)
 _NO_LEAVES = np.empty((0, 0), np.int32)
 _NO_SUMS = np.empty((0, 0))
+
+_Block = tuple[slice, np.ndarray, np.ndarray, int]
+"""Some rows of a table, and the kernel's `x`, `stored` and `height` for them."""
 
 
 class Predictor:
@@ -41,15 +47,14 @@ class Predictor:
 
     def __init__(self, forest: Forest, classes: int, float_type: type, soft: bool = False) -> None:
         self.forest, self.classes, self.float_type, self.soft = forest, classes, float_type, soft
-        self._key_type = np.dtype(np.int32 if float_type == np.float32 else np.int64)
-        self._infinity = int(float_type(np.inf).view(self._key_type))
         size = 4 * (len(forest.nodes) + len(forest.roots))
         if size >= 2**31:
             raise InputError("The trees have over 500 million nodes: use fewer, or smaller ones.")
-        memory = np.empty(size + _CACHE_LINE, self._key_type)
-        self._packed = memory[-memory.ctypes.data % _CACHE_LINE // memory.itemsize :][:size]
+        memory = np.empty(size + _CACHE_LINE, float_type)
+        self._floats = memory[-memory.ctypes.data % _CACHE_LINE // memory.itemsize :][:size]
+        self._packed = self._floats.view(f"i{memory.itemsize}")
         nodes, roots = (np.require(part, requirements="CW") for part in forest[:2])
-        pack(nodes, roots, self._packed, self._packed.view(float_type), classes)
+        pack(nodes, roots, self._packed, self._floats, classes)
         self._roots = 4 * (roots + np.arange(len(roots))) + 1
         # A skipped pair votes for one more class.
         self._pure = classes + 1
@@ -74,16 +79,17 @@ class Predictor:
         self, x: Any, threads: int = 1, wanted: np.ndarray | None = None, first: int = 0
     ) -> np.ndarray:
         """Return the trees' total [row, class]."""
-        sums = np.zeros((x.shape[0], self._shares.shape[1]))
-        if len(sums) == 1 and wanted is None:
-            self._descend(x, self._roots, _ALL, 0, _NO_LEAVES, sums)
+        sums, trees = np.zeros((x.shape[0], self._shares.shape[1])), self._suited(x)
+        if len(sums) == 1 and wanted is None and type(x) is np.ndarray:
+            block = read_only(x, trees.float_type)
+            trees._descend(trees._roots, block, block, 1, _ALL, 0, _NO_LEAVES, sums)
         else:
             roots = self._roots if wanted is None else self._roots[first : first + len(wanted)]
 
-            def add(rows: slice, block: Any, chosen: np.ndarray) -> None:
-                self._descend(block, roots, chosen, 0, _NO_LEAVES, sums[rows])
+            def add(rows: slice, *block: Any) -> None:
+                trees._descend(roots, *block, 0, _NO_LEAVES, sums[rows])
 
-            self._by_block(add, x, len(roots), threads, wanted)
+            trees._by_block(add, x, len(roots), threads, wanted)
         return sums[:, : self.classes]
 
     def outcomes(
@@ -108,70 +114,83 @@ class Predictor:
         self, x: Any, field: int, dtype: Any, threads: int, wanted: np.ndarray | None
     ) -> np.ndarray:
         roots = self._roots if wanted is None else self._roots[: len(wanted)]
-        fields = np.empty((len(roots), x.shape[0]), dtype)
+        fields, trees = np.empty((len(roots), x.shape[0]), dtype), self._suited(x)
 
-        def fill(rows: slice, block: Any, chosen: np.ndarray) -> None:
-            found = np.empty((len(roots), block.shape[0]), np.int32)
-            self._descend(block, roots, chosen, field, found, _NO_SUMS)
+        def fill(rows: slice, *block: Any) -> None:
+            found = np.empty((len(roots), rows.stop - rows.start), np.int32)
+            trees._descend(roots, *block, field, found, _NO_SUMS)
             fields[:, rows] = found
 
-        self._by_block(fill, x, len(roots), threads, wanted)
+        trees._by_block(fill, x, len(roots), threads, wanted)
         return fields
+
+    def _suited(self, x: Any) -> "Predictor":
+        """Return the same trees, packed so that a float32 table need not be widened."""
+        return self._single if self.float_type is np.float64 and x.dtype == np.float32 else self
+
+    @cached_property
+    def _single(self) -> "Predictor":
+        return Predictor(self.forest, self.classes, np.float32, self.soft)
 
     def _by_block(
         self, work: Callable, x: Any, trees: int, threads: int, wanted: np.ndarray | None
     ) -> None:
-        rows, width = x.shape
-        height = min(_MOST_ROWS, 1 + _BLOCK_BYTES // (width * self._key_type.itemsize))
+        """Call `work` with some rows, and the kernel's arguments from `x` to `wanted`."""
+        blocks = _dense_blocks if isinstance(x, np.ndarray) else _sparse_blocks
 
         def work_on(piece: slice) -> None:
-            for first in range(piece.start, piece.stop, height):
-                part = slice(first, min(first + height, piece.stop))
-                chosen = _ALL if wanted is None else wanted[:, part].astype(np.uint8, "C")
-                work(part, x[part], chosen)
+            for part, *block in blocks(x[piece], self._floats.dtype):
+                rows = slice(piece.start + part.start, piece.start + part.stop)
+                chosen = _ALL if wanted is None else wanted[:, rows].astype(np.uint8, "C")
+                work(rows, *block, chosen)
 
-        in_pieces(work_on, rows, trees, threads)
+        in_pieces(work_on, x.shape[0], trees, threads)
 
-    def _descend(
-        self,
-        block: Any,
-        roots: np.ndarray,
-        wanted: np.ndarray,
-        field: int,
-        found: np.ndarray,
-        sums: np.ndarray,
-    ) -> None:
-        rows, width = block.shape
-        block = block if isinstance(block, np.ndarray) else block.toarray()
-        bits = np.ascontiguousarray(block, self.float_type).view(self._key_type)
-        bits.setflags(write=False)
-        keys = np.empty(2 * bits.size + 1, self._key_type)
-        gaps, infinite = encode(bits, keys, self._infinity)
-        if infinite:
+    def _descend(self, *arguments: Any) -> None:
+        """Call the kernel, given its arguments from `roots` to `found`, and `sums`."""
+        *middle, sums = arguments
+        if not descend(self._packed, self._floats, *middle, self._shares, self._pure, sums):
             raise InputError(
                 f"X holds infinity, or a value too large for {self.float_type.__name__}: "
                 "replace it, by NaN if it is missing."
             )
-        work = np.empty((3, max(rows, _LEAST_WALKERS) + WALKERS_AT_ONCE), np.uint32)
-        descend(
-            self._packed, roots, keys, rows, width, gaps, wanted, work,
-            field, found, self._shares, self._pure, sums,
-        )  # fmt: skip
 
     def _add_mixed_leaves(self) -> None:
         """Give each leaf of several classes a line of shares, and that line as its outcome."""
         nodes, roots = self.forest.nodes, self.forest.roots
         mixed = np.flatnonzero((nodes["column"] == LEAF) & (nodes["classes"] > 1))
         lines, labels, weights = leaf_weights(self.forest, mixed)
-        positions = mixed + roots.searchsorted(mixed, "right")
-        self._packed[4 * positions - 3 * (positions & 1) + OUTCOME] = self._pure + np.arange(
-            len(mixed)
-        )
+        places = place_of(mixed + roots.searchsorted(mixed, "right"))
+        self._packed[places + OUTCOME] = self._pure + np.arange(len(mixed))
         width = self._shares.shape[1]
         self._shares = np.zeros((len(mixed), width))
         self._shares[lines, labels] = weights / np.bincount(lines, weights)[lines]
         if width <= 2 * CLASSES_AT_ONCE:  # Adding a short line is quicker than a branch.
             self._shares, self._pure = np.vstack([np.eye(self._pure, width), self._shares]), 0
+
+
+def _dense_blocks(x: np.ndarray, dtype: np.dtype) -> Iterator[_Block]:
+    is_ready = x.dtype == dtype and x.flags.c_contiguous
+    for rows in spans(len(x), _height(x, dtype, _SHARED_BYTES if is_ready else _COPIED_BYTES)):
+        values = read_only(x[rows], dtype)
+        yield rows, values, values, _height(x, dtype, _BLOCK_BYTES)
+
+
+def _sparse_blocks(x: Any, dtype: np.dtype) -> Iterator[_Block]:
+    """Write each block's values among zeros and clear them again, so that zeros cost no time."""
+    height = min(x.shape[0], _height(x, dtype, _SHARED_BYTES))
+    zeros = np.zeros((height, x.shape[1]), dtype)
+    for rows in spans(x.shape[0], height):
+        part = x[rows]
+        part.sum_duplicates()
+        cells = np.arange(part.shape[0]).repeat(np.diff(part.indptr)), part.indices
+        zeros[cells] = stored = read_only(part.data[None], dtype)
+        yield rows, read_only(zeros[: part.shape[0]], dtype), stored, height
+        zeros[cells] = 0
+
+
+def _height(x: Any, dtype: np.dtype, size: int) -> int:
+    return min(_MOST_ROWS, 1 + size // (x.shape[1] * dtype.itemsize))
 
 
 def unseen_rows(sampling: Sampling, seeds: np.ndarray) -> np.ndarray:
