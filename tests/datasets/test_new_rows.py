@@ -61,6 +61,7 @@ def new_values(table):
         "Note;BORN;Sex;extra;Mass;ID\n a b1;1970-02-01; Male;x;60,5;k7\n",
         "y\tid\tmass\tsex\tborn\tnote\nother\tk7\t60.5\tMALE.\t1 Feb 70\ta b1\n",
         "id,mass,sex,born,note\nk7,60.5,male,19700201,a b1\n",
+        "id,mass,sex,born,note\nk7,60.5,male,25600,a b1\n",
     ],
 )
 def test_one_row_is_read_as_the_training_rows_were(predict, new):

@@ -207,6 +207,13 @@ def test_two_digit_years_lie_as_close_together_as_they_can(read, layout, first, 
     assert f"two-digit years as {first} to {last}" in told(table)
 
 
+@pytest.mark.parametrize(("layout", "day"), [("{}/02/27", 27), ("{}.2.27", 27), ("Feb-{}", 1)])
+def test_a_short_year_may_come_first_or_follow_a_month_alone(read, layout, day):
+    years = range(1960, 2006, 3)
+    table = read(with_column("born", [layout.format(str(year)[2:]) for year in years]))
+    assert values(table, "born") == [days(year, day=day) for year in years]
+
+
 def test_full_years_settle_the_short_ones_beside_them(read):
     table = read(with_column("born", ["27/2/1890", "27/2/1912", "27/2/05", "27/2/95"] * 2))
     assert values(table, "born")[2:4] == [days(1905), days(1895)]

@@ -160,6 +160,13 @@ def test_an_encoding_is_detected_and_named(read, encoding, heading, classes):
     assert re.search(rf"taken to be \S+, in which it has '{heading}'.*set `encoding`", told(table))
 
 
+@pytest.mark.parametrize("cell", ["£{}.50", "{}.50 €", "{}.5°C"])
+def test_signs_beside_numbers_survive_in_windows_1252(read, cell):
+    body = [[cell.format(n * 7 % 90), ["North", "South West"][n % 3 % 2], n % 2] for n in range(40)]
+    table = read(as_csv([["price", "region", "y"], *body]).encode("cp1252"))
+    assert table.columns[0].values[:2].tolist() == [0.5, 7.5]
+
+
 def test_only_a_guessed_encoding_gets_a_notice(read):
     assert "encoding" not in told(read(CLEAN))
     table = read(CLEAN.replace("amount", "m²").encode("cp1252"), encoding="cp1252")

@@ -20,6 +20,8 @@ ANSWERS = [1, 2, 3, 4, 5] * 8
         (WIDTHS * 2, [9999] * 200),
         (MASSES, [-9, -9]),
         (MASSES, [999]),
+        ([2 * mass - 150 for mass in MASSES], [999] * 3),
+        ([(n - 20) / 8 for n in range(40)], [-9] * 3),
         (AGES, [999, -9, -9]),
         (ANSWERS, [-9]),
         (ANSWERS, [-9, -8, -7]),

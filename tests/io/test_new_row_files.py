@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bagmc.errors import InputError
+from bagmc.io.aligned_files import with_absent_zeros
 from bagmc.io.formats.detection import read_new_table
 from bagmc.io.options import ReadingOptions
 from sample_tables import HEADER, as_csv, rows
@@ -19,6 +20,7 @@ def read_new(tmp_path_factory):
         raw = read_new_table(
             file, file.name, ReadingOptions(target=target, **options), names, target
         )
+        raw = with_absent_zeros(raw, names)
         columns = [raw.strings(raw.find(name, "new")) for name in names if name != target]
         return [list(row) for row in zip(*columns, strict=True)]
 

@@ -168,6 +168,13 @@ def test_dates_in_another_order_are_read_so_only_if_they_prove_it(clinic):
     np.testing.assert_array_equal(encoder.transform(american), expected)
 
 
+def test_numbers_for_dates_count_from_1970_or_as_a_spreadsheet_does():
+    born = pd.DataFrame({"born": pd.date_range("1925-01-01", "1990-01-01", periods=40)})
+    encoder = TableEncoder().fit(born)
+    assert encoder.transform({"born": 10_000}).tolist() == [[10_000]]
+    assert encoder.transform({"born": [35_569, 25_568]}).tolist() == [[10_000], [-1]]
+
+
 def test_fitting_on_a_raw_frame_reads_it_as_a_study_reads_its_file(clinic):
     _, path, expected = clinic
     raw = pd.read_csv(path, dtype=str, keep_default_na=False)

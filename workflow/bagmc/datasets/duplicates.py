@@ -10,16 +10,20 @@ DUPLICATES_CURE = (
     "Chance matches are harmless. Copies of one case flatter the score: remove them, or name a "
     "`group` column that keeps them together."
 )
+_CHECKPOINTS = (4, 32, 256)
+"""Once this many columns tell all rows apart, the others need not be looked at."""
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def predictor_ids(table: Table) -> np.ndarray:
     """Return a number for each row, shared by rows with the same predictors."""
     digests = np.zeros(len(table.labels), np.uint64)
-    for column in table.columns:
+    for count, column in enumerate(table.columns, 1):
         # Zero and NaN each have several bit patterns, which must hash alike.
         values = np.where(np.isnan(column.values), np.nan, column.values + 0.0)
         digests = pd.util.hash_array(digests * _HASH_MULTIPLIER + pd.util.hash_array(values))
+        if count in _CHECKPOINTS and len(pd.unique(digests)) == len(digests):
+            break
     return pd.factorize(digests)[0]
 
 
@@ -48,4 +52,6 @@ def describe_conflicts(rows: int) -> str:
 
 def _rows_that_differ(ids: np.ndarray, values: np.ndarray) -> int:
     """Count the rows that share their id with a row of another value."""
-    return int((pd.Series(values).groupby(ids).nunique().to_numpy()[ids] > 1).sum())
+    one_value = np.empty_like(values)
+    one_value[ids] = values
+    return int(np.isin(ids, ids[one_value[ids] != values]).sum())

@@ -3,7 +3,6 @@
 import logging
 import os
 import warnings
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +13,10 @@ from bagmc.datasets.duplicates import duplicate_notices
 from bagmc.datasets.reading import read_table
 from bagmc.datasets.stored_reading import ATTRIBUTE, StoredReading
 from bagmc.datasets.table import Table
-from bagmc.errors import InputError, InputWarning, suggestion
+from bagmc.errors import InputError, InputWarning
 from bagmc.io.column import Column
 from bagmc.io.notices import Level, Notice
-from bagmc.io.options import LIST_OPTIONS, ReadingOptions, ReadingSettings
-
-_OPTIONS = [option.name for option in fields(ReadingOptions)]
-_CHOICES = {
-    "decimal": (".", ","),
-    "date_order": ("dmy", "mdy", "ymd"),
-    "header": (True, False),
-    "transpose": (True, False),
-}
+from bagmc.io.options import ReadingSettings, checked_options
 
 
 def read(
@@ -40,16 +31,9 @@ def read(
     What a study would warn of is raised as an `InputWarning`. Its notices, such as of rows and
     columns left out, go to the logger `bagmc`. Both are kept in the predictors' `attrs["notices"]`.
     """
-    for option, value in options.items():
-        if option not in _OPTIONS:
-            raise InputError(f"There is no option {option!r}. {suggestion(option, _OPTIONS)}")
-        if option in _CHOICES and value not in (None, *_CHOICES[option]):
-            raise InputError(f"`{option}` must be one of {_CHOICES[option]}, not {value!r}.")
-        if option in (*LIST_OPTIONS, "missing") and isinstance(value, str | int | float):
-            options[option] = [value]
+    given = checked_options(options)
     if not Path(path).exists():
         raise InputError(f"{path}: there is no such file. Check the path.")
-    given = {option: value for option, value in options.items() if value is not None}
     settings = ReadingSettings(target=target, test_file="test_sheet" in given, **given)
     file = DataFile(name=Path(path).name, path=str(path))
     table = read_table([file, file] if settings.test_file else [file], settings)

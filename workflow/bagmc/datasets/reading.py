@@ -1,4 +1,4 @@
-"""From files to a table. docs/input.md and docs/columns.md give the options and the rules."""
+"""From files to a table. docs/input.md gives the options and the rules."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,8 +43,10 @@ def read_table(data_files: list[DataFile], options: ReadingSettings) -> Table:
         label_notices = check_labels(files, roles.target, labels, roles.target in roles.categorical)
     except InputError as error:
         # The rows that were left out may be the cause.
-        message = f"{error} {files.first.transpose_hint(options.target).strip()}".strip()
-        raise InputError("\n".join([message, *(each.text for each in row_notices)])) from None
+        lines = [str(error), *(each.text for each in row_notices)]
+        if hint := files.first.transpose_hint(options.target):
+            lines.insert(0, f"{files.first.source} cannot be used as it is.{hint}")
+        raise InputError("\n".join(lines)) from None
     table = Table(
         columns=[],
         target=files.names[roles.target],

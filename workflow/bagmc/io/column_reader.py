@@ -12,7 +12,7 @@ from bagmc.errors import InputError
 from bagmc.io.categories import CategoryMatcher, number_texts, without_marks
 from bagmc.io.cells import Cells
 from bagmc.io.column import Column
-from bagmc.io.dates import read_more_dates
+from bagmc.io.dates import SPREADSHEET_DAYS_TO_1970, read_more_dates
 from bagmc.io.missing_codes import MissingCodes, without_words
 from bagmc.io.notices import Notice, notice, warning
 from bagmc.io.numerals import AmbiguousCellError, Numbers, is_same_unit, read_more_numbers
@@ -136,11 +136,14 @@ class _NumberReader(ColumnReader):
 
 class _DateReader(_NumberReader):
     def _parse(self, cells: Cells) -> Numbers:
-        written = cells.written
+        learnt, written = self.column.format, cells.written
         # The frames of bagmc.read hold days. Larger numbers may be dates such as 20240131.
         if isinstance(written, np.ndarray) and not (np.abs(written) > 1e6).any():
+            # So do spreadsheets, but theirs would seem to be seventy years too late.
+            shift = SPREADSHEET_DAYS_TO_1970
+            if (written > max(shift, self._most + shift / 2)).any():
+                cells = cells._replace(written=written - shift)
             return super()._parse(cells)
-        learnt = self.column.format
         strings = without_marks(cells.strings(), learnt.missing)
         return read_more_dates(strings, learnt.unit, learnt.date_order, learnt.first_year)
 

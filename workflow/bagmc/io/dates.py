@@ -11,10 +11,12 @@ from bagmc.io.categories import tidy
 from bagmc.io.numerals import AmbiguousCellError, Numbers, is_blank
 from bagmc.io.string_columns import PackedStrings, sample_cells, unpack
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_SHORT_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_MONTH = rf"{_SHORT_MONTH}[a-z]{{0,6}}\.?"
 _YEAR = r"(?:1[6-9]|2[01])\d\d"
 _THREE_NUMBERS = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:,?[ T](.*))?")
 _MONTH_AND_YEAR = re.compile(rf"(0?[1-9]|1[0-2])[-/.]({_YEAR})")
+_MONTH_AND_SHORT_YEAR = re.compile(rf"{_SHORT_MONTH}-\d\d", re.IGNORECASE)
 # Dates whose order is beyond doubt: the year comes first, or the month is a word.
 _PLAIN_DATE = re.compile(
     rf"""{_YEAR} (?: ([-/.])\d\d?\1\d\d? (?:[ T].*)? | [-/]\d\d | -?Q[1-4] )
@@ -35,6 +37,9 @@ _SHORT_YEAR_AFTER_MONTH = re.compile(
 _EIGHT_DIGITS = re.compile(rf"({_YEAR})([01]\d)([0-3]\d)")
 _DAYS, _HOURS = "days since 1970", "hours"
 _LATEST_SHORT_YEAR = 2039
+SPREADSHEET_DAYS_TO_1970 = 25_569
+_SPREADSHEET_DATE = re.compile(r"[2-6]\d{4}([.,]\d+)?")
+"""A date that has lost its format in a spreadsheet: days since the end of 1899."""
 
 
 class Dates(NamedTuple):
@@ -70,6 +75,10 @@ def read_more_dates(
     for cell, text in texts.items():
         if digits := _EIGHT_DIGITS.fullmatch(text):
             texts[cell] = "-".join(digits.groups())
+        elif _SPREADSHEET_DATE.fullmatch(text):
+            days = float(text.replace(",", ".")) - SPREADSHEET_DAYS_TO_1970
+            if days >= 0:  # A smaller number may as well count from 1970.
+                texts[cell] = str(np.datetime64(round(days * 86_400), "s"))
     triples = _triples(texts).values()
     if order and not all(_fits(parts, order) for parts in triples):
         suiting = (other for other in ("dmy", "mdy") if all(_fits(p, other) for p in triples))
@@ -82,8 +91,10 @@ def _read_clocks(cells: list[str]) -> Numbers:
 
 
 def _with_day(cell: str) -> str:
-    """Tidy a cell, and turn a month such as 12.2023 into its first day."""
+    """Tidy a cell, and turn a month such as 12.2023 or Dec-23 into its first day."""
     text = tidy(cell)
+    if _MONTH_AND_SHORT_YEAR.fullmatch(text):
+        return f"1-{text}"
     month = _MONTH_AND_YEAR.fullmatch(text)
     return f"{month[2]}-{month[1]}-1" if month else text
 
@@ -168,8 +179,11 @@ def _fits(parts: re.Match[str], order: str) -> bool:
 def _order(cells: list[str], triples: dict[str, re.Match[str]]) -> str:
     """Return the one order of day, month and year that suits the whole column."""
     first = next(iter(triples.values()))
-    orders = ["dmy", "mdy", "ymd"] if first[2] == "-" and len(first[4]) == 2 else ["dmy", "mdy"]
-    fitting = Counter({o: sum(_fits(parts, o) for parts in triples.values()) for o in orders})
+    fitting = Counter({o: sum(_fits(parts, o) for parts in triples.values()) for o in _GROUPS})
+    # Without hyphens a short year seldom comes first, so that order must suit more dates.
+    is_outdone = fitting["ymd"] <= max(fitting["dmy"], fitting["mdy"])
+    if len(first[4]) > 2 or (first[2] != "-" and is_outdone):
+        del fitting["ymd"]
     (best, best_count), (rival, rival_count) = fitting.most_common(2)
     for cell, parts in triples.items():
         if _fits(parts, best):

@@ -62,8 +62,9 @@ def _copies_target(values: np.ndarray, labels: np.ndarray) -> bool:
     values, labels = values[known], labels[known]
     value_of_class = np.full(classes, np.nan)
     value_of_class[labels] = values
-    distinct = len(np.unique(value_of_class[~np.isnan(value_of_class)]))
-    return distinct == classes and bool((value_of_class[labels] == values).all())
+    if (value_of_class[labels] != values).any():
+        return False
+    return len(np.unique(value_of_class[~np.isnan(value_of_class)])) == classes
 
 
 def is_named_as_identifier(name: str) -> bool:

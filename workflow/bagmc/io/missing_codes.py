@@ -22,6 +22,8 @@ _BESIDE_NINES = [
 _CANDIDATES = frozenset([*_CODES.tolist(), *_BESIDE_NINES, *(-code for code in _BESIDE_NINES)])
 _FEWEST_OTHERS = 5
 _RANGES_AWAY = 2
+_RANGES_AWAY_IF_RECURRING = 0.5
+_RECURRING = 3
 _RANGES_AWAY_IN_HEAVY_TAIL = 20
 _HEAVY_TAIL_QUARTILE_RANGES = 5
 
@@ -73,26 +75,28 @@ def find_codes(values: np.ndarray) -> MissingCodes:
     others = known[start:stop]
     if len(others) < _FEWEST_OTHERS or others[0] == others[-1]:
         return MissingCodes()
-    below, above = _bounds(others)
+    below, above = _bounds(others, _RANGES_AWAY)
     if start == 0 and stop == len(known):
         return MissingCodes((), below, above)
     # Negative codes that recur, where nothing else is negative, need not be far away.
     is_told_by_sign = others[0] >= 0 and start > 1
-    low = np.unique(known[:start])
-    high = np.unique(known[stop:])
-    low, high = low[is_told_by_sign | (low < below)], high[high > above]
+    near_below, near_above = _bounds(others, _RANGES_AWAY_IF_RECURRING)
+    low, times = np.unique(known[:start], return_counts=True)
+    low = low[is_told_by_sign | (low < np.where(times >= _RECURRING, near_below, below))]
+    high, times = np.unique(known[stop:], return_counts=True)
+    high = high[high > np.where(times >= _RECURRING, near_above, above)]
     found = [side.tolist() for side in (low, high) if np.isin(side, _CODES).any()]
     return MissingCodes(tuple(code for side in found for code in side), below, above)
 
 
-def _bounds(ordered: np.ndarray) -> tuple[float, float]:
+def _bounds(ordered: np.ndarray, ranges_away: float) -> tuple[float, float]:
     """Return the bounds beyond which a value is far from these sorted ones."""
     places = (len(ordered) - 1) * np.arange(5) // 4
     least, lower_quartile, median, upper_quartile, most = ordered[places].tolist()
     light_tail = _HEAVY_TAIL_QUARTILE_RANGES * (upper_quartile - lower_quartile)
 
     def reach(tail: float) -> float:
-        return (most - least) * (_RANGES_AWAY if tail <= light_tail else _RANGES_AWAY_IN_HEAVY_TAIL)
+        return (most - least) * (ranges_away if tail <= light_tail else _RANGES_AWAY_IN_HEAVY_TAIL)
 
     above = max(most + reach(most - median), 2 * most, 0)
     if least >= 0:

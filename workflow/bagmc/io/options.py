@@ -1,7 +1,10 @@
 """What a user may say about how to read a file."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, fields
+from numbers import Number
+from typing import Any, Literal
+
+from bagmc.errors import InputError, suggestion
 
 ColumnReference = str | int
 """A column's name, or its number from 1."""
@@ -30,6 +33,28 @@ class ReadingOptions:
 
 
 LIST_OPTIONS = ("ignore", "categorical", "keep")
+_CHOICES = {
+    "decimal": (".", ","),
+    "date_order": ("dmy", "mdy", "ymd"),
+    "header": (True, False),
+    "transpose": (True, False),
+}
+
+
+def checked_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options that a Python caller has set. One column or code may stand for a list."""
+    known, given = [option.name for option in fields(ReadingOptions)], {}
+    for option, value in options.items():
+        if option not in known:
+            raise InputError(f"There is no option {option!r}. {suggestion(option, known)}")
+        if value is None:
+            continue
+        if option in _CHOICES and value not in _CHOICES[option]:
+            raise InputError(f"`{option}` must be one of {_CHOICES[option]}, not {value!r}.")
+        if option in (*LIST_OPTIONS, "missing"):
+            value = [value] if isinstance(value, str | Number) else list(value)
+        given[option] = value
+    return given
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from bagmc.io.categories import canonical, tidy
 from bagmc.io.limits import MAX_COLUMNS
 from bagmc.io.numerals import Numbers, read_numbers, read_numeral
 from bagmc.io.options import ColumnReference
-from bagmc.io.string_columns import PackedStrings, pack, select, unpack
+from bagmc.io.string_columns import DELIMITER, PackedStrings, pack, select, unpack
 from bagmc.phrases import listed, quoted
 
 EXACT_FLOATS = 2**53
@@ -24,6 +24,7 @@ PANDAS_INDEX = "__index_level_0__"
 """What pandas calls its row names, which it stores last."""
 
 _WHOLE_NUMBER = re.compile(r"\s*\+?(-?)0*(\d+)(?:[.,]0*)?\s*")
+_DIGITS_CELL = re.compile(rf"{DELIMITER}\s*\d+\s*{DELIMITER}")
 _NAMED_NUMBERS = {"first": 1, "last": -1}
 
 
@@ -194,10 +195,10 @@ def are_digit_codes(column: PackedStrings) -> bool:
 
     Strings such as 1.5 or $12 are amounts, stored by a program that gave every column one type.
     """
+    if not _DIGITS_CELL.search(DELIMITER.join(["", *column, ""])):
+        return False
     cells = {cell.strip() for cell in set(unpack(column))}
-    others = [cell for cell in cells if not cell.isdecimal()]
-    amounts = (cell for cell in others if not cell.isalnum() and read_numeral(cell))
-    return len(others) < len(cells) and not any(amounts)
+    return not any(read_numeral(cell) for cell in cells if not cell.isalnum())
 
 
 def number_as_text(number: float) -> str:

@@ -13,7 +13,7 @@ from bagmc.errors import InputError, InputWarning, suggestion
 from bagmc.io.column import Column
 from bagmc.io.limits import MAX_CLASSES
 from bagmc.io.notices import Level, Notice, warnings_first
-from bagmc.io.options import LIST_OPTIONS, ColumnReference, ReadingSettings
+from bagmc.io.options import ColumnReference, ReadingSettings, checked_options
 from bagmc.preprocessing.encoders.tfidf import MAX_FEATURES, fit_vectorizer
 from bagmc.preprocessing.encoding import ENCODINGS, Encoded, EncodingRule, encoded_matrix, fit_rule
 from bagmc.preprocessing.frame_reader import FrameReader, read_training_frame
@@ -22,11 +22,7 @@ from bagmc.preprocessing.matrices import check_size
 from bagmc.preprocessing.vectors import distinct_texts, encode_vectors
 
 _References = ColumnReference | list[ColumnReference] | None
-_CHOICES = {
-    "encoding": tuple(ENCODINGS),
-    "decimal": (".", ",", None),
-    "date_order": ("dmy", "mdy", "ymd", None),
-}
+_READING_OPTIONS = ("text", "ignore", "keep", "categorical", "missing", "decimal", "date_order")
 _MOST_WARNINGS = 5
 
 
@@ -106,13 +102,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return tags
 
     def _fit(self, X: Any, y: Any) -> list[Column]:
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                hint = suggestion(str(value), filter(None, choices))
-                raise InputError(f"There is no {name} {value!r}. {hint}")
+        if self.encoding not in ENCODINGS:
+            hint = suggestion(str(self.encoding), ENCODINGS)
+            raise InputError(f"There is no encoding {self.encoding!r}. {hint}")
+        given = checked_options({name: getattr(self, name) for name in _READING_OPTIONS})
         if (X := as_frame(X)).empty:
             raise InputError("X has no rows or no columns. Give the training rows.")
-        columns, notices = read_training_frame(X, _class_numbers(y, len(X)), self._options())
+        columns, notices = read_training_frame(
+            X, _class_numbers(y, len(X)), ReadingSettings(**given)
+        )
         _warn(notices)
         self._reader = FrameReader(X, columns)
         self._rules = [self._fit_rule(column) for column in columns]
@@ -124,16 +122,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if all(isinstance(label, str) for label in X.columns):
             self.feature_names_in_ = X.columns.to_numpy(object)
         return columns
-
-    def _options(self) -> ReadingSettings:
-        lists: dict[str, Any] = {name: _as_list(getattr(self, name)) for name in LIST_OPTIONS}
-        return ReadingSettings(
-            text=self.text,
-            missing=None if self.missing is None else _as_list(self.missing),
-            decimal=self.decimal,
-            date_order=self.date_order,
-            **lists,
-        )
 
     def _fit_rule(self, column: Column) -> EncodingRule:
         if column.kind == "text":
@@ -157,10 +145,6 @@ class _TfidfRule:
     def apply(self, column: Column) -> Encoded:
         vectors = self.vectorizer.transform(distinct_texts(column)).toarray()
         return encode_vectors(column, vectors, self.words)
-
-
-def _as_list(value: Any) -> list:
-    return [] if value is None else list(value) if pd.api.types.is_list_like(value) else [value]
 
 
 def _class_numbers(y: Any, rows: int) -> np.ndarray | None:

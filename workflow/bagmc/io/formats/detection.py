@@ -89,7 +89,7 @@ def _read_text(data: bytes, source: str, options: ReadingSettings) -> RawTable:
         if is_arff(text):
             table = read_arff(text, source, line_count)
         elif is_libsvm(text):
-            table = read_libsvm(text, source, line_count, options.training)
+            table = read_libsvm(text, source, line_count)
         else:
             table = read_delimited(text, source, line_count, options)
     except UnicodeError:

@@ -10,7 +10,6 @@ import numpy as np
 
 from bagmc.errors import InputError
 from bagmc.io.limits import MAX_COLUMNS, check_shape
-from bagmc.io.options import TrainingColumns
 from bagmc.io.raw_table import EXACT_FLOATS, DeclaredType, RawTable
 from bagmc.io.string_columns import pack
 from bagmc.phrases import quoted
@@ -33,9 +32,7 @@ def is_libsvm(text: TextIO) -> bool:
     return 2 * sum(all(":" in field for field in row.split()[1:]) for row in rows) >= len(rows)
 
 
-def read_libsvm(
-    text: TextIO, source: str, line_count: int, training: TrainingColumns | None
-) -> RawTable:
+def read_libsvm(text: TextIO, source: str, line_count: int) -> RawTable:
     from sklearn.datasets import load_svmlight_file
 
     check_shape(source, line_count, 1)
@@ -62,12 +59,6 @@ def read_libsvm(
     if len(queries) == len(rows):
         table.headings.append("query id")
         table.columns.append(pack([*map(str, queries.tolist())]))
-    # New rows need not mention the last features.
-    present = set(table.headings)
-    for name in training.predictors if training else []:
-        if name.startswith("feature ") and name not in present:
-            table.headings.append(name)
-            table.columns.append(np.zeros(len(rows)))
     return table
 
 
