@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -82,6 +82,7 @@ class Table:
     def load(cls, path: Path | str) -> Self:
         with Archive(path) as archive:
             meta = archive.meta
+            by_row: dict[str, Any] = {key: archive[key] for key in _ROW_ARRAYS if key in archive}
             return cls(
                 columns=[
                     Column(name, kind, archive[f"column/{index}"], categories)
@@ -96,7 +97,7 @@ class Table:
                 notices=[Notice(Level(each["level"]), each["text"]) for each in meta["notices"]],
                 identifier=meta.get("identifier"),
                 identifiers=meta.get("identifiers", []),
-                **{name: archive[name] for name in _ROW_ARRAYS if name in archive},
+                **by_row,
             )
 
     def _arrays(self) -> dict[str, np.ndarray]:
