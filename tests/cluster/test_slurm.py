@@ -13,12 +13,11 @@ pytestmark = pytest.mark.cluster
 
 SITE_PROFILE = """
 slurm-status-command: squeue
-slurm-init-seconds-before-status-checks: 1
-seconds-between-status-checks: 1
 latency-wait: 5
 jobs: 4
 default-resources:
   slurm_partition: test
+  mem_mb_per_cpu: 10
 """
 ON_SLURM = ["run", "study.yaml", "--profile", "slurm", "--profile", "site"]
 
@@ -91,6 +90,20 @@ def test_a_cancelled_job_is_retried_with_more_and_the_tables_match_a_local_run(f
     assert (folder / "data/logs/small.log").read_text().count("rule run_bagging:") == 3
     assert not any("rule_download_file" in comment for _, comment, _ in jobs.values())
     assert_same_as_a_local_run(folder)
+
+
+def test_a_refusal_quotes_sbatch_and_then_a_prediction_matches_a_local_one(folder):
+    write_study(folder / "study.yaml", datasets=[{"path": "table.csv", "target": "level"}])
+    new = write_table(folder / "new.csv", seed=1)
+    predict = ["predict", "study.yaml", new, "--members", 11]
+    on_slurm = [*predict, "-o", "slurm.csv", *ON_SLURM[2:]]
+    astray = ["--default-resources", "slurm_partition=nowhere"]
+    refusal = bagmc(*on_slurm, *astray, cwd=folder, status=1, timeout=300).stderr
+    assert "never started" in refusal
+    assert "invalid partition specified: nowhere" in refusal
+    bagmc(*on_slurm, cwd=folder, timeout=900)
+    bagmc(*predict, "-o", "local.csv", "-d", "local", cwd=folder)
+    assert (folder / "slurm.csv").read_bytes() == (folder / "local.csv").read_bytes()
 
 
 def test_a_job_that_outlives_its_login_is_cancelled_by_the_rerun(folder):

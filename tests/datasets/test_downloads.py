@@ -9,9 +9,9 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from sklearn.datasets import _openml
 
-from bagmc.datasets import downloads
+from bagmc.datasets import downloads, openml, web
+from bagmc.datasets.catalogue import entries
 from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.table import Table
 from bagmc.errors import InputError
@@ -20,16 +20,19 @@ from sample_tables import contents, described
 
 DATA = b"x,y\n" + b"1,a\n2,b\n3,b\n" * 9000
 SHA256 = hashlib.sha256(DATA).hexdigest()
-CUT = object()
+CUT, SILENCE = object(), object()
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Gives a path's answers in turn, and the last for ever: bytes, a status, or a cut."""
+    """Gives a path's answers in turn, and the last for ever: bytes, a status, a cut or none."""
 
     def do_GET(self):
         self.server.asked.append(self.path)
         answers = self.server.answers.get(self.path, [404])
         answer = answers.pop(0) if len(answers) > 1 else answers[0]
+        if answer is SILENCE:
+            self.rfile.read()
+            return
         if isinstance(answer, int):
             self.send_error(answer)
             return
@@ -50,6 +53,8 @@ def server(monkeypatch):
         server.url = f"http://127.0.0.1:{server.server_port}"
         # Should a mirror ever be ignored, the request still goes to this server.
         monkeypatch.setattr(downloads, "UCI", f"{server.url}/uci/")
+        monkeypatch.setattr(downloads, "UCI_ZIPS", f"{server.url}/zips/")
+        monkeypatch.setattr(openml, "API", f"{server.url}/api/")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -106,7 +111,7 @@ def test_passing_trouble_is_retried(server, fetch, trouble):
 
 @pytest.mark.parametrize(
     ("trouble", "cause", "tries"),
-    [(404, "HTTP 404", 1), (500, "HTTP 500", 3), (CUT, "was cut", 3), (b"?", "wrong content", 3)],
+    [(404, "HTTP 404", 1), (500, "HTTP 500", 4), (CUT, "was cut", 4), (b"?", "wrong content", 4)],
 )
 def test_a_failure_leaves_nothing_and_says_which_file_to_put_where(
     server, fetch, cache, tmp_path, trouble, cause, tries
@@ -164,6 +169,25 @@ def test_a_misspelt_member_suggests_the_nearest(server, fetch):
         fetch(own(server, "/t.zip", member="in here/t.tsv", sha256=checksum))
 
 
+@pytest.mark.parametrize("trouble", [404, 503, b"a page that says sorry"])
+def test_ucis_zip_stands_in_for_its_file(server, fetch, cache, trouble):
+    server.answers = {"/uci/a/t.csv": [trouble], "/zips/2/a+b.zip": [503, b"junk", zipped()]}
+    file = replace(from_uci("a/t.csv"), download="t.csv", uci_zip="2/a+b.zip")
+    assert fetch(file) == DATA
+    assert kept(cache) == [cache / "t.csv"]
+
+
+def test_ucis_zip_stands_in_for_an_older_zip(server, fetch):
+    server.answers["/zips/2/a.zip"] = [zipped()]
+    assert fetch(replace(from_uci(), uci_zip="2/a.zip", member="in here/t.csv")) == DATA
+
+
+def test_every_file_from_uci_has_a_zip():
+    for name in entries():
+        files, _ = described(catalogue=name)
+        assert all(bool(file.uci) == bool(file.uci_zip) for file in files), name
+
+
 def test_a_mirror_url_replaces_uci(server, fetch, monkeypatch):
     monkeypatch.setenv("BAGMC_MIRROR", f"{server.url}/mirror/")
     server.answers["/mirror/some%20dir/t.data"] = [DATA]
@@ -190,7 +214,7 @@ def test_a_mirror_folder_replaces_uci_and_serves_other_files_by_name(
 
 
 def test_progress_is_shown(server, fetch, monkeypatch, capsys):
-    monkeypatch.setattr(downloads, "_SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(web, "_SECONDS_BETWEEN_LINES", 0)
     server.answers["/data.csv"] = [DATA]
     fetch(own(server))
     assert "progress: data.csv: 0.1 of 0.1 MB" in capsys.readouterr().out.splitlines()
@@ -215,10 +239,7 @@ OPENML_TABLE = [[0.5, "7", "no"], [0, "7", "yes"], [2, "8", "no"], [3, "8", "yes
 
 
 @pytest.fixture
-def read_openml(server, fetch, monkeypatch, tmp_path):
-    for name in ("_DATA_INFO", "_DATA_FEATURES", "_DATA_QUALITIES"):
-        monkeypatch.setattr(_openml, name, f"{server.url}/{name}/{{}}")
-
+def read_openml(server, fetch, tmp_path):
     def read_openml(**options):
         [file], reading = described(openml=5, **options)
         fetch(file)
@@ -229,36 +250,51 @@ def read_openml(server, fetch, monkeypatch, tmp_path):
     return read_openml
 
 
-def openml_answers(url, layout):
-    arff = (ARFF_HEADER + ARFF_ROWS[layout]).encode()
-    description = {"name": "r", "status": "active", "description": "", "format": layout}
-    description |= {"url": f"{url}/r.arff", "md5_checksum": hashlib.md5(arff).hexdigest()}
-    kinds = {"row": "numeric", "y": "nominal", "size": "numeric", "code": "nominal"}
+def openml_answers(url, arff):
+    description = {"url": f"{url}/r.arff", "md5_checksum": hashlib.md5(arff.encode()).hexdigest()}
     features = [
-        {"index": str(index), "name": name, "data_type": kind, "number_of_missing_values": "0"}
-        | {"is_target": json.dumps(name == "y"), "is_ignore": "false"}
+        {"name": name, "is_target": json.dumps(name == "y"), "is_ignore": "false"}
         | {"is_row_identifier": json.dumps(name == "row")}
-        for index, (name, kind) in enumerate(kinds.items())
+        for name in ("row", "y", "size", "code")
     ]
     documents = {
-        "/_DATA_INFO/5": {"data_set_description": description},
-        "/_DATA_FEATURES/5": {"data_features": {"feature": features}},
-        "/_DATA_QUALITIES/5": {"data_qualities": {"quality": []}},
+        "/api/5": {"data_set_description": description},
+        "/api/features/5": {"data_features": {"feature": features}},
     }
-    return {"/r.arff": [arff]} | {p: [json.dumps(d).encode()] for p, d in documents.items()}
+    answers = {path: [b"<html>", json.dumps(each).encode()] for path, each in documents.items()}
+    return answers | {"/r.arff": [b"wrong", arff.encode()]}
 
 
 @pytest.mark.parametrize("layout", ARFF_ROWS)
-def test_openml_brings_its_own_target_and_is_cached(server, read_openml, layout):
-    server.answers = openml_answers(server.url, layout)
+def test_openml_brings_its_own_target_and_is_cached(server, read_openml, cache, layout):
+    server.answers = openml_answers(server.url, ARFF_HEADER + ARFF_ROWS[layout])
+    assert read_openml() == OPENML_TABLE
+    [cached] = kept(cache)
+    cached.write_bytes(cached.read_bytes()[:-30])
     assert read_openml() == OPENML_TABLE
     server.answers = {}
     assert read_openml() == OPENML_TABLE
 
 
-@pytest.mark.filterwarnings("ignore:A network error")
-def test_an_openml_file_can_be_put_in_place_by_hand(read_openml, cache):
-    with pytest.raises(InputError, match=r"save it as .*the cache.openml-5\.arff"):
+def test_a_study_overrides_openmls_marks(server, read_openml):
+    server.answers = openml_answers(server.url, ARFF_HEADER + ARFF_ROWS["ARFF"])
+    assert read_openml(target="code", keep=["row"])[0] == [1, "no", 0.5, "7"]
+
+
+def test_openmls_dates_missing_labels_and_odd_sparse_rows_are_read(server, read_openml):
+    header = ARFF_HEADER.replace("@data", "@attribute day date yyyy-MM-dd\n@data")
+    rows = [f"{{0 {n}, 1 yes, 2 {n % 3}, 3 '8', 4 2024-01-0{n % 2 + 1}}}" for n in range(4)]
+    rows += ["{0 4,4 2024-02-01}", "{0 5,2 ?,4 ?}", "{0 6,1 ?,4 2024-02-01}"]
+    server.answers = openml_answers(server.url, header + "\n".join(rows))
+    assert [row[-1] for row in read_openml()] == ["yes"] * 4 + ["no"] * 2
+
+
+def test_a_silent_openml_is_given_up_and_its_file_can_be_put_in_place(
+    server, read_openml, cache, monkeypatch
+):
+    monkeypatch.setattr(web, "_TIMEOUT_SECONDS", 0.05)
+    server.answers["/api/5"] = [SILENCE]
+    with pytest.raises(InputError, match=r"no answer in time.*save it as .*cache.openml-5\.arff"):
         read_openml()
     (cache / "openml-5.arff").write_text(ARFF_HEADER + ARFF_ROWS["ARFF"])
     assert read_openml(target="y", ignore=["row"]) == OPENML_TABLE

@@ -1,6 +1,7 @@
 import inspect
 import json
 import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -190,6 +191,48 @@ class TestPretrained:
             self.vectors(pipeline, local, FOOD_OR_WEATHER),
             self.vectors(pipeline, pinned, FOOD_OR_WEATHER),
         )
+
+    @pytest.fixture
+    def configured(self, pinned, tmp_path):
+        """Encode with the real network, beside these files of settings."""
+        from bagmc.preprocessing.encoders import pretrained
+
+        def encode(texts, files, name="model", **options):
+            folder = Path(tempfile.mkdtemp(dir=tmp_path))
+            for shared in ("onnx", "tokenizer.json"):
+                (folder / shared).symlink_to(Path(PinnedModel.load(pinned).folder, shared))
+            (folder / "1_Pooling").mkdir()
+            for file, settings in files.items():
+                (folder / file).write_text(json.dumps(settings))
+            PinnedModel(name, "", str(folder), local=True).save(folder / "pin")
+            return pretrained.embed(Corpus(texts, [], "d", 0, 1), folder / "pin", **options).vectors
+
+        return encode
+
+    def test_a_models_own_pooling_is_used(self, pinned, configured):
+        import onnxruntime
+
+        network = Path(PinnedModel.load(pinned).folder, "onnx/model.onnx")
+        ids = np.array([[101, 23032, 1024, 2204, 2833, 102]])  # [CLS] query : good food [SEP]
+        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        hidden = onnxruntime.InferenceSession(network).run(None, feed)[0][0]
+        prompt = {"prompts": {"query": "query: ", "other": "no"}, "default_prompt_name": "query"}
+        for pooling, expected in [
+            ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, hidden[0]),
+            ({"pooling_mode": "mean", "include_prompt": False}, hidden[3:].sum(axis=0)),
+            ({"pooling_mode_weightedmean_tokens": True}, np.arange(1, 7) @ hidden),
+            ({"pooling_mode": ["lasttoken", "max"]}, np.r_[hidden[-1], hidden.max(axis=0)]),
+        ]:
+            files = {"1_Pooling/config.json": pooling, "config_sentence_transformers.json": prompt}
+            [vector] = configured(["good food"], files)
+            np.testing.assert_allclose(vector, expected / np.linalg.norm(expected), atol=1e-5)
+
+    def test_a_models_own_length_and_prefix_are_used(self, configured):
+        files = {"sentence_bert_config.json": {"max_seq_length": 6}}
+        cut = configured(["good food and more"], files, name="intfloat/e5-small-v2")
+        np.testing.assert_array_equal(cut, configured(["good food"], {}, prefix="query: "))
+        with pytest.raises(InputError, match="pooling 'median' is not known"):
+            configured(["good"], {"1_Pooling/config.json": {"pooling_mode": "median"}})
 
     def test_a_failed_download_says_what_to_do(self, monkeypatch, tmp_path):
         constants = pytest.importorskip("huggingface_hub.constants")

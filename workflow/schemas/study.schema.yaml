@@ -269,6 +269,8 @@ $defs:
             model: {description: "A name on Hugging Face, or a folder relative to the study file.", type: string}
             revision: {description: A branch or commit of the model., type: string}
             max_tokens: {description: Tokens past this count are cut., type: integer, minimum: 3}
+            pooling: {description: "How token vectors become one, in place of the model's own way.", enum: [mean, cls, max, lasttoken, weightedmean]}
+            prefix: {description: "Text to put before each text, in place of the model's own prompt.", type: string}
       - if: {required: [name], properties: {name: {const: tfidf}}}
         then:
           additionalProperties: false

@@ -20,6 +20,7 @@ from bagmc.files import write_text
 from bagmc.pipeline.arguments import to_plain
 from bagmc.pipeline.damage import discard_damaged
 from bagmc.pipeline.folders import HOME_CACHE, LOGS
+from bagmc.pipeline.jobs import error_in
 from bagmc.pipeline.locking import lock_folder
 from bagmc.pipeline.ownership import make_way, record_run, require_free_to_write
 from bagmc.pipeline.prediction_jobs import PredictionJobs, PredictionRequest
@@ -151,8 +152,7 @@ def _failure_lines(jobs: RunJobs, log: Path, started: float) -> list[str]:
     failed: dict[str, str] = {}
     for job in jobs.pending():
         if job.has_run_since(started):
-            _, found, message = f"\n{job.log_text()}".rpartition("\nerror: ")
-            reason = message.strip() if found else "The job was killed, perhaps for lack of memory."
+            reason = error_in(job.log_text()) or "The job was killed, perhaps for lack of memory."
             failed.setdefault(
                 reason,
                 f"error in {job.step} ({job.subject}): {reason}\n  log: {job.log.absolute()}",

@@ -57,10 +57,12 @@ def describe(dataset: Dataset) -> DatasetDescription:
         raise InputError(f"{name!r} is not in the catalogue. {suggestion(name, entries())}")
     entry = entries()[name]
     return DatasetDescription(
-        [_named(DataFile(**file)) for file in entry.get("files", [])],
+        [_named(DataFile(**file, uci_zip=entry.get("uci_zip"))) for file in entry.get("files", [])],
         _generating(entry, given) if "generator" in entry else _curated(entry["reading"], given),
         ListedShape(**entry["shape"]),
-        *(entry.get(key, "") for key in ("title", "credit", "differences")),
+        entry["title"],
+        entry["credit"] + (f". Licence: {entry['licence']}" if "licence" in entry else ""),
+        entry.get("differences", ""),
     )
 
 

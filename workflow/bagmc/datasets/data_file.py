@@ -17,6 +17,8 @@ class DataFile:
     resource: str = ""
     uci: str | None = None
     """Its path under the address of the UCI Machine Learning Repository."""
+    uci_zip: str | None = None
+    """The zip that holds it too, under UCI's newer address."""
     url: str | None = None
     openml: int | None = None
     member: str | None = None

@@ -3,28 +3,21 @@
 import hashlib
 import os
 import shutil
-import time
 import zipfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote, urlsplit
 
 from bagmc.datasets.data_file import DataFile
+from bagmc.datasets.web import FetchError, SourceError, download, from_any
 from bagmc.errors import InputError, suggestion
-from bagmc.files import sha256_of
-from bagmc.phrases import listed
+from bagmc.files import atomically, sha256_of
 
 UCI = "https://archive.ics.uci.edu/ml/machine-learning-databases/"
-RETRIES = 2
-_TIMEOUT_SECONDS = 30
-_SECONDS_BETWEEN_LINES = 3.0
-_FINAL_STATUSES = (401, 403, 404, 410)
-
-
-class _SourceError(Exception):
-    """A source cannot give the file. Pooch does not try again after this."""
+UCI_ZIPS = "https://archive.ics.uci.edu/static/public/"
 
 
 def copy_packaged(file: DataFile, output: Path) -> None:
@@ -44,7 +37,9 @@ def copy_download(file: DataFile, cache: Path, output: Path) -> None:
     """Copy a file, or its member, from the cache, after fetching it if it is not there."""
     cached = cache / file.folder / file.download
     if not _is_verified(cached, file):
-        _fetch_once(file, cached)
+        with writing_to_cache(cached):
+            if not _is_verified(cached, file):
+                _fetch_from_any_source(file, cached)
     if file.member is None:
         shutil.copyfile(cached, output)
         return
@@ -98,18 +93,20 @@ def _sources(file: DataFile) -> list[Path | str]:
     if folder:
         places = [folder / unquote(under_uci), folder / file.download]
         return [place for place in places if place.is_file()] or [places[0]]
-    return [f"{mirror.rstrip('/')}/{under_uci}" if mirror else address]
+    if mirror:
+        return [f"{mirror.rstrip('/')}/{under_uci}"]
+    return [address, UCI_ZIPS + file.uci_zip] if file.uci_zip else [address]
 
 
-def _fetch_once(file: DataFile, cached: Path) -> None:
-    """Fetch under a lock, since other jobs and other studies may want the same file."""
+@contextmanager
+def writing_to_cache(cached: Path) -> Iterator[None]:
+    """Hold a lock, since other jobs and other studies may want the same file."""
     from filelock import FileLock
 
     try:
         cached.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(cached.with_name(f".{cached.name}.lock")):
-            if not _is_verified(cached, file):
-                _fetch_from_any_source(file, cached)
+            yield
     except OSError as error:
         raise InputError(
             f"Cannot put {cached.name} in the cache {cached.parent}: {error.strerror or error}. "
@@ -125,78 +122,34 @@ def _fetch_from_any_source(file: DataFile, cached: Path) -> None:
         aside = cached.rename(cached.with_name(f"{cached.name}.sha256-{found[:16]}"))
         moved = f" {cached} had the wrong content, with sha256 {found}, and is now {aside.name}."
         print(f"notice:{moved}", flush=True)
-    failures = []
-    for source in _sources(file):
-        try:
-            return _fetch(source, file, cached.parent)
-        except _SourceError as error:
-            failures.append(f"{source} ({error})")
-    pinned = f"its {file.member}" if file.member and not file.folder else "it"
-    raise InputError(
-        f"Cannot fetch {listed(failures)}. Get {_address(file)} another way, save it as {cached} "
-        f"and run again; {pinned} must have sha256 {file.sha256}.{moved}"
-    )
+    try:
+        from_any(_sources(file), lambda source: _fetch(source, file, cached))
+    except FetchError as error:
+        pinned = f"its {file.member}" if file.member and not file.folder else "it"
+        raise InputError(
+            f"{error} Get {_address(file)} another way, save it as {cached} and run again; "
+            f"{pinned} must have sha256 {file.sha256}.{moved}"
+        ) from None
 
 
-def _fetch(source: Path | str, file: DataFile, folder: Path) -> None:
-    """Have pooch fetch a file, check it and move it into the folder, with retries on the web."""
-    import pooch
-    import requests
-
-    def download(url: str, partial: str, _: pooch.Pooch) -> None:
-        # Pooch makes this file private to its owner, and a cache may be shared.
-        Path(partial).unlink()
+def _fetch(source: Path | str, file: DataFile, cached: Path) -> None:
+    with atomically(cached) as partial:
         if isinstance(source, str):
-            _http_get(url, partial, file.download)
+            download(source, partial, file.download)
         elif source.is_file():
             shutil.copyfile(source, partial)
         else:
-            raise _SourceError("no such file")
-        if file.member and not _is_verified(Path(partial), file):
-            raise ValueError(f"its sha256 is {sha256_of(Path(partial))}")
-
-    pooch.get_logger().setLevel("WARNING")
-    fetcher = pooch.create(
-        folder,
-        base_url="",
-        # Pooch knows no checksums of members, so `download` checks those.
-        registry={file.download: None if file.member else file.sha256},
-        urls={file.download: str(source)},
-        retry_if_failed=RETRIES if isinstance(source, str) else 0,
-    )
-    try:
-        fetcher.fetch(file.download, downloader=download)
-    except requests.exceptions.SSLError:
-        raise _SourceError("its certificate was not accepted") from None
-    except requests.Timeout:
-        raise _SourceError("no answer in time") from None
-    except requests.exceptions.ChunkedEncodingError:
-        raise _SourceError("the connection was cut") from None
-    except requests.ConnectionError:
-        raise _SourceError("no connection") from None
-    except requests.RequestException as error:
-        raise _SourceError(error) from None
-    except ValueError as error:
-        first_sentence, _, _ = str(error).partition(". ")
-        raise _SourceError(f"wrong content: {first_sentence}") from None
+            raise SourceError("no such file", is_final=True)
+        if _is_verified(partial, file):
+            return
+        if source == f"{UCI_ZIPS}{file.uci_zip}":
+            _replace_by_member(partial, file.download)
+        if not _is_verified(partial, file):
+            cause = f"wrong content: its sha256 is {sha256_of(partial)}"
+            raise SourceError(cause, is_final=isinstance(source, Path))
 
 
-def _http_get(url: str, path: str, name: str) -> None:
-    """Download, with lines of progress for the launcher to relay."""
-    import requests
-
-    if urlsplit(url).scheme not in ("http", "https"):
-        raise _SourceError("not an http or https address")
-    print(f"progress: downloading {url}", flush=True)
-    response = requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS)
-    with response, Path(path).open("wb") as copy:
-        if not response.ok:
-            error = _SourceError if response.status_code in _FINAL_STATUSES else requests.HTTPError
-            raise error(f"HTTP {response.status_code} {response.reason}")
-        total, shown = int(response.headers.get("Content-Length", 0)), time.monotonic()
-        for chunk in response.iter_content(2**16):
-            copy.write(chunk)
-            if time.monotonic() - shown >= _SECONDS_BETWEEN_LINES:
-                whole = f" of {total / 1e6:.1f}" if copy.tell() <= total else ""
-                print(f"progress: {name}: {copy.tell() / 1e6:.1f}{whole} MB", flush=True)
-                shown = time.monotonic()
+def _replace_by_member(packed: Path, name: str) -> None:
+    with suppress(zipfile.BadZipFile, zlib.error, KeyError), zipfile.ZipFile(packed) as archive:
+        members = {PurePosixPath(member).name: member for member in archive.namelist()}
+        packed.write_bytes(archive.read(members[name]))

@@ -1,54 +1,100 @@
-"""Datasets from OpenML, by id. A plug-in of the download job."""
+"""Datasets from OpenML, by id: a zip of the ARFF file and of what OpenML says of its columns.
 
+scikit-learn's `fetch_openml` does not serve. It can wait for ever, and fails on dates, on rows with
+no label and on some sparse rows, all of which our reader of ARFF takes.
+"""
+
+import hashlib
+import json
 import shutil
-from http.client import HTTPException
+import zipfile
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import pandas as pd
-import pyarrow as pa
-import pyarrow.parquet as pq
-from scipy.sparse import issparse
-from sklearn.datasets import fetch_openml
-
-from bagmc.datasets.downloads import RETRIES, placed_by_hand
+from bagmc.datasets.downloads import placed_by_hand, writing_to_cache
+from bagmc.datasets.web import FetchError, SourceError, download, from_any
 from bagmc.errors import InputError
-from bagmc.io.formats.parquet import TARGET_KEY
-from bagmc.io.limits import check_shape
+from bagmc.files import atomically, partial_path
+from bagmc.io.options import ReadingSettings
+
+API = "https://www.openml.org/api/v1/json/data/"
+_ROLES = ".roles.json"  # The reader of archives passes over hidden files.
 
 
 def copy_openml(number: int, cache: Path, output: Path) -> None:
-    """Copy an ARFF file that was put in place by hand, or else write the dataset as Parquet."""
-    if placed := placed_by_hand(number, cache):
-        shutil.copyfile(placed, output)
-        return
-    print(f"progress: fetching OpenML dataset {number}", flush=True)
+    cached = cache / f"openml-{number}.zip"
+    if not (placed := placed_by_hand(number, cache)) and not _is_whole(cached):
+        try:
+            with writing_to_cache(cached):
+                if not _is_whole(cached):
+                    _fetch(number, cached)
+        except FetchError as error:
+            raise InputError(
+                f"{error} Check the id. Or get the ARFF file from https://www.openml.org/d/{number}"
+                f", save it as {cached.with_suffix('.arff')}, give the dataset a `target`, and "
+                "run again."
+            ) from None
+    shutil.copyfile(placed or cached, output)
+
+
+def with_openml_roles(reading: ReadingSettings, file: Path) -> ReadingSettings:
+    """Add OpenML's target, and leave out what it marks, unless the study says otherwise."""
+    if not zipfile.is_zipfile(file):
+        return reading
+    with zipfile.ZipFile(file) as archive:
+        targets, marked = json.loads(archive.read(_ROLES))
+    target = targets[0] if reading.target is None and len(targets) == 1 else reading.target
+    wanted = [target, reading.group, reading.time, reading.text, *reading.keep]
+    ignore = [*reading.ignore, *(name for name in marked if name not in wanted)]
+    return replace(reading, target=target, ignore=ignore)
+
+
+def _is_whole(cached: Path) -> bool:
+    with suppress(OSError, zipfile.BadZipFile, zlib.error), zipfile.ZipFile(cached) as archive:
+        return _ROLES in archive.namelist() and archive.testzip() is None
+    return False
+
+
+def _fetch(number: int, cached: Path) -> None:
+    received, name = partial_path(cached), f"openml-{number}.arff"
+
+    def get(url: str, read: Callable[[], Any]) -> Any:
+        def attempt(url: str) -> Any:
+            download(url, received, name)
+            try:
+                return read()
+            except (ValueError, LookupError, TypeError):
+                raise SourceError("wrong content") from None
+
+        return from_any([url], attempt)
+
+    def description() -> tuple[str, str]:
+        about = json.loads(received.read_bytes())["data_set_description"]
+        return about["url"], about["md5_checksum"]
+
+    def roles() -> list[list[str]]:
+        columns = json.loads(received.read_bytes())["data_features"]["feature"]
+        return [
+            [column["name"] for column in columns if any(column[mark] == "true" for mark in marks)]
+            for marks in (["is_target"], ["is_ignore", "is_row_identifier"])
+        ]
+
+    def check() -> None:
+        with received.open("rb") as file:
+            found = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False))
+        if found.hexdigest() != md5:
+            raise SourceError(f"wrong content: its MD5 is {found.hexdigest()}")
+
     try:
-        frame, targets = _fetch(number, cache)
-    except InputError:  # It is a ValueError too.
-        raise
-    except (OSError, HTTPException, ValueError) as error:
-        place = cache / f"openml-{number}.arff"
-        raise InputError(
-            f"Cannot fetch OpenML dataset {number} ({error}). Get its ARFF file from "
-            f"https://www.openml.org/d/{number}, save it as {place}, give the dataset a "
-            "`target`, and run again."
-        ) from None
-    table = pa.Table.from_pandas(frame, preserve_index=False)
-    metadata = {TARGET_KEY: targets[0]} if len(targets) == 1 else {}
-    pq.write_table(table.replace_schema_metadata(metadata), output)
-
-
-def _fetch(number: int, cache: Path) -> tuple[pd.DataFrame, list[str]]:
-    """Return all columns but those that OpenML marks as identifiers or to be ignored."""
-    # With pandas 3.1, the default parser fails on categories that are numbers.
-    bunch = fetch_openml(data_id=number, data_home=cache, n_retries=RETRIES, parser="liac-arff")
-    if not issparse(bunch.data):
-        return bunch.frame, bunch.target_names
-    check_shape(f"OpenML dataset {number}", *bunch.data.shape)
-    frame = pd.DataFrame(bunch.data.toarray(), columns=bunch.feature_names)
-    for name in bunch.categories.keys() & set(bunch.feature_names):
-        codes = frame[name].fillna(-1).astype(int)
-        frame[name] = pd.Categorical.from_codes(codes, bunch.categories[name])
-    if bunch.target_names:
-        frame[bunch.target_names] = bunch.target.reshape(len(frame), -1)
-    return frame, bunch.target_names
+        url, md5 = get(f"{API}{number}", description)
+        marks = get(f"{API}features/{number}", roles)
+        get(url, check)
+        with atomically(cached) as partial, zipfile.ZipFile(partial, "w") as archive:
+            archive.write(received, name, zipfile.ZIP_DEFLATED, compresslevel=1)
+            archive.writestr(_ROLES, json.dumps(marks))
+    finally:
+        received.unlink(missing_ok=True)

@@ -43,6 +43,12 @@ OUTPUTS = {
 }
 
 
+def error_in(log: str) -> str | None:
+    """Return the cause with which a failed job's log ends."""
+    _, found, cause = f"\n{log}".rpartition("\nerror: ")
+    return cause.strip() if found else None
+
+
 @dataclass(frozen=True)
 class Cost:
     """An estimate of a job's needs."""

@@ -12,7 +12,7 @@ from typing import Any
 
 from bagmc.errors import InputError
 from bagmc.pipeline.folders import WORK
-from bagmc.pipeline.jobs import LOG
+from bagmc.pipeline.jobs import LOG, error_in
 
 # The plugin adds a UUID to our profile's prefix. Slurm names a user's own job after its script.
 _OUR_JOB = re.compile(r"(\S+) bagmc_[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12} (.*)")
@@ -79,15 +79,17 @@ def _share_memory_among_cpus(job: Any, set_by_user: Any) -> None:
 
 def _log_cause(submitted: Any, message: str) -> None:
     """End the log of a job that could not say why it failed, as a job ends its own."""
+    cause = None  # The later jobs of a group share the cause of the first to fail.
     for job in _members(submitted.job):
         logs = [log for log in map(Path, job.log) if log.is_relative_to(WORK) and log.name == LOG]
         if not logs or (submitted.external_jobid and not _has_no_output(job)):
             continue
-        text = logs[0].read_text("utf-8", errors="replace") if logs[0].exists() else ""
-        if "\nerror: " not in f"\n{text}":
-            with logs[0].open("a", encoding="utf-8") as log:
-                log.write(f"\nerror: {_cause(submitted, message, job.rule.name)}\n")
-        return  # The later jobs of a group did not get their turn.
+        with logs[0].open("a+", encoding="utf-8", errors="replace") as log:
+            log.seek(0)
+            own = error_in(log.read())
+            cause = cause or own or _cause(submitted, message, job.rule.name)
+            if not own:
+                log.write(f"\nerror: {cause}\n")
 
 
 def _has_no_output(job: Any) -> bool:

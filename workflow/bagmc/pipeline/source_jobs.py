@@ -106,10 +106,9 @@ class SourceJobs:
             inside=self._folder,
             label=f"download-{file.name}",
             subject=file.name,
-            cost=estimates.SMALL if file.openml else estimates.COPYING,
+            cost=estimates.COPYING,
             settings={"file": file, "content": self._namer.checksum(placed) if placed else None},
             unhashed={"cache": cache},
-            plugins=["bagmc.datasets.openml"] if file.openml else [],
         )
         if file.sha256:  # It is the same file, whatever code fetches it.
             name = folder_name(f"download-{file.name}", [file.sha256, file.member])

@@ -15,6 +15,10 @@ _NETWORKS = ("onnx/model.onnx", "model.onnx")
 _PATTERNS = [
     "tokenizer.json",
     "tokenizer_config.json",
+    "modules.json",
+    "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+    "*Pooling/config.json",
     *(f"{network}*" for network in _NETWORKS),  # Large weights lie beside, in model.onnx_data.
 ]
 

@@ -14,7 +14,8 @@ from bagmc.io import limits
 from bagmc.phrases import listed
 
 _MOST_LAYERS = 3
-_CHUNK = 2**24
+_CHUNK = 2**20
+_KEPT_UNMEASURED = 2**27
 _BZIP2_START = re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)")
 
 
@@ -29,16 +30,25 @@ def read_bytes(path: Path, source: str) -> bytes:
         for _ in range(_MOST_LAYERS):
             if (stream := _open_layer(data, source)) is None:
                 break
-            content = io.BytesIO()
-            while chunk := stream.read(_CHUNK):
-                content.write(chunk)
-                limits.check_bytes(source, content.tell())
-            data = content.getvalue()
+            content = stream.read(_KEPT_UNMEASURED)
+            if (size := _unpacked_size(stream, len(content), source)) > len(content):
+                del content
+                content = (_open_layer(data, source) or stream).read(size)
+            data = content
     except (InputError, MemoryError):
         raise
     except Exception as error:  # Each decompressor that xopen may choose has errors of its own.
         raise InputError(f"{source} cannot be unpacked: {error}. Save or fetch it again.") from None
     return data
+
+
+def _unpacked_size(stream: IO[bytes], size: int, source: str) -> int:
+    """Read on without keeping anything, so that a file past the limit costs no memory."""
+    limits.check_bytes(source, size)
+    while chunk := stream.read(_CHUNK):
+        size += len(chunk)
+        limits.check_bytes(source, size)
+    return size
 
 
 def _open_layer(data: bytes, source: str) -> IO[bytes] | None:

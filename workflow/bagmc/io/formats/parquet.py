@@ -17,9 +17,6 @@ from bagmc.io.raw_table import EXACT_FLOATS, PANDAS_INDEX, DeclaredType, RawTabl
 from bagmc.io.string_columns import PackedStrings, pack
 from bagmc.phrases import listed, quoted
 
-TARGET_KEY = b"bagmc.target"
-"""The entry of a file's metadata in which a download from OpenML names its target."""
-
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _PADDED_CODE = re.compile(r"0\d\d+")
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
@@ -121,9 +118,7 @@ def _categorical_names(schema: pa.Schema) -> set[str]:
 
 
 def _raw_table(table: pa.Table, source: str, categorical: set[str]) -> RawTable:
-    target = (table.schema.metadata or {}).get(TARGET_KEY)
     raw = RawTable(source, table.column_names, [], np.arange(1, table.num_rows + 1), "row")
-    raw.declared_target = target.decode() if target else None
     for index, column in enumerate(table.columns):
         try:
             raw.columns.append(_cells(column))

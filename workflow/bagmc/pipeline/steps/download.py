@@ -1,16 +1,16 @@
 """Put a verified copy of one of a dataset's files in the study's folder."""
 
-from importlib import import_module
 from pathlib import Path
 
 from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.downloads import copy_download, copy_packaged
+from bagmc.datasets.openml import copy_openml
 
 
 def run(output: Path, threads: int, file: DataFile, cache: Path) -> None:
     if file.package:
         copy_packaged(file, output)
     elif file.openml is not None:
-        import_module("bagmc.datasets.openml").copy_openml(file.openml, cache, output)
+        copy_openml(file.openml, cache, output)
     else:
         copy_download(file, cache, output)

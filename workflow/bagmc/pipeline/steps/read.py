@@ -4,6 +4,7 @@ from pathlib import Path
 
 from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.new_rows import read_with_new_rows
+from bagmc.datasets.openml import with_openml_roles
 from bagmc.datasets.reading import read_table
 from bagmc.datasets.votes import read_votes
 from bagmc.datasets.waveform import waveform_table
@@ -23,6 +24,8 @@ def run(
     new_file: DataFile | None = None,
 ) -> None:
     """With a `new_file`, its rows are the test rows, and all others train."""
+    if files and files[0].openml:
+        reading = with_openml_roles(reading, Path(str(files[0].path)))
     if reading.generator and not new_file:
         table = waveform_table(reading.train_rows, reading.test_rows, splits, seed, dataset)
     else:

@@ -1,0 +1,83 @@
+"""What is asked of Slurm, and what is made of its answers. Slurm's commands here are stand-ins."""
+
+import asyncio
+import os
+import re
+import uuid
+from types import SimpleNamespace
+
+import pytest
+
+from bagmc.errors import InputError
+from bagmc.pipeline import slurm
+from studies import MADE_UP, bagmc, write_study
+
+SITE_PROFILE = "default-resources: {slurm_account: lab, slurm_partition: long, mem_mb_per_cpu: 7}"
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Put a script on the PATH, ahead of any real Slurm. It notes its arguments in NAME.txt."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bin").mkdir()
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+
+    def install(name, script=""):
+        file = tmp_path / "bin" / name
+        file.write_text(f'#!/bin/sh\necho "$@" >> "{tmp_path}/{name}.txt"\n{script}\n')
+        file.chmod(0o755)
+
+    for name in ("sbatch", "squeue", "scancel", "scontrol", "sinfo", "sacct", "sshare"):
+        install(name)
+    install("sacctmgr", "echo lab")
+    return install
+
+
+def test_what_is_asked_for_and_how_a_refusal_is_told(install, tmp_path):
+    install("sbatch", "echo 'sbatch: error: Invalid account' >&2; exit 1")
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/config.yaml").write_text(SITE_PROFILE)
+    study = write_study(tmp_path / "study.yaml", datasets=[MADE_UP])
+    options = ["--profile", "slurm", "--profile", "site", "--cores", 64, "--retries", 1]
+    options += ["--default-resources", "slurm_partition=short"]
+    # What is left to submit is then a group, whose messages Snakemake drops.
+    bagmc("run", study, "--until", "bagging", "ampmc", "theory", cwd=tmp_path)
+    message = bagmc("run", study, *options, cwd=tmp_path, status=1).stderr
+    assert 'never started, since Slurm refused it: "sbatch: error: Invalid account"' in message
+    assert "memory" not in message
+    asked = r"-A lab +-p short .* --mem-per-cpu (\d+) .*--cpus-per-task=(\d+)"
+    (first, threads), (second, _) = re.findall(asked, (tmp_path / "sbatch.txt").read_text())
+    assert int(threads) <= 4
+    assert int(first) * int(threads) >= 800
+    assert int(second) == pytest.approx(2 * int(first), abs=1)
+
+
+def test_without_slurm_that_is_said(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(InputError, match="Slurm is not installed here"):
+        slurm.require_slurm()
+
+
+def test_only_this_folders_survivors_are_cancelled(install, tmp_path):
+    ours = f"bagmc_{uuid.uuid4()}"
+    queue = [f"1 bagmc_study.sh {tmp_path}", f"2 {ours} {tmp_path}", f"3 {ours} {tmp_path}/other"]
+    install("squeue", "\n".join(f"echo '{line}'" for line in queue))
+    slurm.cancel_survivors()
+    assert (tmp_path / "scancel.txt").read_text() == "2\n"
+
+
+@pytest.mark.parametrize(("is_done", "seconds"), [(True, 2), (False, 180)])
+def test_a_finished_job_cuts_the_wait_for_a_poll_short(tmp_path, monkeypatch, is_done, seconds):
+    slept = []
+
+    async def sleep(duration):
+        slept.append(duration)
+
+    monkeypatch.setattr(asyncio, "sleep", sleep)
+    monkeypatch.setattr(slurm, "time", SimpleNamespace(monotonic=lambda: sum(slept)))
+    job = SimpleNamespace(is_group=lambda: False, output=[tmp_path / ("" if is_done else "none")])
+    executor = SimpleNamespace(
+        wait=True, next_seconds_between_status_checks=180, active_jobs=[SimpleNamespace(job=job)]
+    )
+    asyncio.run(slurm._sleep_until_outputs_appear(executor))
+    assert sum(slept) == seconds
