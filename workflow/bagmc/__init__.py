@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from bagmc.preprocessing.transformer import TableEncoder
     from bagmc.results.loading import load
     from bagmc.theory.matrix import MonteCarloMatrix
+    from bagmc.theory.member_importances import importance_stability
 
 __all__ = [
     "AmpMCClassifier",
@@ -23,6 +24,7 @@ __all__ = [
     "MonteCarloMatrix",
     "RandomForestClassifier",
     "TableEncoder",
+    "importance_stability",
     "load",
     "read",
 ]
@@ -37,6 +39,7 @@ _HOMES = {
     "MonteCarloMatrix": "bagmc.theory.matrix",
     "RandomForestClassifier": "bagmc.classifiers.random_forest",
     "TableEncoder": "bagmc.preprocessing.transformer",
+    "importance_stability": "bagmc.theory.member_importances",
     "load": "bagmc.results.loading",
     "read": "bagmc.datasets.frame",
 }

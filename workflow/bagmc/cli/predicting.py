@@ -23,7 +23,7 @@ from bagmc.pipeline.study_jobs import StudyJobs
 from bagmc.results.loading import load
 from bagmc.results.table_files import write_csv
 from bagmc.stats.records import rows_with
-from bagmc.theory.votes import MAX_SIZE
+from bagmc.theory.sizes import MAX_SIZE
 
 _LAST_COLUMN = "flip_probability"
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from bagmc.experiments.protocol import Experiment
 from bagmc.theory.new_members import NewMembers
+from bagmc.theory.sizes import MAX_SIZE
 from bagmc.theory.variance import Moments
-from bagmc.theory.votes import ENOUGH_DISAGREEMENT, MAX_SIZE, VoteMatrix
+from bagmc.theory.votes import ENOUGH_DISAGREEMENT, VoteMatrix
 
 
 @dataclass

@@ -5,10 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bagmc.theory import ensembles, training_rows
+from bagmc.theory import ensembles, out_of_bag, supported, training_rows
 from bagmc.theory.ensembles import MemberOutputs
 from bagmc.theory.inputs import NumberedVotes, normalised_weights, with_labels
 from bagmc.theory.wrappers import Unwrapped
+
+
+def votes_of_list(models: list, X: Any, y: ArrayLike | None) -> np.ndarray:
+    """Check a list of classifiers and the rows. Return the labels [row, member] they predict."""
+    supported.check_list(models, y)
+    training_rows.check_not_training_rows(Unwrapped(models[0]), X, None)
+    return ensembles.votes_of_models(models, X)
 
 
 def matrix_arguments(
@@ -17,25 +24,23 @@ def matrix_arguments(
     y: ArrayLike | None,
     row_weights: ArrayLike | None,
     hard_votes: bool,
-    out_of_bag: bool,
+    is_out_of_bag: bool,
 ) -> tuple[dict[str, Any], MemberOutputs]:
     """Check the rows against the model. Also return what its members say of them."""
-    if out_of_bag:
-        training_rows.check_has_bags(model, labelled=y is not None)
-    ensembles.check_supported(model.ensemble)
+    if is_out_of_bag:
+        out_of_bag.check_has_bags(model, labelled=y is not None)
+    supported.check_supported(model.ensemble)
     table = model.transform(X)
     outputs = ensembles.collect(model.ensemble, table, model.threshold, hard_votes)
     numbered = with_labels(outputs.votes, outputs.classes, y)
     members, rows = outputs.votes.shape
     by_row = normalised_weights(row_weights, rows, "row")
     observed = None
-    if out_of_bag:
-        observed = training_rows.out_of_bag(model.ensemble, table, numbered.labels)
-        by_row = training_rows.observed_row_weights(
-            observed, numbered.labels, numbered.names, by_row
-        )
+    if is_out_of_bag:
+        observed = out_of_bag.left_out(model.ensemble, table, numbered.labels, members)
+        by_row = out_of_bag.observed_row_weights(observed, numbered.labels, numbered.names, by_row)
     else:
-        training_rows.check_not_training_rows(model.ensemble, table, numbered.labels)
+        training_rows.check_not_training_rows(model, table, numbered.labels, outputs.votes)
     by_member = normalised_weights(outputs.member_weights, members, "member")
     kept = slice(None) if by_member is None else by_member > 0
     probabilities = _probabilities(outputs, numbered, observed)

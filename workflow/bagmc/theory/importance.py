@@ -16,7 +16,7 @@ from scipy.stats import rankdata
 
 from bagmc.errors import InputError
 from bagmc.theory.inputs import check_level
-from bagmc.theory.votes import checked_sizes
+from bagmc.theory.sizes import checked_sizes
 from bagmc.theory.uncertainty import student_quantile
 
 FEWEST_MEMBERS = 4

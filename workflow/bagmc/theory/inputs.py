@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from bagmc.errors import InputError
 from bagmc.learners.pool import vote_type
-from bagmc.theory.label_checks import check_fit, check_not_scores
+from bagmc.theory.label_checks import check_fit, check_not_scores, check_one_type
 
 
 class NumberedVotes(NamedTuple):
@@ -35,6 +35,7 @@ def class_numbers(votes: ArrayLike, labels: ArrayLike | None) -> NumberedVotes:
             f"but have shape {table.shape}."
         )
     numbers, voted = _factorised(table.T)
+    check_one_type(voted)
     truth, true_names = _label_numbers(labels, *table.shape)
     blanks = {name for name in voted if isinstance(name, str) and not name.strip()}
     names = sorted((set(voted) - blanks) | set(true_names), key=_sort_key)

@@ -13,7 +13,7 @@ import numpy as np
 from bagmc.errors import InputError
 
 _FEWEST_ROWS = 6
-"""Fewer rows cannot show that classes are numbered in two ways."""
+"""Fewer rows show that classes are named in two ways only where both are usual numberings."""
 _MAX_RENAMED_CLASSES = 1_000
 _CURE = (
     "Name the classes alike. A forest's own trees predict class numbers: pass the ensemble itself. "
@@ -44,6 +44,17 @@ def check_not_scores(names: list, totals: np.ndarray, is_label: np.ndarray) -> N
         raise MisfitError("The votes look like scores.", "Pass each member's predicted labels.")
 
 
+def check_one_type(voted: list) -> None:
+    """Refuse "7" beside 7, as when only some columns of a file were read as numbers."""
+    numbers = {name for name in voted if isinstance(name, Real)}
+    for text in (name for name in voted if numbers and isinstance(name, str)):
+        if _plain(text) in numbers:
+            raise MisfitError(
+                f"The votes hold {text!r} as text and as a number, which would be two classes.",
+                "Give them one type; from a file, read them with dtype=str.",
+            )
+
+
 def check_fit(
     votes: np.ndarray, labels: np.ndarray, cast: np.ndarray, names: list, model_classes: int
 ) -> None:
@@ -71,11 +82,16 @@ def check_fit(
         not kinds[0] & kinds[1] or (enough_rows and max(is_voted.sum(), is_label.sum()) > 1)
     ):
         raise _misfit(names, is_voted, is_label)
-    if not enough_rows or len(names) > _MAX_RENAMED_CLASSES:
+    if len(names) > _MAX_RENAMED_CLASSES:
         return
 
     is_declared = bool(model_classes) and not missed.any()
     right, renamed, rescued = _best_renaming(votes[cast], _like(votes, labels)[cast], foreign)
+    if not enough_rows:
+        voted, true = (set(_some(names, chosen, None)) for chosen in (is_voted, is_label))
+        if _are_two_codings(voted, true) and renamed > max(right, totals.sum() / 2):
+            raise _misfit(names, is_voted, is_label)
+        return
     if missed.any() and not is_free_form:
         both_are_common = (
             totals[foreign].max() >= totals.sum() / (2 * is_voted.sum())
@@ -98,6 +114,12 @@ def check_fit(
         ):
             is_own = np.bincount(own, minlength=len(names)) > 0
             raise _misfit(names, is_own, is_label, int(member))
+
+
+def _are_two_codings(voted: set, true: set) -> bool:
+    """Say whether these are the usual ways to number equally many classes: from 0, from 1, ±1."""
+    usual = [set(range(len(true))), set(range(1, len(true) + 1)), {-1, 1}]
+    return len(voted) == len(true) > 1 and voted in usual and true in usual
 
 
 def _is_clear(gain: int, votes: int, rows: int, rescued: int) -> bool:

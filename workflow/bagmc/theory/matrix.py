@@ -20,11 +20,14 @@ from bagmc.theory.inputs import (
 )
 from bagmc.theory.new_members import NewMembers
 from bagmc.theory.redraws import redraw
+from bagmc.theory.sizes import checked_sizes
 from bagmc.theory.variance import moments
-from bagmc.theory.votes import ENOUGH_DISAGREEMENT, VoteMatrix, checked_sizes
+from bagmc.theory.votes import ENOUGH_DISAGREEMENT, VoteMatrix
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from bagmc.theory.wrappers import Unwrapped
 
 DEFAULT_SIZES = range(1, 102, 2)
 FORECAST_SIZES = (25, 101, 501)
@@ -34,9 +37,9 @@ class MonteCarloMatrix(VoteMatrix):
     """The votes of a pool of models on some rows, and what voting would make of them.
 
     It answers two questions. What would ensembles of *new members* do, trained as these were?
-    See `forecast`, `forecast_score`, `members_needed`, `disagreement` and `flip_probabilities`.
-    What do ensembles drawn from *this pool* do? See `curve`, `row_errors`, `plot` and the
-    attributes.
+    See `forecast`, `forecast_score`, `members_needed`, `disagreement`, `flip_probabilities` and
+    `wrong_in_limit`. What do ensembles drawn from *this pool* do? See `curve`, `row_errors`,
+    `ampmc_distribution` and the attributes. `plot` draws both.
 
     Parameters
     ----------
@@ -56,6 +59,7 @@ class MonteCarloMatrix(VoteMatrix):
     """
 
     _from_log_odds = False
+    _is_artificial = False
 
     def __init__(
         self,
@@ -94,11 +98,11 @@ class MonteCarloMatrix(VoteMatrix):
         `hard_votes`, each casts one vote for its own prediction, as in the theory.
         """
         # Imported here so that a matrix of plain votes does not wait for scikit-learn.
-        from bagmc.theory import ensembles, wrappers
+        from bagmc.theory import audit, supported, wrappers
 
         check_row_order(X=X, y=y, row_weights=row_weights)
         if isinstance(ensemble, list | tuple | np.ndarray):
-            return cls(ensembles.votes_of_models(list(ensemble), X, y), y, row_weights)
+            return cls(audit.votes_of_list(list(ensemble), X, y), y, row_weights)
         model = wrappers.unwrap(ensemble)
         inner = model.ensemble
         if hasattr(inner, "member_votes") and not hasattr(inner, "voting"):
@@ -107,7 +111,7 @@ class MonteCarloMatrix(VoteMatrix):
                 return cls(inner.member_votes(model.transform(X)), y, row_weights)
         matrix = cls._from_model(model, X, y, row_weights, hard_votes, out_of_bag=False)
         if not hard_votes and not hasattr(inner, "member_votes"):
-            ensembles.check_predictions(matrix, inner.classes_.tolist(), ensemble, X)
+            supported.check_predictions(matrix, inner.classes_.tolist(), ensemble, X)
         return matrix
 
     @classmethod
@@ -130,10 +134,18 @@ class MonteCarloMatrix(VoteMatrix):
         return cls._from_model(unwrap(ensemble), X, y, row_weights, hard_votes, out_of_bag=True)
 
     @classmethod
-    def _from_model(cls, *arguments: Any, out_of_bag: bool) -> Self:
+    def _from_model(
+        cls,
+        model: "Unwrapped",
+        X: Any,
+        y: ArrayLike | None,
+        row_weights: ArrayLike | None,
+        hard_votes: bool,
+        out_of_bag: bool,
+    ) -> Self:
         from bagmc.theory.audit import matrix_arguments
 
-        found, outputs = matrix_arguments(*arguments, out_of_bag=out_of_bag)  # type: ignore[misc]
+        found, outputs = matrix_arguments(model, X, y, row_weights, hard_votes, out_of_bag)
         matrix = cls.__new__(cls)
         VoteMatrix.__init__(matrix, **found)
         matrix._from_log_odds = outputs.from_log_odds
@@ -144,7 +156,9 @@ class MonteCarloMatrix(VoteMatrix):
         parts += ["out of bag"] * (self.observed is not None)
         parts += ["soft votes" if self.soft else "hard votes"]
         if self.threshold is not None:
-            parts += ["a threshold" if self._from_log_odds else f"threshold {self.threshold[1]:.3g}"]
+            parts += [
+                "a threshold" if self._from_log_odds else f"threshold {self.threshold[1]:.3g}"
+            ]
         if self.abstains is not None:
             parts += [f"{self.over_rows(1 - self.turnout):.1%} abstaining"]
         if self.labelled:
@@ -184,9 +198,14 @@ class MonteCarloMatrix(VoteMatrix):
             )
         return pd.DataFrame(forecast_score(self._new, name, checked_sizes(sizes), level))
 
-    def members_needed(self, tolerance: float = ENOUGH_DISAGREEMENT) -> int:
-        """Return the least odd size at which two new ensembles differ on under this share of rows."""
+    def members_needed(self, tolerance: float = ENOUGH_DISAGREEMENT) -> int | None:
+        """Return the least odd size at which two new ensembles differ on under this share of rows.
+
+        Only where there are no new members, as in `disagreement`, can ties make it None.
+        """
         _check_tolerance(tolerance)
+        if self._has_no_new_members:
+            return self.hard_votes_needed(tolerance)
         return self._new.members_needed(tolerance)
 
     def members_needed_interval(
@@ -198,7 +217,13 @@ class MonteCarloMatrix(VoteMatrix):
         return self._new.members_needed_interval(tolerance, level)
 
     def disagreement(self, size: int) -> float:
-        """Return the expected share of rows on which two ensembles of new members differ."""
+        """Return the expected share of rows on which two ensembles of new members differ.
+
+        An artificial matrix has no members but its own, nor has one with `member_weights`. For
+        those the figure is exact, and is of ensembles drawn from the matrix.
+        """
+        if self._has_no_new_members:
+            return self.hard_vote_disagreement(_one_size(size))
         return float(self._new.disagreement(np.array([_one_size(size)])).value[0])
 
     def flip_probabilities(self, size: int | None = None) -> np.ndarray:
@@ -207,6 +232,11 @@ class MonteCarloMatrix(VoteMatrix):
         The size is by default that of the pool: which predictions would another seed change?
         """
         return self._new.flip_probabilities(self.members if size is None else _one_size(size))
+
+    def wrong_in_limit(self) -> np.ndarray:
+        """Return each row's chance that unlimited new members would still get it wrong."""
+        self.require_labels()
+        return self._new.wrong_in_limit()
 
     def curve(self, sizes: ArrayLike = DEFAULT_SIZES) -> pd.DataFrame:
         """Return the error of ensembles drawn with replacement from this pool.
@@ -247,13 +277,18 @@ class MonteCarloMatrix(VoteMatrix):
         return pd.DataFrame({"error": errors, "probability": chances})
 
     def plot(self, sizes: ArrayLike = DEFAULT_SIZES) -> "Figure":
-        """Draw this pool's `curve` and its rows' p; without labels, new members' disagreement."""
+        """Draw the `forecast` for new members with its intervals, beside this pool's `curve`."""
         from bagmc.theory import plot
 
         sizes = np.unique(checked_sizes(sizes))
-        if self.labelled:
-            return plot.draw(self, self.curve(sizes))
-        return plot.draw_disagreement(self, self.forecast(sizes), self.flip_probabilities())
+        if not self.labelled:
+            return plot.draw_disagreement(self, self.forecast(sizes), self.flip_probabilities())
+        is_sample = self.equal_members and self.members > 1 and not self._is_artificial
+        return plot.draw(self, self.curve(sizes), self.forecast(sizes) if is_sample else None)
+
+    @property
+    def _has_no_new_members(self) -> bool:
+        return not self.soft and (self._is_artificial or not self.equal_members)
 
     @cached_property
     def _new(self) -> NewMembers:
@@ -269,5 +304,5 @@ def _one_size(size: ArrayLike) -> int:
 def _check_tolerance(tolerance: float) -> None:
     if not isinstance(tolerance, Real) or not 0 < tolerance < 1:
         raise InputError(
-            f"The tolerance is a share of the rows between 0 and 1, such as 0.02, not {tolerance!r}."
+            f"The tolerance is a share of rows between 0 and 1, such as 0.02, not {tolerance!r}."
         )

@@ -58,16 +58,6 @@ class Pluralities:
             self.errors(np.array([size]))
         return self._disagreements[size]
 
-    def rough_disagreement(self, size: int) -> float:
-        """Return the same for a Poisson number of votes, which takes one root and not hundreds."""
-        one = np.ones((1, 1), complex)
-        high = 4 * size + 100  # More votes than the Poisson number ever reaches.
-        rules = _gauss_rules(min(self._shares.shape[1], high) // 2 + 1)
-        _, disagreements = _outcomes(
-            self._shares, self._truth, float(size), float(size), high, one[0], one, rules
-        )
-        return float(self._weights @ disagreements[:, 0])
-
     def _solve(self, band: int, wanted: np.ndarray) -> None:
         """Note the errors at the wanted sizes, and the disagreement across the band."""
         low, mean, high = ((band + np.array([0, 0.5, 1])) * _BAND_WIDTH) ** 2

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bagmc.seeds import derive_seed
-from bagmc.theory.votes import SOFT_TIE, VoteMatrix
+from bagmc.theory.decisions import SOFT_TIE
+from bagmc.theory.votes import VoteMatrix
 from bagmc.threads import spans
 
 RUNS = 2_000

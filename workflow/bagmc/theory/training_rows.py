@@ -1,32 +1,39 @@
 """Which rows each member was trained on, and whether the rows that we are given are those."""
 
-import math
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.ensemble import BaggingClassifier
-from sklearn.feature_selection import SelectorMixin, VarianceThreshold
-from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter, validate_data
+from sklearn.utils.validation import has_fit_parameter
 
 from bagmc.errors import InputError
-from bagmc.theory.ensembles import FORESTS, bagged_table
+from bagmc.learners.vote_counts import count_votes
+from bagmc.theory import ensembles
+from bagmc.theory.ensembles import FORESTS, checked_table, has_trees
 from bagmc.theory.wrappers import Unwrapped, is_sampler
 
 _TREES_TO_CHECK = 10
-_USE_TEST_ROWS = "Use from_ensemble with test rows."
+_MEMBERS_TO_COMPARE = 30
+_STANDARD_ERRORS = 6
 
 
-def check_not_training_rows(ensemble: Any, X: Any, labels: np.ndarray | None) -> None:
-    """Refuse rows that the ensemble was trained on. `labels` are places in its classes."""
+def check_not_training_rows(
+    model: Unwrapped, X: Any, labels: np.ndarray | None, votes: np.ndarray | None = None
+) -> None:
+    """Refuse rows that the ensemble was trained on, where it shows.
+
+    `X` is as the ensemble gets it. `labels` and `votes[member, row]` are places in its classes.
+    """
+    ensemble = model.ensemble
+    if not has_samples(ensemble):
+        return
     if hasattr(ensemble, "trained_on"):
         is_training = ensemble.trained_on(X)
-    elif not isinstance(ensemble, (*FORESTS, BaggingClassifier)):
-        return
-    elif _has_trees(ensemble):
+    elif has_trees(ensemble):
         is_training = _trees_recognise(ensemble, X)
     else:
         is_training = (
@@ -34,92 +41,34 @@ def check_not_training_rows(ensemble: Any, X: Any, labels: np.ndarray | None) ->
             and np.shape(X)[0] == ensemble._n_samples
             and _refit_matches(ensemble, X, labels) is True
         )
-    if is_training:
+    if is_training or (votes is not None and _favour_own_rows(model, votes, labels)):
         raise InputError(
-            "The ensemble was trained on these rows, or on many of them, so its errors there say "
+            "The ensemble was trained on these rows, or on many of them, so its votes there say "
             "nothing of new rows. Pass test rows, or use MonteCarloMatrix.from_out_of_bag(model, "
             "X_train, y_train), which needs none."
         )
 
 
-def check_has_bags(model: Unwrapped, labelled: bool) -> None:
-    """Refuse a model whose members have all seen every row, if only through an earlier step."""
-    kind = type(model.ensemble)
-    if not hasattr(kind, "estimators_samples_") and not hasattr(model.ensemble, "trained_on"):
-        raise InputError(
-            f"{kind.__name__} does not record which rows each member left out. {_USE_TEST_ROWS}"
-        )
-    for step in model.steps:
-        if is_sampler(step):
-            raise InputError(
-                f"The members were trained on the rows that {type(step).__name__} made, not on "
-                f"these. {_USE_TEST_ROWS}"
-            )
-        parts = [step, *step.get_params().values()] if hasattr(step, "get_params") else []
-        if labelled and (supervised := [part for part in parts if _learns_from_labels(part)]):
-            raise InputError(
-                f"{type(supervised[0]).__name__} was fitted to the labels of all rows, so the "
-                f"error out of bag would be too low. Leave out the labels. Or: {_USE_TEST_ROWS}"
-            )
-
-
-def out_of_bag(ensemble: Any, X: Any, labels: np.ndarray | None) -> np.ndarray:
-    """Return [member, row]: whether the member left the row out. Refuse other rows than its own."""
-    rows = np.shape(X)[0]
-    samples = list(_samples(ensemble))
+def could_have_trained(ensemble: Any, X: Any, labels: np.ndarray | None) -> bool:
+    """Say whether nothing speaks against these being the training rows, in their order."""
     if hasattr(ensemble, "trained_on"):
-        is_training = ensemble.trained_on(X)
-    elif max(sample.max() for sample in samples) >= rows or (
-        rows != ensemble._n_samples and not hasattr(ensemble, "samplers_")
-    ):
-        is_training = False
-    elif _has_trees(ensemble):
-        is_training = _samples_fill_leaves(ensemble, _leaves(ensemble, X), labels)
-    else:
-        is_training = labels is None or _refit_matches(ensemble, X, labels) is not False
-    if not is_training:
-        raise InputError(
-            "These are not the rows and labels that the ensemble was fitted to, in their order. "
-            "Pass just what fit was given; for other rows, use from_ensemble."
-        )
-    observed = np.ones((len(samples), rows), bool)
-    for member, sample in zip(observed, samples, strict=True):
-        member[sample] = False
-    return observed
-
-
-def observed_row_weights(
-    observed: np.ndarray, labels: np.ndarray | None, names: list, weights: np.ndarray | None
-) -> np.ndarray | None:
-    """Give the weight of rows that no member left out to the other rows of their class."""
-    has_votes = observed.any(axis=0)
-    if has_votes.all():
-        return weights
-    groups = np.zeros(len(has_votes), np.intp) if labels is None else labels
-    rows, with_votes = np.bincount(groups), np.bincount(groups, has_votes)
-    is_unseen = (with_votes < rows / 2) & (rows >= min(5, rows.max()))
-    if is_unseen.any():
-        whose = "" if labels is None else f" of class {names[is_unseen.argmax()]!r}"
-        raise InputError(
-            f"Every member was trained on most rows{whose}, so they have no votes out of bag. That "
-            "comes of bootstrap=False, of very few members, or of balanced sampling of a rare "
-            f"class. {_USE_TEST_ROWS}"
-        )
-    weights = np.ones(len(groups)) if weights is None else weights
-    kept = np.bincount(groups, weights * has_votes)
-    raised = np.bincount(groups, weights) / np.where(kept > 0, kept, 1)
-    weights = weights * has_votes * raised[groups]
-    return weights / weights.sum()
-
-
-def _learns_from_labels(part: Any) -> bool:
-    if isinstance(part, type) or not hasattr(part, "__sklearn_tags__"):
+        return ensemble.trained_on(X) and (labels is None or _labels_fit_ours(ensemble, X, labels))
+    rows = np.shape(X)[0]
+    if hasattr(ensemble, "samplers_"):  # It does not keep the number of its rows.
+        if max(sampler.sample_indices_.max() for sampler in ensemble.samplers_) >= rows:
+            return False
+    elif rows != ensemble._n_samples:
         return False
-    selects = isinstance(part, SelectorMixin) and not isinstance(part, VarianceThreshold)
-    return selects or get_tags(part).target_tags.required
+    if has_trees(ensemble):
+        return _samples_fill_leaves(ensemble, _leaves(ensemble, X), labels)
+    return labels is None or _refit_matches(ensemble, X, labels) is not False
 
 
-def _samples(ensemble: Any) -> Iterator[np.ndarray]:
+def has_samples(ensemble: Any) -> bool:
+    return hasattr(ensemble, "trained_on") or isinstance(ensemble, (*FORESTS, BaggingClassifier))
+
+
+def member_samples(ensemble: Any) -> Iterator[np.ndarray]:
     """Yield each member's training rows, as often as a tree counts them in `n_node_samples`."""
     if hasattr(ensemble, "samplers_"):  # imbalanced-learn's forest samples, and then bootstraps.
         for sampler, tree in zip(ensemble.samplers_, ensemble.estimators_, strict=True):
@@ -139,21 +88,48 @@ def _samples(ensemble: Any) -> Iterator[np.ndarray]:
             yield np.flatnonzero(np.bincount(rows))
 
 
-def _has_trees(ensemble: Any) -> bool:
-    return hasattr(ensemble.estimators_[0], "tree_")
+def _favour_own_rows(model: Unwrapped, votes: np.ndarray, labels: np.ndarray | None) -> bool:
+    """Say whether, row by row, the members whose samples hold its place are far more often right.
+
+    On new rows a place means nothing. This sees through a sampler, and rows added at the end.
+    """
+    votes = votes[:_MEMBERS_TO_COMPARE]
+    members, rows = votes.shape
+    drew = np.zeros(votes.shape, bool)
+    for own, sample in zip(drew, member_samples(model.ensemble), strict=False):
+        for step in filter(is_sampler, reversed(model.steps)):
+            # A sampler that makes up rows puts them after the real ones.
+            places = getattr(step, "sample_indices_", None)
+            sample = sample if places is None else places[sample[sample < len(places)]]
+        own[sample[sample < rows]] = True
+    if labels is None:
+        labels = count_votes(votes, int(votes.max()) + 1).argmax(axis=1)
+    wrong = votes != labels
+    drawn, errs = drew.mean(axis=0), wrong.mean(axis=0)
+    found, by_chance = np.count_nonzero(wrong & drew), members * drawn @ errs
+    variance = members * (drawn * (1 - drawn)) @ (errs * (1 - errs))
+    # If both tables are sorted by class, a place tells the class. So does the next of that class.
+    order = np.argsort(labels, kind="stable")
+    follows = np.diff(labels[order]) == 0
+    by_class = np.count_nonzero(wrong[:, order[1:][follows]] & drew[:, order[:-1][follows]])
+    expected = min(by_chance, by_class)
+    return found < expected / 2 and expected - found > _STANDARD_ERRORS * np.sqrt(variance + 1)
+
+
+def _labels_fit_ours(forest: Any, X: Any, labels: np.ndarray) -> bool:
+    """Say whether the rows that a tree drew reach leaves that hold their labels."""
+    lines, shares = forest.leaf_shares(X)
+    labels = np.minimum(labels, shares.shape[1] - 1)
+    first_trees = islice(zip(lines, member_samples(forest), strict=True), _TREES_TO_CHECK)
+    return all(
+        shares[reached[sample], labels[sample]].all()
+        for reached, sample in first_trees
+        if shares[reached].any(axis=0).all()  # Else a class may have had no weight.
+    )
 
 
 def _leaves(ensemble: Any, X: Any) -> list[np.ndarray]:
-    """Return the leaf of each row in the first few trees."""
-    trees = ensemble.estimators_[:_TREES_TO_CHECK]
-    if isinstance(ensemble, BaggingClassifier):
-        table = bagged_table(ensemble, X)
-        columns = ensemble.estimators_features_
-        return [tree.apply(table[:, own]) for tree, own in zip(trees, columns, strict=False)]
-    table = validate_data(
-        ensemble, X, dtype=np.float32, accept_sparse="csr", ensure_all_finite=False, reset=False
-    )
-    return [tree.apply(table, check_input=False) for tree in trees]
+    return list(ensembles.leaves(ensemble, X, _TREES_TO_CHECK))
 
 
 def _unfilled(tree: Any, leaves: np.ndarray) -> int:
@@ -165,7 +141,9 @@ def _unfilled(tree: Any, leaves: np.ndarray) -> int:
 
 def _samples_fill_leaves(ensemble: Any, leaves: list, labels: np.ndarray | None) -> bool:
     """Say whether each tree's own sample of these rows falls into its leaves as in training."""
-    for tree, reached, sample in zip(ensemble.estimators_, leaves, _samples(ensemble), strict=False):
+    for tree, reached, sample in zip(
+        ensemble.estimators_, leaves, member_samples(ensemble), strict=False
+    ):
         if sample.max() >= len(reached):
             return False
         misfits = _unfilled(tree, reached[sample])
@@ -188,12 +166,13 @@ def _trees_recognise(ensemble: Any, X: Any) -> bool:
     trees, rows = ensemble.estimators_[: len(leaves)], len(leaves[0])
     if any(map(_unfilled, trees, leaves)):
         return False
-    # Every leaf got as many rows as it was grown from. New rows would leave some small ones empty:
-    # each with a chance of over exp(-2 × their number over that of the training rows).
-    nodes = trees[0].tree_
-    lone_rows = np.count_nonzero(nodes.n_node_samples == 1)
-    seen = nodes.n_node_samples[0] if hasattr(ensemble, "samplers_") else ensemble._n_samples
-    if lone_rows * math.exp(-2 * rows / seen) * min(len(trees), 3) >= 6:
+    # Every leaf got as many rows as it was grown from, while new rows would leave some small ones
+    # empty. A leaf of one row covers about two gaps between rows, which gives its chance of that.
+    empty = 0.0
+    for sizes in (tree.tree_.n_node_samples for tree in trees):
+        lone = np.count_nonzero(sizes == 1) - len(ensemble.classes_)  # A class may be one leaf.
+        empty += lone / (1 + rows / sizes[0]) ** 2
+    if empty >= _TREES_TO_CHECK:
         return True
     # Larger leaves show it only in the training order, and only if the trees cut the rows up in
     # different ways: where classes are far apart, any sorted rows fill the leaves alike.
@@ -205,7 +184,7 @@ def _trees_recognise(ensemble: Any, X: Any) -> bool:
 def _refit_matches(bag: Any, X: Any, labels: np.ndarray) -> bool | None:
     """Say whether these rows train the first member again as it is. None if that shows nothing."""
     member, (columns, sample) = bag.estimators_[0], next(bag._get_estimators_indices())
-    table = bagged_table(bag, X)[:, columns]
+    table = checked_table(bag, X)[:, columns]
 
     def outputs(model: Any) -> np.ndarray:
         return getattr(model, "predict_proba", model.predict)(table[:200])

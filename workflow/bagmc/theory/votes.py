@@ -1,9 +1,7 @@
 """A matrix of votes, and what follows exactly from each row's shares of them."""
 
-from bisect import bisect_left
-from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +9,8 @@ from bagmc.errors import InputError
 from bagmc.learners.vote_counts import count_votes
 from bagmc.theory.ballots import as_ballots
 from bagmc.theory.binomial import majority_errors
+from bagmc.theory.decisions import Threshold, soft_win_chances
+from bagmc.theory.sizes import checked_sizes, first_odd_size
 from bagmc.threads import spans
 
 if TYPE_CHECKING:
@@ -20,29 +20,8 @@ if TYPE_CHECKING:
 
 ENOUGH_DISAGREEMENT = 0.02
 """Members are enough when two ensembles disagree on a smaller share of the rows than this."""
-MAX_SIZE = 100_001
-_LARGEST_EXACT_SEARCH = 1_001
 TIE = 1e-12
 """Shares that differ by no more than this are equal."""
-SOFT_TIE = 1e-7
-"""The same for mean probabilities, which are kept in single precision."""
-
-
-def checked_sizes(sizes: "ArrayLike") -> np.ndarray:
-    """Return one ensemble size, or several, as an array."""
-    array = np.atleast_1d(np.asarray(sizes))
-    if array.ndim > 1 or not array.size or array.dtype.kind not in "iuf":
-        raise InputError(f"Sizes must be numbers of members, such as [1, 11, 101], not {sizes!r}.")
-    if len(wrong := array[(array < 1) | (array > MAX_SIZE) | (array != array.round())]):
-        raise InputError(f"A size must be a whole number from 1 to {MAX_SIZE:,}, not {wrong[0]}.")
-    return array.astype(np.int64)
-
-
-class Threshold(NamedTuple):
-    """Of two classes, `positive` is predicted where its mean probability is at least `value`."""
-
-    positive: int
-    value: float
 
 
 class VoteMatrix:
@@ -178,7 +157,7 @@ class VoteMatrix:
 
     @property
     def p(self) -> np.ndarray:
-        """For each row, the probability that a member is right."""
+        """For each row, the probability that a member of this pool is right."""
         self.require_labels()
         return self.shares[:, 0]
 
@@ -199,12 +178,12 @@ class VoteMatrix:
 
     @property
     def amplifiable_share(self) -> float:
-        """X_u: the weight of the amplifiable rows."""
+        """X_u: the weight of the rows that are amplifiable in this pool."""
         return self.over_rows(self.amplifiable)
 
     @property
     def member_error(self) -> float:
-        """The mean error of one member."""
+        """The mean error of this pool's members, each on its own."""
         return self.over_rows(1 - self.p)
 
     @property
@@ -217,15 +196,17 @@ class VoteMatrix:
 
     @property
     def limit_disagreement(self) -> float:
-        """The weight of rows on which two ensembles disagree however large they are."""
-        return self.over_rows(1 - 1 / self._leaders)
+        """The weight of rows on which ties make draws from this pool differ at any size."""
+        if self.soft:
+            return self.over_rows(1 - self.win_chances(self.mean_probabilities).max(axis=1))
+        return self.over_rows(np.where(self.turnout > 0, 1 - 1 / self._leaders, 0))
 
     @cached_property
     def member_accuracies(self) -> np.ndarray:
         """For each member, the weight of the rows that it gets right, of those observed."""
-        if self.observed is None:
-            return 1 - self.wrong_totals(self.row_weights)
         right = 1 - self.wrong_totals(self.row_weights)
+        if self.observed is None:
+            return right
         seen = np.array([self.row_weights[rows].sum() for rows in self.observed])
         return right / np.where(seen > 0, seen, np.nan)
 
@@ -253,12 +234,12 @@ class VoteMatrix:
 
     @cached_property
     def multiclass(self) -> np.ndarray:
-        """For each row, whether it is not binomial: two wrong classes get votes, or some abstain."""
+        """For each row, whether it is not binomial: it has two wrong classes, or abstentions."""
         some_abstain = (self.turnout > 0) & (self.turnout < 1)
         return (np.count_nonzero(self.shares[:, 2:], axis=1) > 0) | some_abstain
 
     def row_errors(self, size: "ArrayLike") -> np.ndarray:
-        """Return each row's probability of a wrong hard vote; [row, size] if several sizes are given."""
+        """Return each row's chance of a wrong hard vote; [row, size] for several sizes."""
         errors = self.hard_vote_errors(checked_sizes(size))
         return errors if np.ndim(size) else errors[:, 0]
 
@@ -269,41 +250,17 @@ class VoteMatrix:
             errors[self.multiclass] = self._pluralities.errors(sizes)
         return errors
 
-    def disagreement(self, size: int) -> float:
-        """Return the expected weight of rows on which two independent ensembles disagree."""
-        total = self._two_class_disagreement(size)
-        if self.multiclass.any():
-            total += self._pluralities.disagreement(size)
-        return total
+    def hard_vote_disagreement(self, size: int) -> float:
+        """Return the expected weight of rows on which two ensembles from this pool disagree."""
+        errors = majority_errors(self.shares[:, 0], np.array([size]))[:, 0]
+        total = self.over_rows(np.where(self.multiclass, 0, 2 * errors * (1 - errors)))
+        return total + (self._pluralities.disagreement(size) if self.multiclass.any() else 0)
 
-    def rough_disagreement(self, size: int) -> float:
-        """Return the same as if multiclass rows got a Poisson number of votes, which is faster.
-
-        The two differ by about as much as one or two more members would make.
-        """
-        total = self._two_class_disagreement(size)
-        if self.multiclass.any():
-            total += self._pluralities.rough_disagreement(size)
-        return total
-
-    def members_needed(self, tolerance: float = ENOUGH_DISAGREEMENT) -> int | None:
-        """Return the least odd size at which two ensembles disagree on under `tolerance` of rows.
-
-        Return None if no size up to 100,001 does. That happens when too many rows are tied, as
-        with p = ½, for ensembles of every size toss a coin on them: see `limit_disagreement`.
-        With more than two classes, an answer over 1,001 may be off by a few members.
-        """
-        if not 0 < tolerance < 1:
-            raise InputError(
-                f"The tolerance is a share of the rows between 0 and 1, such as 0.02, "
-                f"not {tolerance!r}."
-            )
+    def hard_votes_needed(self, tolerance: float) -> int | None:
+        """Return the least odd size at which that is under `tolerance`, if there is one."""
         if self.limit_disagreement >= tolerance - TIE:
             return None
-        guess = _first_odd(lambda size: self.rough_disagreement(size) < tolerance, 1)
-        if guess is None or guess > _LARGEST_EXACT_SEARCH:
-            return guess
-        return _first_odd(lambda size: self.disagreement(size) < tolerance, guess)
+        return first_odd_size(lambda size: self.hard_vote_disagreement(size) < tolerance)
 
     def over_rows(self, values: np.ndarray) -> float:
         """Return the weighted mean of one value for each row."""
@@ -315,10 +272,6 @@ class VoteMatrix:
         blocks = spans(self.members, max(1, 2**17 // self.rows))
         totals = [(self.ballots[block] != 0).astype(float) @ values for block in blocks]
         return np.concatenate(totals)
-
-    def _two_class_disagreement(self, size: int) -> float:
-        errors = majority_errors(self.p, checked_sizes(size))[:, 0]
-        return self.over_rows(np.where(self.multiclass, 0, 2 * errors * (1 - errors)))
 
     @cached_property
     def _pool_wins(self) -> np.ndarray:
@@ -341,30 +294,6 @@ class VoteMatrix:
 
         rows = self.multiclass
         return Pluralities(self.shares[rows], self.row_weights[rows], self.threads)
-
-
-def soft_win_chances(probabilities: np.ndarray, threshold: Threshold | None) -> np.ndarray:
-    """Return each class's chance to be predicted: 1/j for j leaders, or as the threshold says."""
-    if threshold is None:
-        leading = probabilities >= probabilities.max(axis=-1, keepdims=True) - SOFT_TIE
-        return leading / leading.sum(axis=-1, keepdims=True)
-    reached = probabilities[..., [threshold.positive]] >= threshold.value - SOFT_TIE
-    predicted = np.where(reached, threshold.positive, 1 - threshold.positive)
-    return (predicted == np.arange(probabilities.shape[-1])).astype(float)
-
-
-def _first_odd(enough: Callable[[int], bool], guess: int) -> int | None:
-    """Return the least odd size that is enough, or None. Sizes near the guess are tried first."""
-    # Steps double until `high` is enough and `low` is not. Bisection does the rest.
-    low, high, step = guess - 2, guess, 2
-    while not enough(high):
-        if high == MAX_SIZE:
-            return None
-        low, high, step = high, min(high + step, MAX_SIZE), 2 * step
-    while low > 0 and enough(low):
-        low, high, step = max(low - step, -1), low, 2 * step
-    odd = range(low + 2, high + 1, 2)
-    return odd[bisect_left(odd, True, key=enough)]
 
 
 def _or_equal(weights: np.ndarray | None, count: int) -> np.ndarray:

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from bagmc.errors import InputError
-from bagmc.theory.votes import Threshold
+from bagmc.theory.decisions import Threshold
 
 
 @dataclass
