@@ -122,7 +122,7 @@ def test_plurality_equals_the_multinomial_sum(counts, sizes):
     for size in sizes:
         wins = win_chances(np.array(counts) / sum(counts), size)
         close(matrix.row_errors(size), [1 - wins[0]])
-        close(matrix.disagreement(size), 1 - wins @ wins)
+        close(matrix.hard_vote_disagreement(size), 1 - wins @ wins)
 
 
 def test_a_large_plurality_with_a_distant_third_is_a_duel():

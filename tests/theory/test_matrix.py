@@ -76,13 +76,15 @@ def test_sizes_keep_their_order_and_repeats():
 
 
 @pytest.mark.parametrize(("classes", "tolerance"), [(2, 0.02), (2, 0.1), (2, 0.9), (4, 0.08)])
-def test_members_needed_is_the_first_odd_size_under_the_tolerance(classes, tolerance):
+def test_a_weighted_pool_needs_the_first_odd_size_whose_own_draws_seldom_differ(classes, tolerance):
     votes, labels = simulated_votes(101, 80, seed=1, classes=classes)
-    matrix = MonteCarloMatrix(votes.T, labels)
+    weights = 1 + np.arange(101) % 3 * 2
+    matrix = MonteCarloMatrix(votes.T, labels, member_weights=weights)
     needed = matrix.members_needed(tolerance)
     sizes = range(1, needed + 1, 2)
     if classes == 2:
-        errors = [stats.binom.cdf(size // 2, size, (votes == labels).mean(0)) for size in sizes]
+        p = np.average(votes == labels, axis=0, weights=weights)
+        errors = [stats.binom.cdf(size // 2, size, p) for size in sizes]
         differ = [np.mean(2 * error * (1 - error)) for error in errors]
     else:
         differ = [matrix.disagreement(size) for size in sizes]
@@ -90,12 +92,21 @@ def test_members_needed_is_the_first_odd_size_under_the_tolerance(classes, toler
     assert [share < tolerance for share in differ] == [False] * (len(sizes) - 1) + [True]
 
 
-def test_tied_rows_can_make_a_tolerance_unreachable():
-    matrix = MonteCarloMatrix(VOTES, LABELS)
-    assert [matrix.members_needed(tolerance) for tolerance in (0.02, 0.1, 0.3)] == [None, None, 1]
-    assert matrix.members_needed(0.101) > 11
+def test_ties_put_a_tolerance_out_of_reach_of_a_weighted_pool_but_not_of_new_members():
+    weighted = MonteCarloMatrix(VOTES, LABELS, member_weights=[1, 1, 2, 2])
+    assert [weighted.members_needed(tolerance) for tolerance in (0.02, 0.1)] == [None, None]
     nearly_tied = MonteCarloMatrix([[1, 0]], [1], member_weights=[0.50001, 0.49999])
     assert nearly_tied.members_needed() is None
+    sample = MonteCarloMatrix(VOTES, LABELS)
+    low, high = sample.members_needed_interval()
+    assert low < sample.members_needed() < high
+
+
+def test_a_row_that_few_members_outvote_is_not_surely_lost():
+    votes, labels = simulated_votes(2001, 500, seed=1)
+    chances = MonteCarloMatrix(votes[:11].T, labels).wrong_in_limit()
+    lost, outvoted = (MonteCarloMatrix(votes[:size].T, labels).outvoted for size in (2001, 11))
+    assert np.mean((chances - lost) ** 2) < np.mean(outvoted != lost)
 
 
 @pytest.mark.parametrize(
@@ -107,11 +118,11 @@ def test_tied_rows_can_make_a_tolerance_unreachable():
         ((np.empty((0, 3)), []), "at least one"),
         (([[1, 0], [1]], [1, 1]), "ragged"),
         ((VOTES, VOTES), "one label for each row"),
-        (([[1, 0], [1, np.nan]], [1, 1]), "votes have a missing value in row 1"),
+        (([[np.nan], [np.nan]], [1, 1]), "Every vote is missing"),
         (([["a"], ["b"]], ["a", np.nan]), "labels have a missing value in row 1"),
         ((VOTES * 0.9, LABELS), "scores"),
         ((VOTES, list("aabba")), "name classes in different ways"),
-        ((np.arange(3000)[:, None], np.arange(3000)), "limit is 2,000 classes"),
+        ((np.arange(3000)[None],), "limit is 2,000 within a row"),
         ((VOTES, LABELS, [1, 2]), "each of the 5 rows"),
         ((VOTES, LABELS, [1, 1, 1, 1, -1]), "none negative"),
         ((VOTES, LABELS, None, [0, 0, 0, 0]), "not all zero"),
@@ -141,23 +152,37 @@ def test_a_distribution_with_too_many_values_is_refused():
         MonteCarloMatrix([[1, 1, 0]] * 40, [1] * 40, weights).ampmc_distribution(3)
 
 
-def test_the_plot_shows_the_curve():
+@pytest.fixture
+def pyplot():
     import matplotlib.pyplot as plt
 
     plt.switch_backend("agg")
-    matrix = MonteCarloMatrix(VOTES[:2], LABELS[:2])
-    figure = matrix.plot([1, 3, 5])
-    assert list(figure.axes[0].lines[0].get_ydata()) == matrix.curve([1, 3, 5])["error"].tolist()
+    yield plt
+    plt.close("all")
+
+
+def test_the_plot_shows_the_pools_curve_and_the_forecast_with_its_interval(pyplot):
+    votes, labels = simulated_votes(20, 50, seed=1)
+    matrix, sizes = MonteCarloMatrix(votes.T, labels), [1, 5, 51]
+    figure, forecast = matrix.plot(sizes), matrix.forecast(sizes)
+    pool, _, new = figure.axes[0].lines
+    assert list(pool.get_ydata()) == matrix.curve(sizes).error.tolist()
+    assert list(new.get_ydata()) == forecast.error.tolist()
+    band = figure.axes[0].collections[0].get_paths()[0].vertices[:, 1]
+    assert set(band) == {*forecast.error_low, *forecast.error_high}
     assert all(axes.get_xlabel() and axes.get_ylabel() for axes in figure.axes)
-    plt.close(figure)
 
 
-def test_a_large_need_among_many_classes_is_within_a_few_members_of_the_exact_one():
-    votes = np.random.default_rng(0).choice(3, (12, 1001), p=[0.38, 0.33, 0.29])
-    matrix = MonteCarloMatrix(votes, np.zeros(12, int))
-    needed = matrix.members_needed()
-    assert needed > 1001
-    assert matrix.disagreement(needed + 4) < 0.02 < matrix.disagreement(needed - 6)
+def test_the_plot_leaves_out_what_cannot_be_known(pyplot):
+    assert len(MonteCarloMatrix(VOTES).plot([1, 3]).axes) == 2
+    weighted = MonteCarloMatrix(VOTES, LABELS, member_weights=[1, 2, 3, 4]).plot([1, 3])
+    assert not any(axes.collections for axes in weighted.axes)
+
+
+def test_the_largest_size_is_at_the_pools_limit():
+    generator = np.random.default_rng(0)
+    matrix = MonteCarloMatrix(generator.integers(3, size=(20, 12)), generator.integers(3, size=20))
+    assert matrix.curve([100_001]).error[0] == pytest.approx(matrix.limit_error)
 
 
 def test_the_ratio_is_undefined_where_no_redrawn_ensemble_errs():

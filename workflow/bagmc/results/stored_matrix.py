@@ -21,6 +21,7 @@ class StoredMatrix(MonteCarloMatrix):
             abstains=content.abstains,
             probabilities=content.probabilities,
         )
+        self._is_artificial = content.singles is None
         self._names = np.array(classes, object)
         self.labels = self._names[content.labels]
         self.lines = lines[content.rows]

@@ -11,13 +11,6 @@ from bagmc.theory.inputs import NumberedVotes, normalised_weights, with_labels
 from bagmc.theory.wrappers import Unwrapped
 
 
-def votes_of_list(models: list, X: Any, y: ArrayLike | None) -> np.ndarray:
-    """Check a list of classifiers and the rows. Return the labels [row, member] they predict."""
-    supported.check_list(models, y)
-    training_rows.check_not_training_rows(Unwrapped(models[0]), X, None)
-    return ensembles.votes_of_models(models, X)
-
-
 def matrix_arguments(
     model: Unwrapped,
     X: Any,
@@ -29,7 +22,10 @@ def matrix_arguments(
     """Check the rows against the model. Also return what its members say of them."""
     if is_out_of_bag:
         out_of_bag.check_has_bags(model, labelled=y is not None)
-    supported.check_supported(model.ensemble)
+    if isinstance(model.ensemble, list):
+        training_rows.check_not_training_rows(Unwrapped(model.ensemble[0]), X, None)
+    else:
+        supported.check_supported(model.ensemble)
     table = model.transform(X)
     outputs = ensembles.collect(model.ensemble, table, model.threshold, hard_votes)
     numbered = with_labels(outputs.votes, outputs.classes, y)

@@ -60,6 +60,12 @@ class _Leaves:
         return _Member(self._winners.take(reached), is_sure, lambda: self._shares.take(reached, 0))
 
 
+def share_classes(models: list) -> bool:
+    """Say whether all the models declare the same classes, in sorted order."""
+    first, *others = (np.asarray(getattr(model, "classes_", [])).tolist() for model in models)
+    return bool(first) and all(own == first for own in others) and first == sorted(first)
+
+
 def votes_of_models(models: list, X: Any) -> np.ndarray:
     """Return the labels [row, member] that the models predict."""
     predictions = [np.ravel(model.predict(X)) for model in models]
@@ -70,7 +76,9 @@ def votes_of_models(models: list, X: Any) -> np.ndarray:
 
 def collect(ensemble: Any, X: Any, threshold: Threshold | None, hard: bool) -> MemberOutputs:
     """Return what the members of a supported ensemble say. With `hard`, only their votes."""
-    classes = np.asarray(ensemble.classes_).tolist()
+    is_list = isinstance(ensemble, list)
+    known = np.asarray((ensemble[0] if is_list else ensemble).classes_)
+    classes = known.tolist()
     weights = None
     only_votes = hard and threshold is None
     if has_trees(ensemble):
@@ -88,7 +96,8 @@ def collect(ensemble: Any, X: Any, threshold: Threshold | None, hard: bool) -> M
     elif getattr(ensemble, "voting", "hard") == "soft" and not only_votes:
         found = _of_our_forest(ensemble, X, classes)
     else:
-        places = np.searchsorted(ensemble.classes_, np.asarray(ensemble.member_votes(X)).T)
+        voted = votes_of_models(ensemble, X) if is_list else ensemble.member_votes(X)
+        places = np.searchsorted(known, np.asarray(voted).T)
         found = MemberOutputs(classes, places.astype(vote_type(len(classes))))
     found.member_weights = weights
     if threshold is not None:

@@ -108,6 +108,8 @@ def check_fit(
         return
     for member in np.flatnonzero((foreign[votes] & cast).any(axis=1)):
         own = votes[member, cast[member]]
+        if np.ptp(own) == 0 or is_label.sum() == 1:  # One class can be renamed into any other.
+            continue
         right, renamed, rescued = _best_renaming(own, labels[cast[member]], foreign)
         if rescued >= foreign[own].sum() / 2 and _is_clear(
             renamed - right, len(own), len(own), rescued

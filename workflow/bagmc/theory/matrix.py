@@ -98,11 +98,15 @@ class MonteCarloMatrix(VoteMatrix):
         `hard_votes`, each casts one vote for its own prediction, as in the theory.
         """
         # Imported here so that a matrix of plain votes does not wait for scikit-learn.
-        from bagmc.theory import audit, supported, wrappers
+        from bagmc.theory import ensembles, supported, wrappers
 
         check_row_order(X=X, y=y, row_weights=row_weights)
         if isinstance(ensemble, list | tuple | np.ndarray):
-            return cls(audit.votes_of_list(list(ensemble), X, y), y, row_weights)
+            supported.check_list(models := list(ensemble), y)
+            if not ensembles.share_classes(models):
+                return cls(ensembles.votes_of_models(models, X), y, row_weights)
+            listed = wrappers.Unwrapped(models)
+            return cls._from_model(listed, X, y, row_weights, hard_votes=True, out_of_bag=False)
         model = wrappers.unwrap(ensemble)
         inner = model.ensemble
         if hasattr(inner, "member_votes") and not hasattr(inner, "voting"):
