@@ -1,15 +1,13 @@
 """What new members of a pool's learner would do on one split."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
 
 from bagmc.experiments.protocol import Experiment
 from bagmc.theory.new_members import NewMembers
-from bagmc.theory.sizes import MAX_SIZE
 from bagmc.theory.variance import Moments
-from bagmc.theory.votes import ENOUGH_DISAGREEMENT, VoteMatrix
+from bagmc.theory.votes import ENOUGH_DISAGREEMENT
 
 
 @dataclass
@@ -39,7 +37,7 @@ def forecast(experiment: Experiment, exact: Moments) -> Forecast:
             exact.ampmc_variance,
             np.array(np.inf),
             np.full(3, matrix.limit_error),
-            np.full(3, _members_needed_from(matrix)),
+            np.full(3, matrix.hard_votes_needed(ENOUGH_DISAGREEMENT) or np.nan, float),
         )
     if matrix.members < 2:  # One member shows nothing of how members vary.
         by_size, unknown = np.full(len(sizes), np.nan), np.full(3, np.nan)
@@ -63,15 +61,3 @@ def members_needed(new: NewMembers) -> tuple[int, int, int]:
     return new.members_needed(ENOUGH_DISAGREEMENT), *new.members_needed_interval(
         ENOUGH_DISAGREEMENT
     )
-
-
-def _members_needed_from(matrix: VoteMatrix) -> float:
-    """Return the same for draws from a two-class matrix itself. NaN if its ties never let up."""
-
-    def is_enough(size: int) -> bool:
-        errors = matrix.row_errors(size)
-        return matrix.over_rows(2 * errors * (1 - errors)) < ENOUGH_DISAGREEMENT
-
-    sizes = range(1, MAX_SIZE + 1, 2)
-    place = bisect_left(sizes, True, key=is_enough)
-    return float(sizes[place]) if place < len(sizes) else np.nan

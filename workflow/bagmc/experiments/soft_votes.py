@@ -9,7 +9,8 @@ import numpy as np
 
 from bagmc.learners.bootstrap import member_seeds
 from bagmc.seeds import derive_seed
-from bagmc.theory.votes import SOFT_TIE, VoteMatrix
+from bagmc.theory.decisions import SOFT_TIE
+from bagmc.theory.votes import VoteMatrix
 from bagmc.theory.voting import loses_tie
 from bagmc.threads import in_order, spans
 

@@ -10,7 +10,8 @@ from bagmc.experiments.protocol import matrix_of
 from bagmc.learners.pool import SplitVotes
 from bagmc.learners.vote_counts import count_votes, win_chances
 from bagmc.stats.probabilities import row_losses
-from bagmc.theory.votes import VoteMatrix, soft_win_chances
+from bagmc.theory.decisions import soft_win_chances
+from bagmc.theory.votes import VoteMatrix
 from bagmc.threads import spans
 
 _CELLS_PER_BLOCK = 1 << 22
