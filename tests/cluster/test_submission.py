@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import shutil
 import uuid
 from types import SimpleNamespace
 
@@ -10,7 +11,9 @@ import pytest
 
 from bagmc.errors import InputError
 from bagmc.pipeline import slurm
-from studies import MADE_UP, bagmc, write_study
+from bagmc.pipeline.jobs import Job
+from finished_studies import finish
+from studies import MADE_UP, bagmc
 
 SITE_PROFILE = "default-resources: {slurm_account: lab, slurm_partition: long, mem_mb_per_cpu: 7}"
 
@@ -37,17 +40,17 @@ def test_what_is_asked_for_and_how_a_refusal_is_told(install, tmp_path):
     install("sbatch", "echo 'sbatch: error: Invalid account' >&2; exit 1")
     (tmp_path / "site").mkdir()
     (tmp_path / "site/config.yaml").write_text(SITE_PROFILE)
-    study = write_study(tmp_path / "study.yaml", datasets=[MADE_UP])
+    # What is left to submit is then a group, whose messages Snakemake drops.
+    shutil.rmtree(finish(tmp_path, datasets=[MADE_UP]).outputs["aggregate"])
     options = ["--profile", "slurm", "--profile", "site", "--cores", 64, "--retries", 1]
     options += ["--default-resources", "slurm_partition=short"]
-    # What is left to submit is then a group, whose messages Snakemake drops.
-    bagmc("run", study, "--until", "bagging", "ampmc", "theory", cwd=tmp_path)
-    message = bagmc("run", study, *options, cwd=tmp_path, status=1).stderr
+    message = bagmc("run", "study.yaml", *options, cwd=tmp_path, status=1).stderr
     assert 'never started, since Slurm refused it: "sbatch: error: Invalid account"' in message
     assert "memory" not in message
     asked = r"-A lab +-p short .* --mem-per-cpu (\d+) .*--cpus-per-task=(\d+)"
     (first, threads), (second, _) = re.findall(asked, (tmp_path / "sbatch.txt").read_text())
-    assert int(threads) <= 4
+    group = [Job.load(record.parent) for record in tmp_path.glob("data/work/study-*/**/job.json")]
+    assert int(threads) == max(job.cost.threads for job in group)
     assert int(first) * int(threads) >= 800
     assert int(second) == pytest.approx(2 * int(first), abs=1)
 

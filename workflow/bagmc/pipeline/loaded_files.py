@@ -96,7 +96,7 @@ class _Recorder:
         self._seen: set[Path | str] = set()
         self._noting = threading.local()
         standard_library = Path(os.__file__).parent
-        self._unwatched = [standard_library, PACKAGE, WORK.absolute(), *_SYSTEM_FOLDERS]
+        self._unwatched = [standard_library, PACKAGE, WORK.absolute(), *map(Path, _SYSTEM_FOLDERS)]
 
     def hear(self, event: str, details: tuple) -> None:
         if event not in ("open", "exec", "import", "ctypes.dlopen") or not self.is_listening:
