@@ -3,11 +3,11 @@ title: Random forests beside published figures
 description: >-
   The vote's error, and its members' error, disagreement and tandem loss, beside those of Masegosa,
   Lorenzen, Igel and Seldin (2020). They made 50 stratified 80/20 splits, grew 100 trees on each,
-  and measured the members out of bag. We make 10 such splits, grow 101 trees, and measure everything
+  and measured the members out of bag. We make five such splits, grow 101 trees, and measure everything
   on the test rows, which no tree has seen either.
 focus: recipes
 repetitions: 3
-split: {test_fraction: 0.2, repeats: 10}
+split: {test_fraction: 0.2, repeats: 5}
 
 datasets: [letter, mushroom]
 

@@ -53,15 +53,20 @@ class TheoryResults:
 def apply_theory(experiment: Experiment) -> TheoryResults:
     matrix, design, split = experiment.matrix, experiment.design, experiment.split
     tested, exact = design.tested_sizes, moments(matrix, design.sizes, experiment.seed)
-    from_first_half = _predict_ampmc(experiment.predicting, tested, split) if len(tested) else None
-    uncertainties = [_variance_uncertainty(experiment, size) for size in tested.tolist()]
+    from_first_half = None
+    if len(tested):
+        from_first_half = _predict_ampmc(_row_errors(experiment.predicting, tested), split)
+    sizes = np.union1d(design.shown_sizes, tested)
+    errors = dict(zip(sizes.tolist(), _row_errors(matrix, sizes).T, strict=True))
+    uncertainties = [_variance_uncertainty(experiment, t, errors[t]) for t in tested.tolist()]
+    shown = np.column_stack([errors[size] for size in design.shown_sizes.tolist()])
     disagreement, tandem_loss = member_pairs(matrix, distinct=design.out_of_sample)
     has_phi1 = experiment.pool.classes <= 2 and not design.own_draws
     return TheoryResults(
         design=design,
         moments=exact,
         forecast=forecast(experiment, exact),
-        from_whole_pool=_predict_ampmc(matrix, design.shown_sizes, split),
+        from_whole_pool=_predict_ampmc(shown, split),
         from_first_half=from_first_half,
         variance_uncertainty=np.array(uncertainties),
         test_rows=np.array(matrix.rows),
@@ -91,9 +96,9 @@ def member_pairs(matrix: VoteMatrix, distinct: bool = True) -> tuple[np.ndarray,
     return 1 - alike / pairs, wrong * (wrong - distinct) / pairs
 
 
-def _predict_ampmc(matrix: VoteMatrix, sizes: np.ndarray, split: int) -> AmpMCPrediction:
-    errors, rows = _row_errors(matrix, sizes), float(matrix.rows)
-    variances = errors * (1 - errors)
+def _predict_ampmc(errors: np.ndarray, split: int) -> AmpMCPrediction:
+    """Predict from the chances [row, size] of a wrong vote."""
+    variances, rows = errors * (1 - errors), float(len(errors))
     return AmpMCPrediction(
         mean=errors.mean(axis=0),
         variance=variances.sum(axis=0) / rows**2,
@@ -102,7 +107,7 @@ def _predict_ampmc(matrix: VoteMatrix, sizes: np.ndarray, split: int) -> AmpMCPr
     )
 
 
-def _variance_uncertainty(experiment: Experiment, size: int) -> float:
+def _variance_uncertainty(experiment: Experiment, size: int, errors: np.ndarray) -> float:
     """Return the variance of the difference in AmpMC's variance between the halves of a pool.
 
     A change in a row's error e moves AmpMC's variance by (1 - 2e) / N². With these as row weights,
@@ -111,7 +116,6 @@ def _variance_uncertainty(experiment: Experiment, size: int) -> float:
     if not experiment.design.out_of_sample:
         return 0.0
     matrix = copy.copy(experiment.matrix)
-    errors = _row_errors(matrix, np.array([size]))[:, 0]
     matrix.row_weights = (1 - 2 * errors) / float(matrix.rows) ** 2
     matrix.equal_rows = False
     runs = matrix.members // size

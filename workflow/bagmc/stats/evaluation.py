@@ -146,8 +146,9 @@ class Evaluation:
         """
         forecast = self.theory[recipe].forecast
         shared = (forecast.variance_ratio - 1) * forecast.ampmc_variance
-        # Beyond the sizes of the study, the largest of them errs on the safe side.
-        at_size = shared[:, min(size, self.study.max_size) // 2]
+        # Beyond the study's sizes it falls at least as fast as AmpMC's variance does.
+        known = min(size, self.study.max_size)
+        at_size = shared[:, known // 2] * np.sqrt(known / size)
         total = float(self.split_shares**2 @ np.nan_to_num(at_size))
         return Variance(max(total, 0) / (self.pools[recipe].members // size))
 
