@@ -1,6 +1,7 @@
 """The `bagmc` command. Each subcommand imports what it needs, so that --help is instant."""
 
 import argparse
+import io
 import os
 import signal
 import sys
@@ -242,6 +243,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale may lack a name's letters, or a −.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()
     arguments, rest = parser.parse_known_args(sys.argv[1:] or ["--help"])
     if rest and arguments.action not in (_run, _analyze, _predict):
