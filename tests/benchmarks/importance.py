@@ -12,7 +12,7 @@ from scipy.stats import spearmanr
 
 import bagmc
 
-TABLES = ("pima", "german", "sonar", "ionosphere", "spambase", "satimage", "mushroom")
+TABLES = ("hepatitis", "spectf", "saheart", "crx", "glass", "soybean", "kr-vs-kp")
 POOLS, MULTIPLES = (25, 100), (0.1, 0.5, 1, 10)
 
 

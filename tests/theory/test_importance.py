@@ -47,6 +47,13 @@ def test_members_that_agree_give_a_ranking_that_never_changes():
     assert (table.filter(like="top") == 3).all(axis=None)
 
 
+def test_a_tie_for_the_last_place_is_never_ruled_out_by_size():
+    means = [9, 5, 5, 0]
+    pools = np.random.default_rng(0).normal(means, 1, (20, 50, 4))
+    lows = [rank_stability(pool, [5000], top=2).top_overlap_low[0] for pool in pools]
+    assert np.mean(np.array(lows) <= 1.5) >= 0.9
+
+
 def test_ties_are_settled_by_lots_and_not_by_the_order_of_the_columns():
     table = rank_stability(np.tile([1, 0, 0, 0, 0], (6, 1)), [2], top=3)
     assert table.top_overlap[0] == 2

@@ -28,6 +28,8 @@ _USUAL_POWERS, _POWER_SDS = np.array([0.8, 0.65]), np.array([0.13, 0.22])
 """For the correlation and the overlap, as seen in retrained forests."""
 _WEIGHT_OF_OWN_POWER = 0.3
 _NEARLY_NONE = 1e-3
+_UNSEEN_SWAPS = 0.02
+"""Added to the overlap's variance: a top that never changes in this pool may in another."""
 
 
 def rank_stability(
@@ -74,6 +76,7 @@ class _Pool:
         self._quantile = student_quantile((1 + level) / 2, members - 1)
         self._perfect, self._by_chance = np.array([1, top]), np.array([0, top**2 / columns])
         self._measured = cache(self._measure)
+        self._unseen = np.array([0, _UNSEEN_SWAPS * (top < columns)])
 
     def agreement(self, size: int) -> np.ndarray:
         if size <= self.half:
@@ -87,7 +90,17 @@ class _Pool:
         ends = [value, value - np.hypot(value - low, doubt), value + np.hypot(high - value, doubt)]
         shares = expit(np.array(ends) + power * reach)
         found = self._by_chance + shares * (self._perfect - self._by_chance)
+        if self._may_tie_for_last_place():
+            found[1, 1] = min(found[1, 1], self.top - 0.5)
         return np.where(self._measured(self.half) == self._perfect, self._perfect, found)
+
+    def _may_tie_for_last_place(self) -> bool:
+        """Say whether the last of the top may equal the next, so that any size tosses a coin."""
+        if self.top == self._values.shape[1]:
+            return False
+        last, following = np.argsort(-self._values.mean(axis=0))[self.top - 1 : self.top + 1]
+        leads = self._values[:, last] - self._values[:, following]
+        return leads.mean() <= self._quantile * leads.std(ddof=1) / np.sqrt(len(leads))
 
     def _log_odds(self, size: int) -> np.ndarray:
         room = np.maximum(self._perfect - self._by_chance, _NEARLY_NONE)
@@ -104,7 +117,7 @@ class _Pool:
         # The variance of a U-statistic falls with the share of the pool that one pair uses.
         used = 2 * size / members
         share = _LINEAR_SHARE * used + (1 - _LINEAR_SHARE) * used**2 + 1 / pairs
-        margin = self._quantile * np.sqrt(share * drawn.var(axis=0))
+        margin = self._quantile * np.sqrt(share * (drawn.var(axis=0) + self._unseen))
         found = drawn.mean(axis=0) + np.outer([0, -1, 1], margin)
         return found.round(12).clip([-1, 0], self._perfect)
 
