@@ -34,8 +34,8 @@ def onnx_runtime(forest, x):
 
 def contenders(name, variant):
     """Return the test rows, our ways to predict them, and each peer's."""
-    rows, settings = load_case(name, variant)
-    x, y = rows.x[:TRAINING_ROWS], rows.y[:TRAINING_ROWS]
+    rows, settings = load_case(name, variant, TRAINING_ROWS)
+    x, y = rows.x, rows.y
     model = ours(TREES, 1, **settings).fit(x, y)
     copy = model.to_sklearn()
     peers = {"scikit-learn": copy.predict_proba, "onnxruntime": onnx_runtime(copy, x)}

@@ -92,9 +92,12 @@ def load(name):
     return rows._replace(x=rows.x.astype(np.float32), test_x=rows.test_x.astype(np.float32))
 
 
-def load_case(name, variant=None):
+def load_case(name, variant=None, most_rows=None):
     """Return a table's rows, and the settings of the forest, in one of the VARIANTS."""
     rows, rng = load(name), np.random.default_rng(SEED)
+    if most_rows:
+        kept = rng.permutation(len(rows.y))[:most_rows]
+        rows = rows._replace(x=rows.x[kept], y=rows.y[kept])
     if variant == "gaps":
         x, test_x = (
             np.where(rng.random(part.shape) < 0.1, np.nan, part) for part in (rows.x, rows.test_x)

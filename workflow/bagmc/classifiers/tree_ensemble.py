@@ -23,9 +23,10 @@ from bagmc.learners.trees.trainer import Trainer
 from bagmc.seeds import derive_seed
 
 _LEAST_AUTO_SIZE = 100
-_MOST_GROWTH = 4
+_MOST_GROWTH = 8
 """An estimate from few trees is rough, so it is made again before the forest grows further."""
-_LEAST_GROWTH = 1.1
+_HEADROOM = 1.1
+"""Growing a little past the estimate saves creeping up to it in many small steps."""
 
 Grow = Callable[[int, int], tuple[Forest, Batch]]
 """Grows the trees at the places from a start to a stop."""
@@ -45,6 +46,8 @@ class TreeEnsemble(VotingEnsemble):
     warm_start: bool
     n_jobs: int | None
     _predictor: Predictor
+    _batches: list[Batch]
+    _digest: tuple[int, int] | None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the trees. `X` is a table of numbers, dense or sparse, with NaN for missing ones."""
@@ -64,7 +67,7 @@ class TreeEnsemble(VotingEnsemble):
         size = len(parts[0].roots) if warm else 0
         if self.n_estimators == "auto":
             seed = derive_seed(self._seed, "size")
-            estimate = SizeEstimate(_by_row(X), sample_weight, seed, threads)
+            estimate = SizeEstimate(_by_row(X), sample_weight, self.tolerance, seed, threads)
             if warm:
                 estimate.add(self._predictor, batches)
             self._grow_until_stable(grow, estimate, size, parts, batches)
@@ -207,14 +210,14 @@ class TreeEnsemble(VotingEnsemble):
         self, grow: Grow, estimate: SizeEstimate, size: int, parts: list, batches: list
     ) -> None:
         """Add to the `parts` and `batches` of a forest of `size` trees until they are enough."""
-        needed = estimate.trees_needed(self.tolerance) if size else _LEAST_AUTO_SIZE
+        needed = estimate.trees_needed() if size else _LEAST_AUTO_SIZE
         while size < min(needed, self.max_estimators):
-            step = np.clip(needed, _LEAST_GROWTH * size, _MOST_GROWTH * size or needed)
+            step = min(_HEADROOM * needed, _MOST_GROWTH * size) if size else needed
             forest, batch = grow(size, min(int(step), self.max_estimators))
             parts.append(forest)
             batches.append(batch)
             estimate.add(self._packed(forest), [batch])
-            size, needed = size + len(batch.seeds), estimate.trees_needed(self.tolerance)
+            size, needed = size + len(batch.seeds), estimate.trees_needed()
         if size < needed:
             warnings.warn(
                 f"The forest stopped at max_estimators={self.max_estimators}, but a tolerance of "

@@ -176,7 +176,7 @@ def _advance(walk: Any, count: int, gaps: bool) -> int:
 
 
 @inlined
-def _step(walk: Any, gaps: bool, place: int, origin: int) -> int:
+def _step(walk: Any, gaps: bool, place: int, origin: int) -> np.int64:
     nodes, floats, values = walk[:3]
     value, stand_in = values[origin + nodes[place + COLUMN]], floats[place + OUTCOME]
     is_high = (value > floats[place]) | (gaps & (value != value) & (stand_in > floats[place]))

@@ -50,10 +50,10 @@ class Predictor:
         size = 4 * (len(forest.nodes) + len(forest.roots))
         if size >= 2**31:
             raise InputError("The trees have over 500 million nodes: use fewer, or smaller ones.")
-        memory = np.empty(size + _CACHE_LINE, float_type)
+        memory: np.ndarray = np.empty(size + _CACHE_LINE, float_type)
         self._floats = memory[-memory.ctypes.data % _CACHE_LINE // memory.itemsize :][:size]
         self._packed = self._floats.view(f"i{memory.itemsize}")
-        nodes, roots = (np.require(part, requirements="CW") for part in forest[:2])
+        nodes, roots = (np.require(part, requirements=("C", "W")) for part in forest[:2])
         pack(nodes, roots, self._packed, self._floats, classes)
         self._roots = 4 * (roots + np.arange(len(roots))) + 1
         # A skipped pair votes for one more class.
