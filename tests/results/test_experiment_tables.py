@@ -71,6 +71,22 @@ def test_figures_about_new_members_are_the_matrixs_forecasts(tables):
     assert set(ratios.query("extrapolated and recipe == 'small'")["size"]) == {5, 7, 9, 11, 13}
 
 
+def test_the_ratio_on_fewer_rows_is_that_of_new_ensembles_on_random_parts_of_them(tmp_path):
+    votes, labels = simulated_votes(1000 + 11 * 2000, 120, seed=3)
+    pool = stored_pool(tmp_path / "p", [(votes[:1000], labels)])
+    found = tables_of(run_jobs(tmp_path, {"r": pool}, 11, 2))["variance_by_rows"].query(
+        "size == 11"
+    )
+    assert found.test_rows.tolist() == [1, 2, 5, 10, 20, 50, 100, 120]
+    wrong = (votes[1000:] != labels).reshape(2000, 11, 120).sum(axis=1) > 5
+    covariances, generator = np.cov(wrong.T), np.random.default_rng(0)
+    for line in found.iloc[3:].itertuples():
+        parts = [generator.choice(120, line.test_rows, replace=False) for _ in range(300)]
+        mean = np.mean([covariances[np.ix_(rows, rows)] for rows in parts], axis=0)
+        assert line.variance_ratio_low < mean.sum() / mean.trace() < line.variance_ratio_high
+    assert found.row_correlation_low.min() > 0
+
+
 def test_curves_say_how_each_figure_was_had(tables):
     def having(condition):
         return set(tables["curves"].query(condition)[["recipe", "method"]].itertuples(index=False))

@@ -11,6 +11,7 @@ from bagmc.pipeline.steps import artificial
 from bagmc.report.claims import claims_table, verdict_of
 from bagmc.stats.claim_tests import (
     ClaimVerdict,
+    bagging_varies_more,
     same_expected_error,
     theory_predicts_ampmc,
     voting_amplifies,
@@ -114,6 +115,15 @@ def test_claim_3_is_not_supported_by_a_learner_that_errs_independently(tmp_path)
     assert verdicts(pool)[3] == TOO_LITTLE
     low, high = pool.variance_ratio.interval()
     assert np.all((low < 1) & (high > 1))
+
+
+def test_claim_3_is_rarely_decided_for_a_learner_that_errs_independently(tmp_path):
+    pools = (simulated_votes(51, 300, seed, together=0) for seed in range(20))
+    found = [
+        bagging_varies_more(results_of(tmp_path, *pool, max_size=5, repetitions=2), 0.05).verdict
+        for pool in pools
+    ]
+    assert found.count(ClaimVerdict.TOO_LITTLE_EVIDENCE) >= 19
 
 
 def test_claim_3_is_supported_by_as_few_members_that_err_together(tmp_path):

@@ -22,7 +22,6 @@ from bagmc.pipeline.preview import dry_run_lines
 from bagmc.pipeline.study_jobs import StudyJobs
 from bagmc.results.loading import load
 from bagmc.results.table_files import write_csv
-from bagmc.stats.records import rows_with
 from bagmc.theory.sizes import MAX_SIZE
 
 _LAST_COLUMN = "flip_probability"
@@ -108,8 +107,12 @@ def _among(names: list[str], name: str, option: str) -> str:
 def _advised(
     report: Path, dataset: str, recipe: str | None, members: int | None
 ) -> tuple[str, int]:
-    (advice,) = rows_with(load(report)["advice"], dataset=dataset).itertuples()
-    return recipe or advice.recipe, members or int(advice.members)
+    if not (rows := load(report).records("advice", dataset=dataset)):
+        raise InputError(
+            "The study advises nothing, as every recipe has a train_fraction or label_noise. "
+            "Add a recipe without them, or give --recipe and --members."
+        )
+    return recipe or rows[0]["recipe"], members or int(rows[0]["members"])
 
 
 def _require_replaceable(output: Path, new_file: Path) -> None:

@@ -11,7 +11,8 @@ import pandas as pd
 from bagmc.errors import InputError
 
 FORMAT_VERSION = 2
-"""In version 1, the limit, the variance ratio and the members needed were the pool's own."""
+"""In version 1, the limit, the variance ratio and the members needed were the pool's own, and
+`ensemble_error` was the mean of the runs, even where they redrew from a small pool."""
 INDEX = "index.json"
 _PARQUET = {"runs"}
 

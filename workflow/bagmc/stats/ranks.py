@@ -40,7 +40,7 @@ def gain_tests(gains: pd.DataFrame) -> pd.DataFrame:
     """Test each recipe's bagging against its one model, from the gains as datasets × recipes."""
     tests, shown = _tests_of(list(gains.to_numpy().T), ["bagging_lower", "single_lower"])
     tests.insert(0, "recipe", gains.columns)
-    tests.insert(4, "median_gain", gains.median().to_numpy())
+    tests.insert(4, "median_gain", gains.median().to_numpy().round(12) + 0.0)
     verdicts = np.select([shown > 0, shown < 0], [Effect.HELPS, Effect.HARMS], Effect.UNCLEAR)
     return tests.assign(verdict=verdicts)
 
