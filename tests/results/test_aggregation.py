@@ -95,6 +95,7 @@ def test_the_summary_forecasts_for_all_splits_together_and_is_exact_for_a_matrix
     errors = matrix.row_errors([made_up.members_needed - 2, made_up.members_needed])
     too_few, enough = np.mean(2 * errors * (1 - errors), axis=0)
     assert too_few >= 0.02 > enough
+    assert matrix.members_needed() == made_up.members_needed
 
 
 def test_every_natural_dataset_gets_advice_whatever_the_focus(finished):

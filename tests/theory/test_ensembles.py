@@ -23,7 +23,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from bagmc import BaggedTreesClassifier, InputError, MonteCarloMatrix, RandomForestClassifier
+from bagmc import (
+    BaggedClassifier,
+    BaggedTreesClassifier,
+    InputError,
+    MonteCarloMatrix,
+    RandomForestClassifier,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -90,6 +96,17 @@ def test_unsure_members_average_their_probabilities(model):
     matrix = MonteCarloMatrix.from_ensemble(model.fit(X, Y), TEST_X, TEST_Y)
     assert matrix.mean_probabilities == pytest.approx(model.predict_proba(TEST_X), abs=1e-6)
     assert matrix.limit_error == pytest.approx(1 - model.score(TEST_X, TEST_Y))
+
+
+@pytest.mark.parametrize("learner", ["stump", "knn"])
+@pytest.mark.parametrize("voting", ["hard", "soft"])
+def test_a_recipes_ensemble_is_audited_as_it_predicts(learner, voting):
+    model = BaggedClassifier(learner, 9, voting=voting).fit(UNEVEN_X, UNEVEN_Y)
+    matrix = MonteCarloMatrix.from_ensemble(model, UNEVEN_TEST_X, UNEVEN_TEST_Y)
+    assert matrix.soft == (voting == "soft")
+    assert np.array_equal(matrix.amplifiable, model.predict(UNEVEN_TEST_X) == UNEVEN_TEST_Y)
+    with pytest.raises(InputError, match="smoothed by its size"):
+        MonteCarloMatrix.from_ensemble(FixedThresholdClassifier(model), UNEVEN_TEST_X)
 
 
 def test_a_tree_that_missed_a_class_keeps_the_others_in_their_places():

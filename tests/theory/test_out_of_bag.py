@@ -70,6 +70,8 @@ def test_labels_in_another_order_than_in_training_are_refused(kind):
         BalancedRandomForestClassifier(**TREES),
         BalancedBaggingClassifier(**TREES),
         bagmc.BaggedTreesClassifier(**TREES),
+        bagmc.BaggedClassifier("tree", 30, fraction=0.5, replace=False),
+        bagmc.BaggedClassifier("knn", 30, parameters={"n_neighbors": 1}),
     ],
 )
 def test_the_error_out_of_bag_is_that_on_new_rows(model):
@@ -110,6 +112,7 @@ def test_a_model_that_has_seen_every_row_has_no_votes_out_of_bag(model, message)
         ExtraTreesClassifier(**TREES),
         BaggingClassifier(KNeighborsClassifier(1), **TREES),
         BalancedRandomForestClassifier(**TREES),
+        bagmc.BaggedClassifier("stump", 30),
         bagmc.RandomForestClassifier(**TREES),
         make_pipeline(SMOTE(random_state=0), RandomForestClassifier(**TREES)),
         make_pipeline(RandomOverSampler(random_state=0), bagmc.BaggedTreesClassifier(**TREES)),

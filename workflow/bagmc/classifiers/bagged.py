@@ -8,8 +8,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bagmc.classifiers.parameters import OF_BAGGED_LEARNERS, check_parameters
 from bagmc.classifiers.row_digests import row_digests
+from bagmc.classifiers.samples import table_digest
 from bagmc.classifiers.voting_ensemble import VotingEnsemble
 from bagmc.learners import registry
+from bagmc.learners.bootstrap import sample_rows
 from bagmc.learners.settings import Learner, SamplingSettings
 from bagmc.learners.training import make_trainer, sampling_of
 from bagmc.learners.trees.prediction import Predictor
@@ -49,6 +51,8 @@ class BaggedClassifier(VotingEnsemble):
     >>> BaggedClassifier("knn", 9, parameters={"n_neighbors": 3}).fit(X, y).predict_proba(X[:1])
     array([[0.93333333, 0.03333333, 0.03333333]])
     """
+
+    smooths_probabilities = True
 
     def __init__(
         self,
@@ -91,12 +95,37 @@ class BaggedClassifier(VotingEnsemble):
         else:
             self._members = trainer.train(seeds, threads=threads, sampling=sampling, soft=soft)
         self._size, self._is_soft = len(seeds), soft
+        self._sampling, self._digest = sampling, table_digest(X)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probabilities [row, class], in the order of `classes_`."""
-        check_is_fitted(self, "_members")
-        X = validate_data(self, X, reset=False, dtype=np.float64)
+        X = self._checked_rows(X)
         totals = self._members.sums(X)[:, self._by_appearance.argsort()]
         probabilities = ensemble_probabilities(totals, self._size, self._is_soft)
         return self._settle_ties(probabilities, lambda rows: row_digests(X[rows]))
+
+    def member_votes(self, X: Any) -> np.ndarray:
+        """Return the label that each member gives each row, as [row, member]."""
+        lines, shares = self.leaf_shares(X)
+        return self.classes_[shares.argmax(axis=1)[lines.T]]
+
+    def leaf_shares(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Return each member's part in the vote: lines [member, row] of a table [line, class]."""
+        X = self._checked_rows(X)
+        lines, shares = self._members.leaf_shares(X)
+        return lines, shares[:, self._by_appearance.argsort()]
+
+    def trained_on(self, X: Any) -> bool:
+        """Say whether `X` is the training table, by a checksum of some rows."""
+        return table_digest(self._checked_rows(X)) == self._digest
+
+    @property
+    def estimators_samples_(self) -> list[np.ndarray]:
+        """The training rows that each member drew."""
+        check_is_fitted(self, "_members")
+        return [sample_rows(self._sampling, seed) for seed in self._seeds(0, self._size)]
+
+    def _checked_rows(self, X: Any) -> np.ndarray:
+        check_is_fitted(self, "_members")
+        return validate_data(self, X, reset=False, dtype=np.float64)

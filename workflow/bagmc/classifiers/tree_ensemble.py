@@ -112,10 +112,7 @@ class TreeEnsemble(VotingEnsemble):
     def leaf_shares(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Return `member_probabilities` compactly: lines [tree, row] of a table [line, class]."""
         X = self._checked_rows(X)
-        predictor = self._predictor.with_voting(soft=True)
-        lines = predictor.outcomes(X, np.int32, self._threads(X))
-        every = np.arange(lines.max() + 1)[:, None]
-        return lines, predictor.probabilities(every, np.arange(predictor.classes))
+        return self._predictor.with_voting(soft=True).leaf_shares(X, self._threads(X))
 
     def trained_on(self, X: Any) -> bool:
         """Say whether `X` is the training table of all the trees, by a checksum of some rows."""

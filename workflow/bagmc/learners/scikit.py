@@ -124,6 +124,14 @@ class TrainedMembers(NamedTuple):
                 sums[np.arange(len(x)), member.vote(x.copy())] += 1
         return sums
 
+    def leaf_shares(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return what each member adds, as lines [member, row] of a table [line, class]."""
+        if not self.soft:
+            votes = [member.vote(x.copy()) for member in self.members]
+            return np.array(votes), np.eye(self.classes)
+        shares = np.vstack([each.probabilities(x.copy(), self.classes) for each in self.members])
+        return np.arange(len(shares)).reshape(-1, len(x)), shares
+
 
 def _itself(member: Member, test_x: Any) -> Member:
     return member

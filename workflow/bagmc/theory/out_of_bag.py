@@ -55,7 +55,7 @@ def observed_row_weights(
     has_votes = observed.any(axis=0)
     if has_votes.all():
         return weights
-    groups = np.zeros(len(has_votes), np.intp) if labels is None else labels
+    groups = np.zeros(observed.shape[1], np.intp) if labels is None else labels
     rows, with_votes = np.bincount(groups), np.bincount(groups, has_votes)
     is_unseen = (with_votes < rows / 2) & (rows >= min(5, rows.max()))
     if is_unseen.any():

@@ -52,7 +52,10 @@ def check_not_training_rows(
 def could_have_trained(ensemble: Any, X: Any, labels: np.ndarray | None) -> bool:
     """Say whether nothing speaks against these being the training rows, in their order."""
     if hasattr(ensemble, "trained_on"):
-        return ensemble.trained_on(X) and (labels is None or _labels_fit_ours(ensemble, X, labels))
+        if not ensemble.trained_on(X):
+            return False
+        is_forest = hasattr(type(ensemble), "member_importances_")
+        return labels is None or not is_forest or _labels_fit_ours(ensemble, X, labels)
     rows = np.shape(X)[0]
     if hasattr(ensemble, "samplers_"):  # It does not keep the number of its rows.
         if max(sampler.sample_indices_.max() for sampler in ensemble.samplers_) >= rows:
@@ -113,7 +116,8 @@ def _favour_own_rows(model: Unwrapped, votes: np.ndarray, labels: np.ndarray | N
     follows = np.diff(labels[order]) == 0
     by_class = np.count_nonzero(wrong[:, order[1:][follows]] & drew[:, order[:-1][follows]])
     expected = min(by_chance, by_class)
-    return found < expected / 2 and expected - found > _STANDARD_ERRORS * np.sqrt(variance + 1)
+    margin = _STANDARD_ERRORS * np.sqrt(variance + 1)
+    return bool(found < min(expected / 2, expected - margin))
 
 
 def _labels_fit_ours(forest: Any, X: Any, labels: np.ndarray) -> bool:
@@ -150,7 +154,7 @@ def _samples_fill_leaves(ensemble: Any, leaves: list, labels: np.ndarray | None)
         if labels is not None and not _ignores_a_class(ensemble, tree):
             known = tree.tree_.value.shape[2]
             shares = tree.tree_.value[reached[sample], 0, np.minimum(labels[sample], known - 1)]
-            misfits += np.count_nonzero(shares == 0)
+            misfits += int(np.count_nonzero(shares == 0))
         if misfits > len(sample) // 1000:  # A transformer may round otherwise than when it fitted.
             return False
     return True
@@ -158,7 +162,7 @@ def _samples_fill_leaves(ensemble: Any, leaves: list, labels: np.ndarray | None)
 
 def _ignores_a_class(ensemble: Any, tree: Any) -> bool:
     root = tree.tree_.value[0, 0]
-    return np.count_nonzero(root) < len(ensemble.classes_)
+    return bool(np.count_nonzero(root) < len(ensemble.classes_))
 
 
 def _trees_recognise(ensemble: Any, X: Any) -> bool:

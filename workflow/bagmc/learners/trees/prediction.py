@@ -105,6 +105,12 @@ class Predictor:
         shares = self._shares[(outcomes - self._pure).clip(0), classes]
         return np.where(outcomes < self._pure, outcomes == classes, shares)
 
+    def leaf_shares(self, x: Any, threads: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Return what each tree adds to `sums`, as lines [tree, row] of a table [line, class]."""
+        lines = self.outcomes(x, np.int32, threads)
+        every = np.arange(lines.max() + 1)[:, None]
+        return lines, self.probabilities(every, np.arange(self.classes))
+
     def leaves(self, x: Any, threads: int = 1) -> np.ndarray:
         """Return the leaves [tree, row], numbered from their tree's root."""
         places = self._fields(x, CHILD, np.intp, threads, None) - (self._roots[:, None] - 1)
