@@ -1,5 +1,6 @@
-"""Two small finished studies, in which users' text looks like markup."""
+"""Three small finished studies, in which users' text looks like markup."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -43,3 +44,32 @@ def answers(tmp_path_factory):
     datasets = [saved(pd.concat([table, table.head(20)]), folder / "t.csv")]
     protocol = {"max_size": 1, "repetitions": 1, "split": {"folds": 3}}
     return finish(folder, report=True, focus="answers", datasets=datasets, **protocol)
+
+
+@pytest.fixture(scope="session")
+def swept(tmp_path_factory):
+    """A sweep, soft votes and a selection, beside a table of votes, in a style of the user's."""
+    folder = tmp_path_factory.mktemp("swept")
+    (folder / "my.mplstyle").write_text(
+        "font.family: serif\npdf.fonttype: 3\nsavefig.bbox: tight\n"
+        "axes.prop_cycle: cycler(color=['123456', 'abcdef', '777777'])\n"
+    )
+    votes = pd.DataFrame(np.random.default_rng(0).choice(list("aab"), (40, 15))).add_prefix("m")
+    votes.assign(answer="a").to_csv(folder / "votes.csv", index=False)
+    soft = {"name": "soft", "learner": "stump", "voting": "soft", "selection": "correlation"}
+    return finish(
+        folder,
+        report=True,
+        focus="recipes",
+        figure_style="my.mplstyle",
+        datasets=[
+            saved(noisy_table(), folder / "t.csv"),
+            {"name": "asked", "votes": "votes.csv", "target": "answer", "draws": "own"},
+        ],
+        recipes=[{"name": "depth", "sweep": {"learner.max_depth": [8, 1, 2]}}, soft],
+    )
+
+
+@pytest.fixture(params=["paper", "answers", "swept"])
+def finished(request):
+    return request.getfixturevalue(request.param)

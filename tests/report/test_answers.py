@@ -107,9 +107,9 @@ def test_the_terminal_gets_the_advice_the_answers_and_the_code_with_one_size(une
 @pytest.mark.parametrize(
     ("changes", "phrase"),
     [
-        ({"gain": HELPS}, "Yes: it beats one model"),
-        ({"gain": HARMS}, "No: it is 20.0 points worse than one model"),
-        ({"gain": HELPS, "majority_gain": UNCLEAR}, "but it is not shown to beat"),
+        ({"gain": HELPS, "verdict": "helps"}, "Yes: it beats one model"),
+        ({"gain": HARMS, "verdict": "harms"}, "No: it is 20.0 points worse than one model"),
+        ({"verdict": "helps", "majority_gain": UNCLEAR}, "but it is not shown to beat"),
         ({"upturn": 0.02, "lowest_size": 7}, "rises by 2.0 points after about 7 members"),
     ],
 )

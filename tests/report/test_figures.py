@@ -11,20 +11,21 @@ import numpy as np
 import pytest
 from markupsafe import escape
 
-from bagmc.report.figures import artificial, curves, distributions, saving
+from bagmc.config.loading import load_study
+from bagmc.errors import InputError
+from bagmc.pipeline.study_jobs import StudyJobs
+from bagmc.report.figures import artificial, curves, distributions, ratios, sweeps
 from bagmc.report.figures.axes import log_ticks
-from bagmc.report.figures.catalogue import KINDS
-from bagmc.report.figures.chart import Chart, Panel, draw
-from bagmc.report.figures.gallery import Gallery
+from bagmc.report.figures.chart import ONE_COLUMN, Basis, Chart, Panel, draw
 from bagmc.report.figures.index import read_index
-from bagmc.report.figures.style import STYLE
-from finished_studies import MARKUP, ODD_NAME
+from bagmc.report.figures.style import read_style, styled
+from finished_studies import ODD_NAME
 
 
 @pytest.fixture
 def drawn():
     """Draw a chart, and keep the style in force while the test looks at the figure."""
-    with matplotlib.style.context(["default", STYLE]):
+    with styled(read_style(None)):
         yield draw
 
 
@@ -32,35 +33,82 @@ def svg_texts(path):
     return [text.text for text in ElementTree.parse(path).findall(".//{*}text")]
 
 
-@pytest.mark.parametrize("study", ["paper", "answers"])
-def test_every_figure_is_saved_twice_and_shown_with_a_caption(study, request):
-    finished = request.getfixturevalue(study)
+def test_every_figure_is_saved_at_column_widths_and_shown_with_its_question(finished):
     folder, page = finished.outputs["figures"], finished.page
     files = {"index.json"}
-    for figure in read_index(folder):
-        (stem,) = figure.stems
-        files |= {f"{stem}.svg", f"{stem}.pdf"}
-        assert (folder / f"{stem}.pdf").read_bytes().startswith(b"%PDF")
-        assert set(figure.panels) <= set(svg_texts(folder / f"{stem}.svg"))
-        assert f"figures/{stem}.svg" in page
-        assert escape(figure.caption) in page
+    for figure in read_index(folder).figures:
+        for stem, inches in [(figure.narrow, 3.25), (figure.wide, 6.75)][: 1 + bool(figure.wide)]:
+            files |= {f"{stem}.svg", f"{stem}.pdf"}
+            pdf = (folder / f"{stem}.pdf").read_bytes()
+            assert float(re.search(rb"/MediaBox \[ 0 0 ([\d.]+)", pdf)[1]) == 72 * inches
+            assert b"/Type3" not in pdf
+            assert b"/FontFile2" in pdf
+            assert f"figures/{stem}.pdf" in page
+        assert escape(figure.conclusion) in page
+        assert figure.caption.endswith(tuple(Basis))
     assert {path.name for path in folder.iterdir()} == files
-    numbers = [int(n) for n in re.findall(r"<b>Figure (\d+)", page)]
-    assert list(dict.fromkeys(numbers)) == list(range(1, max(numbers) + 1))
 
 
-def test_figures_are_the_same_in_two_processes_and_under_a_users_style(answers, tmp_path):
+def test_users_names_stay_text_in_the_files_and_in_the_page(paper):
+    assert ODD_NAME in svg_texts(paper.outputs["figures"] / "gain.svg")
+    assert "日本 $x^$ &amp; co</text>" in paper.page
+
+
+def test_a_users_style_sets_the_fonts_and_the_colours_of_the_whole_page(swept):
+    drawing = (swept.outputs["figures"] / "sweep-depth-error.svg").read_text("utf-8")
+    assert "#123456" in drawing
+    assert "DejaVu Serif" in drawing
+    assert "--bagging: #123456" in swept.page
+    assert "#0072b2" not in swept.page
+
+
+def test_editing_the_style_redraws_the_figures_and_nothing_before_them(swept, monkeypatch):
+    monkeypatch.chdir(swept.folder)
+    sheet, study = swept.folder / "my.mplstyle", load_study(swept.folder / "study.yaml")
+    before, text = StudyJobs(study), sheet.read_text()
+    sheet.write_text(text + "axes.grid: False\n")
+    after = StudyJobs(study)
+    sheet.write_text(text)
+    assert after.aggregate.folder == before.aggregate.folder
+    assert after.figures.folder != before.figures.folder
+
+
+def test_a_bad_style_is_refused_with_its_place(tmp_path):
+    (tmp_path / "my.mplstyle").write_text("font.size: 8\nlines.linewidth: thick\n")
+    with pytest.raises(InputError, match=r"my.mplstyle.*lines.linewidth.*Correct"):
+        read_style(tmp_path / "my.mplstyle")
+    (tmp_path / "s.yaml").write_text("datasets: [pima]\nfigure_style: lost.mplstyle\n")
+    with pytest.raises(InputError, match="line 2: figure_style: there is no file"):
+        load_study(tmp_path / "s.yaml")
+
+
+def test_the_ratio_is_drawn_against_the_test_rows_up_to_the_summarys(paper, drawn):
+    axes = drawn(next(ratios.against_rows(paper.results))).axes[0]
+    (summary,) = paper.results.records("summary", recipe="tree")
+    (rows, *_, all_rows), (first, *_, last) = axes.lines[0].get_data()
+    assert (rows, all_rows) == (1, paper.results.splits.test_rows[0])
+    assert (first, last) == pytest.approx((1, summary["variance_ratio"]))
+
+
+def test_a_sweep_is_drawn_in_the_order_of_its_values(swept, drawn):
+    errors, gains = (drawn(chart, ONE_COLUMN).axes[0] for chart in sweeps.charts(swept.results))
+    rows = swept.results.sweeps.sort_values("number")
+    np.testing.assert_allclose(errors.lines[0].get_data(), [[1, 2, 8], 100 * rows.bagged_error])
+    ends = np.array(gains.collections[0].get_segments())[:, :, 1]
+    np.testing.assert_allclose(ends, 100 * rows[["gain_low", "gain_high"]])
+
+
+def test_a_caption_says_when_panels_are_left_out():
+    chart = Chart("", "", Basis.POOL, [Panel("", lambda axes: None)] * 13)
+    assert "The first 12 of 13 panels" in chart.full_caption
+    assert len(chart.shown_panels) == 12
+
+
+def test_figures_are_the_same_in_two_processes_and_whatever_style_is_in_force(answers, tmp_path):
     with matplotlib.style.context("dark_background"):
         again = answers.run("figures", tmp_path / "figures", threads=2)
     for path in answers.outputs["figures"].iterdir():
         assert path.read_bytes() == (again / path.name).read_bytes()
-
-
-def test_users_names_stay_text_in_the_files_and_in_the_page(paper):
-    folder = paper.outputs["figures"]
-    assert {MARKUP, f"{ODD_NAME}: tree"} <= set(svg_texts(folder / "importance.svg"))
-    embedded = {figure.saved.kind: figure.svg for figure in Gallery(folder).take("selection")}
-    assert '&lt;g id="a"&gt;$x^$ &amp; =1' in embedded["importance"]
 
 
 def test_the_error_panel_draws_the_tables_numbers(paper, drawn):
@@ -69,7 +117,7 @@ def test_the_error_panel_draws_the_tables_numbers(paper, drawn):
     for label, method, column in [
         ("Bagging, measured", "bagging", "mean"),
         ("AmpMC, measured", "ampmc", "mean"),
-        ("Theory", "bagging", "theory_mean"),
+        ("Both, predicted", "bagging", "theory_mean"),
     ]:
         rows = paper.results.curves.query(f"recipe == 'tree' and method == '{method}'")
         np.testing.assert_array_equal(lines[label].get_xdata(), rows["size"])
@@ -82,7 +130,7 @@ def test_the_legend_names_only_what_is_drawn(paper, drawn):
         (legend,) = drawn(replace(chart, panels=[panel])).legends
         labels = [text.get_text() for text in legend.get_texts()]
         assert len(labels) == len(set(labels))
-        assert ("Extrapolated: T exceeds the pool" in labels) == extrapolated
+        assert ("More than the pool holds" in labels) == extrapolated
 
 
 @pytest.mark.parametrize("charts", [distributions.ampmc_errors, distributions.row_accuracies])
@@ -95,39 +143,25 @@ def test_the_bars_of_a_distribution_add_up_to_everything(charts, paper, drawn):
 def test_a_curve_of_one_point_is_a_marker(answers, drawn):
     (axes,) = drawn(next(curves.errors(answers.results))).axes
     markers = {line.get_label(): line.get_marker() for line in axes.lines}
-    assert markers["Bagging, measured"] == markers["Theory"] == "o"
+    assert markers["Bagging, measured"] == markers["Both, predicted"] == "o"
     assert [label.get_text() for label in axes.get_xticklabels()] == ["1"]
 
 
-def test_a_long_series_becomes_a_map_and_only_its_extremes_get_panels(paper, drawn):
+def test_a_long_series_becomes_a_map(paper, drawn):
     (chart,) = artificial.maps(paper.results)
     axes = drawn(chart).axes[0]
     columns = [label.get_text() for label in axes.get_xticklabels()]
     rows = [label.get_text() for label in axes.get_yticklabels()]
-    cells = {text.get_position(): text.get_text() for text in axes.texts}
+    cells = {text.get_position(): text.get_text() for text in axes.texts[:-1]}
     grid = paper.results.artificial.query("series == 'grid'")
     for row in grid.itertuples():
         shown = cells[columns.index(f"{row.set_xu:g}"), rows.index(f"{row.set_phi1:g}")]
         assert float(shown.replace("−", "-")) == pytest.approx(100 * row.gain, abs=0.05)
-    titles = {panel.title for each in curves.errors(paper.results) for panel in each.panels}
-    assert {"tree", "few", "0", "1", grid.dataset[grid.gain.idxmax()]} <= titles
-    assert len(titles & set(grid.dataset)) <= 4
-
-
-def test_a_figure_of_many_panels_goes_on_in_further_files(paper, monkeypatch, tmp_path):
-    monkeypatch.setattr(saving, "PANELS_PER_PAGE", 1)
-    monkeypatch.setattr(saving, "KINDS", [kind for kind in KINDS if kind.name == "error"])
-    folder = tmp_path / "figures"
-    saving.write_figures(paper.results, folder, processes=1)
-    first, second = read_index(folder)
-    assert (first.stems, first.panels) == (["error", "error-2"], ["tree"])
-    assert second.stems[:2] == ["error-artificial", "error-artificial-2"]
-    assert "few" in svg_texts(folder / "error-2.svg")
 
 
 def test_long_titles_are_shortened_to_fit(drawn):
     name = "W" * 40 + "\n" + "i" * 400 + "end"
-    figure = drawn(Chart("", "", [Panel(name, lambda axes: None, note=name)] * 4))
+    figure = drawn(Chart("", "", Basis.POOL, [Panel(name, lambda axes: None, note=name)] * 4))
     titles = [text for text in figure.findobj(matplotlib.text.Text) if "…" in text.get_text()]
     assert len(titles) == 8
     assert all(re.fullmatch("W+…i*end", title.get_text()) for title in titles)
@@ -150,7 +184,7 @@ def test_a_log_axis_of_any_range_has_round_ticks(limits, labels, drawn):
         axes.set(yscale="log", ylim=limits)
         log_ticks(axes.yaxis)
 
-    (axes,) = drawn(Chart("", "", [Panel("", panel)])).axes
+    (axes,) = drawn(Chart("", "", Basis.POOL, [Panel("", panel)])).axes
     assert [label.get_text() for label in axes.get_yticklabels()] == labels
 
 

@@ -1,14 +1,23 @@
 import re
+from collections import Counter
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
 import pytest
 
 from bagmc.locations import ROOT
+from bagmc.pipeline.arguments import to_typed
 from bagmc.report import wording
-from bagmc.report.page import with_code
+from bagmc.report.cases import named_cases
+from bagmc.report.findings import findings
+from bagmc.report.page import render, with_code
+from bagmc.report.provenance import Provenance
+from bagmc.report.rankings import recipe_findings
 from bagmc.report.report_data import ReportData
-from finished_studies import MARKUP
+from bagmc.report.tables import claims as claim_tables
+from bagmc.report.tables.recipes import selection_grids
+from finished_studies import MARKUP, ODD_NAME
 
 
 class Page(HTMLParser):
@@ -26,9 +35,15 @@ class Page(HTMLParser):
         self.pieces.append(data)
 
 
-@pytest.fixture(params=["paper", "answers"])
-def finished(request):
-    return request.getfixturevalue(request.param)
+def rendered(finished, results=None):
+    provenance = to_typed(finished.arguments["report"]["provenance"], Provenance)
+    data = ReportData(results or finished.results, finished.study)
+    return render(data, finished.outputs["figures"], provenance)
+
+
+def prose(html):
+    """Return the page's words, without code and the drawings."""
+    return Page(re.sub(r"<(pre|code|svg|head)\b.*?</\1>", "", html, flags=re.S)).text
 
 
 def test_the_page_loads_nothing_and_its_links_lead_somewhere(finished):
@@ -37,42 +52,159 @@ def test_the_page_loads_nothing_and_its_links_lead_somewhere(finished):
     assert not re.search(r"@import|url\(|https?://", re.sub(r"<td.*?</td>", "", finished.page))
     ids = [attributes["id"] for _, attributes in page.tags if "id" in attributes]
     assert len(ids) == len(set(ids))
+    outputs = finished.outputs
+    homes = {"figures": outputs["figures"].parent, "tables": outputs["aggregate"]}
     for link in {attributes.get("href", "data:,") for _, attributes in page.tags} - {"data:,"}:
-        home = finished.outputs["figures"] if link.startswith("figures/") else None
-        file = (
-            home / link.removeprefix("figures/") if home else finished.outputs["aggregate"] / link
-        )
-        assert link[1:] in ids if link.startswith("#") else file.is_file()
+        home = homes.get(link.partition("/")[0], outputs["report"])
+        assert link[1:] in ids if link.startswith("#") else (home / link).is_file()
+    for noun in ("Figure", "Table"):
+        numbers = [int(number) for number in re.findall(rf"<b>{noun} (\d+)", finished.page)]
+        assert numbers == list(range(1, len(numbers) + 1))
 
 
-def test_users_text_stays_text_and_nothing_undefined_shows(finished):
-    page = Page(finished.page)
-    assert MARKUP in page.text
-    assert MARKUP not in finished.page
-    assert not re.search(r"\b(nan|inf)\b|<NA>|\bNone\b(?! of)", page.text + finished.findings)
+@pytest.mark.parametrize("study", ["paper", "answers"])
+def test_users_text_stays_text(study, request):
+    html = request.getfixturevalue(study).page
+    assert MARKUP in Page(html).text
+    assert MARKUP not in html
 
 
-def test_the_paper_opens_with_findings_and_ends_with_provenance(paper):
+def test_no_internal_name_and_nothing_undefined_shows(finished):
+    text = prose(finished.page)
+    assert not re.search(r"\b(nan|inf)\b|<NA>|\bNone\b(?! of| is)", text + finished.findings)
+    for recipe in finished.study.recipes:
+        text = text.replace(recipe.name, "")
+    names = set(re.findall(r"\b[A-Za-z]+_[A-Za-z]\w*|\bonehot\b|“(?:matrix|votes)”", text))
+    assert not names - {"x86_64"}
+
+
+def test_no_sentence_is_repeated_down_a_table(finished):
+    for table in rendered(finished).tables:
+        for column in zip(*table.cells, strict=True):
+            sentences = Counter(
+                sentence
+                for cell in column
+                for sentence in re.split(r"(?<=\.) ", f"{cell.text} {cell.detail}")
+                if len(sentence.split()) > 4 and not re.search(r"\d to ", sentence)
+            )
+            assert max(sentences.values(), default=1) == 1, table.name
+
+
+def test_a_term_is_defined_before_it_is_used(finished):
+    body = finished.page[finished.page.index("<main>") :]
+    body = re.sub(r"<aside.*?</aside>", "", body, flags=re.S)  # Warnings come before all else.
+    text = prose(re.sub(r"<dfn>", "§", body)).lower()
+    for term in ("ampmc", "members", "recipe", "points", "amplifiable", "log loss"):
+        if found := re.search(rf"(§?){term}", text):
+            assert found[1], text[max(found.start() - 60, 0) : found.end()]
+
+
+def test_one_quantity_has_one_value(finished):
+    """The tables hold several near neighbours of each figure. The page may read only one."""
+    results = finished.results
+    neighbours = {
+        "summary": ["ensemble_error", "single_error", "amplifiable_share"],
+        "splits": list(results.splits.columns[3:]),
+        "curves": ["mean", "theory_mean", "variance_ratio"],
+        "answers": ["members_needed", "limit_error", "seed_sd"],
+    }
+    if "answers" in results:
+        neighbours["summary"] += ["members_needed", "limit_error"]
+    for table in filter(results.__contains__, neighbours):
+        results[table][neighbours[table]] = 0.4321
+    assert rendered(finished, results).html == finished.page
+
+    # Whichever table gives a case's error, it gives the same one for as many members.
+    gains = results.gains.set_index(["dataset", "recipe", "size"]).bagged_error
+    others = [("sweeps", "recipe", "bagged_error"), ("comparisons", "first", "first_error")]
+    others += [("comparisons", "second", "second_error"), ("published", "recipe", "ours")]
+    for table, recipe, column in others:
+        for row in results.records(table):
+            if (key := (row["dataset"], row[recipe], row["size"])) in gains:
+                assert row[column] == pytest.approx(gains[key])
+
+
+def test_the_paper_opens_with_its_name_the_findings_and_the_figure_of_the_variances(paper):
     page = Page(paper.page)
-    assert page.sections[:3] == ["findings", "idea", "claims"]
-    assert page.sections[-3:] == ["method", "data", "provenance"]
-    data = ReportData(paper.results, paper.study)
-    assert [row.claim for row in data.overall_claims] == [1, 2, 3, 4, 5]
-    for row in data.overall_claims:
-        assert f"{row.verdict} {row.evidence}" in page.text
-    for gain in data.gains:
-        assert f"({wording.interval(gain.gain)}) {gain.verdict}" in page.text
-    for mark in ("bagging resampled", "Extrapolated: T exceeds the pool", "over 1.5 points off"):
-        assert mark in page.text
-    assert paper.results.sources.sha256[0] in page.text
-    stems = {path.stem for path in paper.outputs["figures"].glob("*.pdf")}
-    assert {"correlation", "steps", "importance", "recipes", "map-grid", "artificial"} <= stems
+    assert page.sections[:5] == ["findings", "idea", "claims", "variance", "theory"]
+    assert page.sections[-1] == "appendix"
+    opening = paper.page[: paper.page.index("</section>")]
+    assert "Esposito and L. Saitta" in opening
+    assert "Of the paper&#39;s five claims" in opening
+    assert re.findall(r"figures/([\w-]+)\.svg", opening) == ["ratio-rows"]
+    for gain in ReportData(paper.results, paper.study).gains:
+        low, high = map(wording.signed, gain.gain[1:])
+        assert f"({low} to {high}) {gain.verdict}" in page.text
+
+
+def test_the_finding_on_variances_names_the_cases_that_fail_and_counts_as_the_table_does(paper):
+    results = paper.results
+    third = results.claims.index[results.claims.claim == 3]
+    verdicts = ["holds on 9 of 11", "holds on 1 of 2", "too little evidence", "not supported"]
+    results.claims.loc[third, "verdict"] = verdicts + ["supported"] * 9
+    data = ReportData(results, paper.study)
+    assert findings(data)[1].detail == (
+        "Its variance is the larger in 9 of 12 cases, and 1 is undecided. "
+        "It is the smaller, at some sizes or all, for “tree”; 0."
+    )
+    assert [cell.text for cell in claim_tables.overall(data).cells[2][1:]] == [
+        "true in part",
+        *"9111",
+    ]
+
+
+def test_cases_are_named_by_what_sets_them_apart(paper):
+    results = paper.results
+    assert named_cases(results, [(ODD_NAME, "tree"), (ODD_NAME, "few")]) == "“tree” and “few”"
+    results.datasets.loc[1, "kind"] = "natural"
+    assert named_cases(results, [(ODD_NAME, "few"), ("0", "few")]) == f"“few” on {ODD_NAME} and 0"
+
+
+@pytest.mark.parametrize(
+    ("better", "lead"),
+    [
+        ("", "No selection beat keeping every column, and none lost."),
+        ("depth (max_depth 8)", "No selection beat keeping every column. It lost with “soft”."),
+        ("soft", "Selection beat keeping every column with “soft”, and none lost."),
+    ],
+)
+def test_selections_are_set_against_keeping_every_column(swept, better, lead):
+    plain, *_, soft = swept.study.recipes
+    data = ReportData(
+        swept.results, replace(swept.study, recipes=[plain, replace(soft, learner=plain.learner)])
+    )
+    data.comparisons = data.records("comparisons", first=plain.name, second="soft")
+    data.comparisons[0].better = better
+    assert next(recipe_findings(data)).lead == lead
+
+
+def test_the_grid_counts_the_splits_on_which_each_recipe_kept_each_column(paper):
+    (grid,) = selection_grids(ReportData(paper.results, paper.study))
+    kept = paper.results.features.query("selected")
+    assert grid.headings == ["Column", "tree", "few"]
+    assert {row[0].text for row in grid.cells} == {MARKUP, "b", "c", "twin"}
+    for column, *cells in grid.cells:
+        for recipe, cell in zip(grid.headings[1:], cells, strict=True):
+            assert int(cell.text) == ((kept.column == column.text) & (kept.recipe == recipe)).sum()
+
+
+def test_a_sweep_and_a_table_of_votes_come_first_and_soft_votes_are_scored(swept):
+    page, results = Page(swept.page), swept.results
+    assert page.sections[:3] == ["findings", "sweep", "votes"]
+    best = results.sweeps.sort_values("bagged_error", kind="stable").iloc[0]
+    assert swept.findings.startswith(f"- The bagged error is lowest at max depth {best.value}.")
+    (asked,) = results.records("gains", dataset="asked")
+    assert f"one member has an error of {asked['single_error']:.1%}" in page.text
+    assert "so AmpMC's variance applies" in page.text
+    (soft,) = results.records("summary", recipe="soft")
+    for score in ("roc_auc", "log_loss", "brier"):
+        assert f"{soft[score]:.3f} ({soft[score + '_low']:.3f} to" in page.text
 
 
 def test_answers_come_after_the_warnings_and_leave_ampmc_out(answers):
     page = Page(answers.page)
-    assert page.sections[:2] == ["answers", "columns"]
-    order = ["Duplicate rows", "Train ", "1. Does bagging help?", ").fit(X, y)"]
+    assert page.sections == ["answers", "appendix"]
+    order = ["Duplicate rows", "Train ", "1. Does bagging help?", ".fit(X, y)", "Appendix"]
     assert sorted(order, key=page.text.index) == order
     assert "AmpMC" not in page.text
 

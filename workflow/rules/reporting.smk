@@ -49,8 +49,13 @@ rule draw_figures:
     resources:
         mem_mb=estimated_memory,
         runtime=estimated_minutes,
+    params:
+        settings=["focus", "style"],
     shell:
-        command("figures --results {input.results} --output {output}")
+        command(
+            "figures --results {input.results} --recorded {params.settings}"
+            " --output {output}"
+        )
 
 
 # Write the report as one HTML file, and its findings for the terminal.

@@ -15,7 +15,7 @@ properties:
   description: {description: A paragraph under the heading., type: string, default: ""}
   focus:
     description: >-
-      What the report opens with: the paper's claims, the comparison of recipes, or the five
+      What the report opens with: the paper's claims, the comparison of recipes, or the
       answers about one table.
     enum: [claims, recipes, answers]
     default: claims
@@ -51,6 +51,9 @@ properties:
     type: array
     items: {$ref: "#/$defs/published"}
     default: []
+  figure_style:
+    description: A Matplotlib style sheet, whose settings replace ours in the figures.
+    type: string
   python_path:
     description: Folders in which to look for your own learners' modules.
     type: array

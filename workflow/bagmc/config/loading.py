@@ -108,6 +108,8 @@ def _complete(document: dict[str, Any], folder: Path) -> dict[str, Any]:
     validate(study)
     study["split"] = _complete_split(study["split"])
     study["python_path"] = [_absolute(path, folder) for path in study["python_path"]]
+    if "figure_style" in study:
+        study["figure_style"] = _existing(study["figure_style"], folder, ["figure_style"])
     _expand(study, "datasets", lambda entry, place: _datasets(entry, place, folder, study["split"]))
     _expand(
         study, "recipes", lambda entry, place: _recipes(entry, place, folder, study["datasets"])
@@ -169,6 +171,14 @@ def _absolute(path: str, folder: Path) -> str:
     return os.path.normpath(folder.absolute() / os.path.expanduser(path))  # noqa: PTH111 (never raises)
 
 
+def _existing(path: str, folder: Path, place: Place) -> str:
+    if not Path(path := _absolute(path, folder)).exists():
+        raise SettingError(
+            place, f"there is no file {path}. Give its path from the study file's folder."
+        )
+    return path
+
+
 def _complete_split(split: dict[str, Any]) -> dict[str, Any]:
     complete = defaults("split") | split
     if "folds" in split:
@@ -197,12 +207,7 @@ def _complete_dataset(dataset: dict[str, Any], place: Place, folder: Path) -> di
             hint = f"For a file, write {{path: {source}, target: COLUMN}}."
         raise SettingError(place, f"{source!r} is not in the catalogue. {hint}")
     for key in dataset.keys() & {"path", "test_path", "votes"}:
-        dataset[key] = _absolute(dataset[key], folder)
-        if not Path(dataset[key]).exists():
-            raise SettingError(
-                [*place, key],
-                f"there is no file {dataset[key]}. Give its path from the study file's folder.",
-            )
+        dataset[key] = _existing(dataset[key], folder, [*place, key])
     if "name" not in dataset:
         if "artificial" in dataset:
             raise SettingError(place, "an artificial dataset needs a name. Add one.")

@@ -58,6 +58,7 @@ class Study:
     recipes: list[Recipe]
     published: list[PublishedFigure]
     python_path: list[str]
+    figure_style: str | None = None
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> Self:

@@ -1,6 +1,7 @@
 """The folders and settings of all of a study's jobs."""
 
 from dataclasses import asdict, replace
+from pathlib import Path
 
 from bagmc.config.loading import StudyFile
 from bagmc.datasets.settings import Dataset
@@ -87,19 +88,21 @@ class StudyJobs(RunJobs):
             cost=estimates.summarising("aggregate", shapes, members, study),
             settings={
                 # As text, since the order of a dataset's keys shows in the tables.
-                "study": repr(replace(study, title="", description="")),
+                "study": repr(replace(study, title="", description="", figure_style=None)),
                 "credits": [[each.title, each.credit, each.differences] for each in outputs],
                 "input": [self._identity(name) for name in self._datasets],
             },
             unhashed={"study": study, "datasets": outputs},
         )
+        style = Path(study.figure_style) if study.figure_style else None
         self.figures = namer.job(
             "figures",
             inside=self.aggregate.folder,
             label="figures",
             subject=study.name,
             cost=estimates.summarising("figures", shapes, members, study),
-            settings={},
+            settings={"focus": study.focus, "style_checksum": style and namer.checksum(style)},
+            unhashed={"style": style},
         )
         self.report = namer.job(
             "report",

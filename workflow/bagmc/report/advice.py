@@ -6,7 +6,7 @@ from bagmc.phrases import listed
 from bagmc.report.report_data import ReportData
 from bagmc.report.snippet import snippet
 from bagmc.report.wording import decimal, defined, named, percent, points, ranged, whole
-from bagmc.stats.advice import RecipeReason, SizeReason, leads
+from bagmc.stats.advice import RecipeReason, SizeReason, candidates, leads
 from bagmc.stats.intervals import Effect, Estimate
 from bagmc.stats.records import Record, rows_with
 from bagmc.theory.votes import ENOUGH_DISAGREEMENT
@@ -52,11 +52,8 @@ class Advice:
         if self.row.recipe_reason == RecipeReason.ONLY:
             return ""
         pairs = self._data.records("comparisons", dataset=self.dataset.name)
-        others = [
-            each.name
-            for each in self._data.study.recipes
-            if each is not self.recipe and each.sampling.balanced == self.recipe.sampling.balanced
-        ]
+        rivals = candidates(self._data.study.recipes)
+        others = [each.name for each in rivals if each is not self.recipe]
         sentences = [self._against(pairs, other) for other in others[:3]]
         return " ".join([_RECIPE_REASONS[self.row.recipe_reason], *sentences])
 

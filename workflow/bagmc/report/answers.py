@@ -10,20 +10,19 @@ from bagmc.report.wording import (
     Answer,
     decimal,
     defined,
-    interval,
     named,
     percent,
     points,
     ranged,
-    signed,
     span,
     whole,
     with_interval,
 )
-from bagmc.stats.intervals import Effect, Estimate
+from bagmc.stats.intervals import Effect
 from bagmc.stats.records import NEGLECT, UNDECIDED_CHANCES, Record, Scope, is_uneven, rows_with
 
 _VISIBLE_UPTURN = 0.001
+_BY_CLASS = "Does the overall error hide a neglected class?"
 _AGAINST_GUESSING = {
     Effect.HELPS: "beats guessing the commonest class",
     Effect.HARMS: "is worse than guessing the commonest class",
@@ -37,12 +36,8 @@ def all_answers(data: ReportData) -> list["DatasetAnswers"]:
     return [DatasetAnswers(data, Advice(data, row)) for row in rows]
 
 
-def turns_upward(scope: Record) -> bool:
+def _turns_upward(scope: Record) -> bool:
     return scope.upturn >= _VISIBLE_UPTURN
-
-
-def left_to_gain(scope: Record) -> dict[int, Estimate]:
-    return {25: scope.left_25, 101: scope.left_101, 501: scope.left_501}
 
 
 class DatasetAnswers:
@@ -50,8 +45,9 @@ class DatasetAnswers:
 
     def __init__(self, data: ReportData, advice: Advice) -> None:
         self._data, self.advice, self.name = data, advice, advice.dataset.name
-        self._facts = data.natural_datasets[self.name]
-        self._key = {"dataset": self.name, "recipe": advice.recipe.name}
+        self._facts = data.tested_datasets[self.name]
+        self.importances = data.records("importances", dataset=self.name)
+        self._key = {"dataset": self.name, "recipe": advice.row.recipe}
         self.scopes = data.records("answers", **self._key)
         self.overall, self.balanced, *self.classes = self.scopes
         self._class_rows = rows_with(data.results.classes, dataset=self.name).rows
@@ -75,18 +71,20 @@ class DatasetAnswers:
             Effect.HELPS: f"Yes: it beats one model by {gain} points",
             Effect.HARMS: f"No: it is {gain} points worse than one model",
             Effect.UNCLEAR: "Cannot tell whether it beats one model",
-        }[score.gain.effect]
-        alike = (score.gain.effect is Effect.HELPS) == (score.majority_gain.effect is Effect.HELPS)
+            Effect.NO_CHANGE: "No: every member is the same model",
+        }[Effect(score.verdict)]
+        alike = (score.verdict == Effect.HELPS) == (score.majority_gain.effect is Effect.HELPS)
         guessing = _AGAINST_GUESSING[score.majority_gain.effect]
         short = f"{verdict}, {'and' if alike else 'but'} it {guessing}."
         single = percent(score.single_error)
         if score.single_models > 1:
-            single += f" in the mean of {score.single_models} seeds (SD {points(score.single_sd)})"
+            single += f" in the mean of {score.single_models} seeds"
         detail = (
-            f"The ensembles that were tested have an error of {percent(score.bagged_error)}. "
-            f"One model has {single}, a gain of {with_interval(score.gain)}. "
+            f"Ensembles of {whole(score.size)} have a measured error of "
+            f"{percent(score.bagged_error)}. One model has {single}, a gain of "
+            f"{with_interval(score.gain)}. "
             f"Always guessing the commonest class has {percent(score.majority_error)}, a gain of "
-            f"{signed(score.majority_gain.value)} ({interval(score.majority_gain)})."
+            f"{with_interval(score.majority_gain)}."
         )
         return Answer("Does bagging help?", short, detail)
 
@@ -94,10 +92,10 @@ class DatasetAnswers:
         score, members = self.overall, self.advice.row.members
         detail = self.advice.why_this_size()
         if score.members < 2:
-            detail += " A pool of one shows nothing of what more would do."
+            detail += " One member shows nothing of what more would do."
         elif members > score.members:
-            detail += " This is extrapolated, since the pool is smaller."
-        if turns_upward(score):
+            detail += " This is a forecast from fewer members than that."
+        if _turns_upward(score):
             detail += (
                 f" The error curve turns upward: on these rows it rises by {points(score.upturn)} "
                 f"points after about {counted(score.lowest_size, 'member')}."
@@ -112,14 +110,15 @@ class DatasetAnswers:
         elif defined(seed_sd.value):
             swing = f"By {ranged(seed_sd, points, ' points')}"
         else:
-            return Answer(question, "Cannot tell from a pool of one member.", "")
+            return Answer(question, "Cannot tell from one member.", "")
         sampling = "that one row or group cannot show"
         if defined(score.sampling_se):
             sampling = f"of {points(score.sampling_se)}"
         detail = (
-            f"The first is the standard deviation of the error if you train {self.advice.ensemble} "
-            "anew on the same splits. The second is the standard error of testing on "
-            f"{counted(score.tested_rows, 'row')}, which no number of members reduces."
+            f"The first is the expected standard deviation of the error with "
+            f"{self.advice.ensemble} trained anew, on the same rows. The second is the standard "
+            f"error of testing on {counted(score.tested_rows, 'row')}, which no number of "
+            "members reduces."
         )
         return Answer(question, f"{swing}, beside a sampling error {sampling}.", detail)
 
@@ -152,15 +151,16 @@ class DatasetAnswers:
                 "leads however many vote. Most such rows are merely hard, and some are "
                 f"mislabelled. The worst in {where} are at {listed(worst)}."
             )
-            if len(classes) > len(worst):
-                sentences.append("See tables/hard_rows.csv for the other classes.")
         if undecided := len(self._data.records("undecided_rows", **self._key)):
-            short += f"; {whole(undecided)} more {'are' if undecided > 1 else 'is'} undecided"
-            sentences.append("On an undecided row, the vote is too close for this pool to call.")
+            count_text = f"{whole(undecided)} more" if classes else whole(undecided)
+            short += f"; {count_text} {'are' if undecided > 1 else 'is'} undecided"
+            sentences.append("On an undecided row, the vote is too close to call.")
         return Answer(question, f"{short}.", " ".join(sentences))
 
     def _by_class(self) -> Answer:
         score = self.balanced
+        if not self.classes:
+            return Answer(_BY_CLASS, "No: the labels are too many to be judged as classes.", "")
         worst = max(self.classes, key=lambda each: (each.neglected, each.bagged_error))
         errors = (
             f"{percent(worst.bagged_error)} on the {counted(worst.tested_rows, 'row')} labelled "
@@ -180,7 +180,7 @@ class DatasetAnswers:
             f"{percent(score.bagged_error)}: by it, the ensemble "
             f"{_AGAINST_GUESSING[score.majority_gain.effect]}."
         ]
-        if turns_upward(score):
+        if _turns_upward(score):
             lowest = counted(score.lowest_size, "member")
             sentences.append(f"Its curve turns upward after about {lowest}.")
         harmed = [quoted(each.label) for each in self.classes if each.gain.effect is Effect.HARMS]
@@ -188,7 +188,7 @@ class DatasetAnswers:
             sentences.append(f"Bagging is worse than one model on rows labelled {listed(harmed)}.")
         if self.is_uneven and len(self.classes) > 1:
             sentences += self._rare_class()
-        return Answer("Does the overall error hide a neglected class?", short, " ".join(sentences))
+        return Answer(_BY_CLASS, short, " ".join(sentences))
 
     def _rare_class(self) -> list[str]:
         """Tell how well the votes rank the rare class, and what balanced sampling does for it."""

@@ -150,14 +150,14 @@ def _cost_evidence(pool: PoolResults, result: ClaimResult) -> str:
     bagging, ampmc = pool.bagging.hypotheses[:, -1].mean(), pool.ampmc.hypotheses[:, -1].mean()
     return (
         f"At size {pool.design.sizes[-1]}, a run of bagging draws {bagging:,.0f} "
-        f"against AmpMC's {ampmc:,.0f} hypotheses."
+        f"against AmpMC's {ampmc:,.0f} members."
     )
 
 
 def _cost_remark(pools: list[PoolResults], results: list[ClaimResult]) -> str:
     rows = np.concatenate([pool.theory.test_rows for pool in pools])
     span = " to ".join(f"{count:,}" for count in sorted({rows.min(), rows.max()}))
-    return f"AmpMC draws {span} times as many hypotheses."
+    return f"AmpMC draws {span} times as many members."
 
 
 def _amplification_evidence(pool: PoolResults, result: AmplificationResult) -> str:
@@ -197,7 +197,8 @@ def _where(pool: PoolResults) -> str:
 
 def _points(difference: MeanDifference) -> str:
     """A difference with its 90% interval, whose two ends are one-sided tests at 5%."""
-    return f"{100 * difference.value:+z.2f} ± {100 * difference.margin(LEVEL):.2f} points"
+    value = f"{100 * difference.value:+z.2f}".replace("-", "−")
+    return f"{value} ± {100 * difference.margin(LEVEL):.2f} points"
 
 
 def _if_held_out(kind: str) -> Callable[[list[PoolResults]], str]:
@@ -242,8 +243,8 @@ CLAIMS = [
         _variance_remark,
     ),
     Claim(
-        "Bagging is cheaper: it needs T hypotheses, and AmpMC T for each row.",
-        "The hypotheses that one run draws are counted at every size.",
+        "Bagging is cheaper: it needs T members, and AmpMC T for each row.",
+        "The members that one run draws are counted at every size.",
         lambda pools: "count",
         claim_tests.bagging_is_cheaper,
         _cost_evidence,
@@ -251,8 +252,9 @@ CLAIMS = [
     ),
     Claim(
         "Voting improves the rows that members mostly get right, and worsens the others.",
-        "Half of the members sort the rows into amplifiable and outvoted. Ensembles of the other "
-        "half must beat their own members on the first group and lose to them on the second, by "
+        "Half of the members sort the rows into those that they mostly get right and the rest. "
+        "Ensembles of the other half "
+        "must beat their own members on the first group and lose to them on the second, by "
         f"one-sided t-tests at {LEVEL:.0%}.",
         _if_held_out("out of sample"),
         claim_tests.voting_amplifies,

@@ -13,7 +13,7 @@ def warnings(data: ReportData) -> list[str]:
     study = data.study
     own = {dataset.name for dataset in study.datasets if not dataset.catalogue}
     found = []
-    for name, facts in data.natural_datasets.items():
+    for name, facts in data.tested_datasets.items():
         texts = [row.text for row in data.records("notices", dataset=name, level=Level.WARNING)]
         if facts.seen_rows and (name in own or study.focus == "answers"):
             texts.append(_duplicates(facts, data.records("gains", dataset=name)[0]))
@@ -23,7 +23,7 @@ def warnings(data: ReportData) -> list[str]:
 
 def notices(data: ReportData, dataset: str) -> list[str]:
     found = [row.text for row in data.records("notices", dataset=dataset, level=Level.NOTICE)]
-    if conflicts := data.natural_datasets[dataset].conflicting_rows:
+    if conflicts := data.tested_datasets[dataset].conflicting_rows:
         found.append(describe_conflicts(int(conflicts)))
     return found
 

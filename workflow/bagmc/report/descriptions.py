@@ -5,51 +5,53 @@ from typing import Any
 from bagmc.config.study import Recipe
 from bagmc.phrases import counted, listed
 from bagmc.report.report_data import ReportData
-from bagmc.report.wording import control_name, named, span, whole
+from bagmc.report.wording import control_name, named
 from bagmc.stats.records import Control, Record, rows_with
+
+_SCALINGS = {"minmax": "scaled to 0–1", "standard": "standardised", "robust": "scaled by quartiles"}
+_ENCODERS = {"tfidf": "TF-IDF"}
 
 
 def title(data: ReportData) -> str:
     study = data.study
     if study.title:
         return study.title
-    if study.focus == "answers" and len(study.datasets) == 1:
-        return f"What bagging does for {study.datasets[0].name}"
-    return "Bagging and Monte Carlo ensemble classification"
+    if len(study.datasets) == 1:
+        subject = "voting" if not data.natural_datasets else "bagging"
+        return f"What {subject} does for {study.datasets[0].name}"
+    if study.focus == "claims":
+        return "Bagging and Monte Carlo ensemble classification"
+    return f"What bagging does for {len(study.datasets)} datasets"
 
 
 def extent(data: ReportData) -> str:
     """Return the line under the title, which counts what the study covers."""
-    study, natural = data.study, list(data.natural_datasets.values())
+    study, tested = data.study, list(data.tested_datasets.values())
     parts = []
-    if len(natural) == 1:
-        (facts,) = natural
-        parts += [counted(facts.rows, "row"), counted(facts.columns, "predictor")]
-        parts += [f"{facts.classes} classes of {facts.target}", facts.protocol]
-    elif natural:
-        parts.append(counted(len(natural), "dataset"))
-    if natural:
-        recipes = study.recipes
-        parts.append(
-            f"{len(recipes):,} recipes" if len(recipes) > 1 else f"recipe {recipes[0].name}"
-        )
-        each = " a split" if any(facts.splits > 1 for facts in natural) else ""
-        parts.append(f"pools of {span(data.results.gains.members, whole)} members{each}")
-    if matrices := len(study.datasets) - len(natural):
+    if len(tested) == 1:
+        (facts,) = tested
+        parts.append(counted(facts.rows, "row"))
+        if data.natural_datasets:
+            parts += [
+                counted(facts.columns, "predictor"),
+                f"{facts.classes} classes of {facts.target}",
+            ]
+    elif tested:
+        parts.append(counted(len(tested), "dataset"))
+    if len(protocols := {facts.protocol for facts in data.natural_datasets.values()}) == 1:
+        parts += protocols
+    if matrices := len(study.datasets) - len(tested):
         parts.append(f"{matrices} artificial {'matrices' if matrices > 1 else 'matrix'}")
     if study.focus != "answers":
-        parts += [f"up to {study.max_size} voting", counted(study.repetitions, "repetition")]
+        parts.append(f"ensembles of up to {study.max_size}")
     return " · ".join(parts)
 
 
 def resampled_pools(data: ReportData) -> str:
-    """List the pools that are too small for every repetition to have members of its own."""
+    """List the recipes whose pools are too small for every run to have members of its own."""
     curves = rows_with(data.results.curves, method="bagging", draws="resampled")
     recipes = curves.recipe[curves.dataset.isin(data.natural_datasets)].unique()
-    names = [named(recipe) for recipe in recipes]
-    if "artificial" in data.results:
-        names.append("the artificial matrices")
-    return listed(names)
+    return listed([named(recipe) for recipe in recipes])
 
 
 def probe_name(data: ReportData, score: Record) -> str:
@@ -61,22 +63,51 @@ def probe_name(data: ReportData, score: Record) -> str:
     return name
 
 
-def with_options(name: str, options: dict[str, Any]) -> str:
-    """Write a learner, an encoder or a step of selection with the options that it was given."""
-    given = ", ".join(f"{key} {value}" for key, value in options.items())
-    return f"{name} ({given})" if given else name
+def settings(series: list[Recipe]) -> str:
+    """Tell where a recipe, or all the points of its sweep, depart from the defaults."""
+    shared = [each for each in _settings(series[0]) if all(each in _settings(r) for r in series)]
+    for key in series[0].swept:
+        values = dict.fromkeys(_value(recipe.swept[key]) for recipe in series)
+        if len(values) > 1:
+            shared.append(f"{_words(key.rpartition('.')[2])} swept over {listed(list(values), 12)}")
+    return "; ".join(shared)
 
 
-def preparation(recipe: Recipe) -> str:
-    steps = []
-    if recipe.encoder:
-        steps.append(f"{with_options(recipe.encoder.name, recipe.encoder.options)} encoder")
-    steps.append(f"{recipe.encoding} encoding")
-    steps.append("no scaling" if recipe.scaling == "none" else f"{recipe.scaling} scaling")
-    steps += [
-        f"selection by {with_options(step.method, step.options)}" for step in recipe.selection
-    ]
-    return ", ".join(steps)
+def _settings(recipe: Recipe) -> list[str]:
+    found = _options(recipe.learner.parameters)
+    if encoder := recipe.encoder:
+        found += [
+            f"{_ENCODERS.get(encoder.name, encoder.name)} encoder",
+            *_options(encoder.options),
+        ]
+    if recipe.encoding == "ordinal":
+        found.append("categories as numbers")
+    if recipe.scaling in _SCALINGS:
+        found.append(_SCALINGS[recipe.scaling])
+    for step in recipe.selection:
+        found += [f"{step.method} selection", *_options(step.options)]
+    sampling, training = recipe.sampling, recipe.training
+    departures = {
+        f"samples of {100 * (sampling.fraction or 0):g}% of the rows": sampling.fraction,
+        "drawn without replacement": not sampling.replace,
+        "balanced by class": sampling.balanced,
+        "soft votes": recipe.voting == "soft",
+        f"{100 * training.train_fraction:g}% of the training rows": training.train_fraction < 1,
+        f"{100 * training.label_noise:g}% label noise": training.label_noise,
+    }
+    return found + [phrase for phrase, applies in departures.items() if applies]
+
+
+def _options(options: dict[str, Any]) -> list[str]:
+    return [f"{_words(key)} {_value(value)}" for key, value in options.items()]
+
+
+def _words(key: str) -> str:
+    return key.replace("_", " ")
+
+
+def _value(value: Any) -> str:
+    return "none" if value is None else str(value)
 
 
 def source(data: ReportData, facts: Record) -> str:

@@ -1,70 +1,51 @@
 """The report: one HTML file, made from the tables, the saved figures and the templates."""
 
 import re
-from inspect import getmembers, isfunction
 from pathlib import Path
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from bagmc.io.notices import Level
 from bagmc.phrases import counted
-from bagmc.report import answers, data_warnings, descriptions, findings, page_tables, wording
-from bagmc.report.claims import verdict_of
+from bagmc.report import answers, claim_findings, data_warnings, descriptions, findings, wording
 from bagmc.report.figures.gallery import Gallery
+from bagmc.report.outline import outline
 from bagmc.report.provenance import Provenance
 from bagmc.report.report_data import ReportData
-from bagmc.results.artificial_series import NO_CHANGE, in_long_series
-from bagmc.stats.claim_tests import ClaimVerdict
-from bagmc.stats.intervals import LEVEL, Effect
-from bagmc.stats.records import PUBLISHED_TOLERANCE, Control, Scope
-from bagmc.theory.votes import ENOUGH_DISAGREEMENT
-
-_THEORY = ["idea", "claims"]
-_CURVES = ["error", "variance", "cost", "artificial"]
-_RECIPES = ["recipes", "published", "text", "selection"]
-_END = ["method", "data", "provenance"]
-_SECTIONS = {
-    "claims": ["findings", *_THEORY, "gains", *_CURVES, *_RECIPES, *_END],
-    "recipes": ["findings", *_RECIPES, "gains", *_THEORY, *_CURVES, *_END],
-    "answers": ["answers", "columns", *_RECIPES, "gains", "artificial", *_END],
-    "matrices": ["findings", "idea", "artificial", "claims", "error", "variance", "cost", *_END],
-}
-"""The templates of templates/sections in order, for each focus and for artificial data alone.
-
-A section that has nothing to say is left out.
-"""
+from bagmc.report.tables import answers as answer_tables
+from bagmc.report.tables import cases, claims, recipes, setup, texts
+from bagmc.report.tables.collection import ShownTables
+from bagmc.report.tables.table import Table
 
 _TEMPLATE_GLOBALS = {
-    "MOST_ROWS": 300,
-    "MOST_DETAILS": 40,
-    "BADGE_CLASSES": {
-        Effect.HELPS: "good",
-        Effect.HARMS: "bad",
-        ClaimVerdict.SUPPORTED: "good",
-        ClaimVerdict.PARTLY: "mixed",
-        ClaimVerdict.NOT_SUPPORTED: "bad",
-    },
-    "ENOUGH_DISAGREEMENT": ENOUGH_DISAGREEMENT,
-    "LEVEL": LEVEL,
-    "NO_CHANGE": NO_CHANGE,
-    "PUBLISHED_TOLERANCE": PUBLISHED_TOLERANCE,
-    "Control": Control,
-    "Effect": Effect,
-    "Level": Level,
-    "Scope": Scope,
     "answers": answers,
+    "claim_findings": claim_findings,
     "data_warnings": data_warnings,
     "descriptions": descriptions,
     "findings": findings,
-    "in_long_series": in_long_series,
-    "page_tables": page_tables,
-    "verdict_of": verdict_of,
-    "wording": wording,
+    "answer_tables": answer_tables,
+    "case_tables": cases,
+    "claim_tables": claims,
+    "recipe_tables": recipes,
+    "setup_tables": setup,
+    "text_tables": texts,
 }
 
 
-def render(data: ReportData, figures: Path, provenance: Provenance) -> str:
+class Page(NamedTuple):
+    html: str
+    tables: list[Table]
+    """Those that it shows."""
+
+
+class _Section(NamedTuple):
+    name: str
+    title: str
+    body: Markup
+
+
+def render(data: ReportData, figures: Path, provenance: Provenance) -> Page:
     environment = Environment(
         loader=PackageLoader("bagmc.report"),
         autoescape=True,
@@ -72,21 +53,35 @@ def render(data: ReportData, figures: Path, provenance: Provenance) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= dict(getmembers(wording, isfunction))  # such as `x|percent`
-    environment.filters |= {"counted": counted, "with_code": with_code}
+    plan, shown = outline(data.results, data.study.focus), ShownTables()
+    environment.filters |= {"counted": counted, "whole": wording.whole, "with_code": with_code}
     environment.globals |= _TEMPLATE_GLOBALS | {
         "data": data,
         "results": data.results,
         "study": data.study,
+        "outline": plan,
         "provenance": provenance,
         "gallery": Gallery(figures),
+        "shown_tables": shown,
     }
+    # Figures and tables are numbered as they are asked for, so the parts are made in order.
+    opening = (
+        "" if "answers" in plan.main else Markup(environment.get_template("opening.html").module)
+    )
+    main, appendix = (_sections(environment, names) for names in plan)
+    html = environment.get_template("report.html").render(
+        opening=opening, main=main, appendix=appendix
+    )
+    return Page(html, shown.tables)
+
+
+def _sections(environment: Environment, names: list[str]) -> list[_Section]:
     sections = []
-    for name in _SECTIONS[data.study.focus if data.natural_datasets else "matrices"]:
+    for name in names:
         module = environment.get_template(f"sections/{name}.html").module
         if (body := Markup(module)).strip():
-            sections.append((name, vars(module)["title"], body))
-    return environment.get_template("report.html").render(sections=sections)
+            sections.append(_Section(name, vars(module)["title"], body))
+    return sections
 
 
 def with_code(message: str) -> Markup:

@@ -1,6 +1,7 @@
 """What the report and the terminal's text are written from."""
 
 from itertools import groupby
+from statistics import mode
 
 from bagmc.config.study import Study
 from bagmc.results.loading import Results
@@ -12,12 +13,22 @@ class ReportData:
 
     def __init__(self, results: Results, study: Study) -> None:
         self.results, self.study = results, study
-        natural = self.records("datasets", kind="natural")
-        self.natural_datasets = {facts.dataset: facts for facts in natural}
+        tested = [facts for facts in self.records("datasets") if facts.kind != "artificial"]
+        self.tested_datasets = {facts.dataset: facts for facts in tested}
+        """All but the artificial matrices."""
+        self.natural_datasets = {each.dataset: each for each in tested if each.kind == "natural"}
+        self.summaries = [
+            row for row in self.records("summary") if row.dataset in self.tested_datasets
+        ]
         self.gains = self.records("gains")
         self.comparisons = self.records("comparisons")
         # Each claim's first row is about all datasets and recipes.
         self.overall_claims = list(results.claims.drop_duplicates("claim").itertuples())
+
+    @property
+    def usual_size(self) -> int:
+        """The size at which most cases' errors were measured."""
+        return mode(row.size for row in self.gains) if self.gains else self.study.max_size
 
     def records(self, table: str, **equal: object) -> list[Record]:
         """Return the rows that have the given values; none if there is no such table."""

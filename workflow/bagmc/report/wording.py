@@ -8,6 +8,12 @@ from bagmc.stats.intervals import Estimate
 from bagmc.stats.records import Control
 
 UNDEFINED = "–"
+QUANTITY_NAMES = {
+    "error": "The ensemble's error",
+    "member_error": "A member's error",
+    "member_disagreement": "Two members disagree",
+    "tandem_loss": "Both are wrong (tandem loss)",
+}
 _CONTROL_NAMES = {
     Control.MAJORITY: "commonest class",
     Control.SHUFFLED: "{}, labels shuffled",
@@ -68,12 +74,8 @@ def signed(difference: float) -> str:
     return points(difference, plus="+")
 
 
-def interval(estimate: Estimate) -> str:
-    return f"{signed(estimate.low)} to {signed(estimate.high)}"
-
-
 def with_interval(gain: Estimate) -> str:
-    return f"{signed(gain.value)} points (95% interval {interval(gain)})"
+    return ranged(gain, signed, " points")
 
 
 def ranged(estimate: Estimate, write: Callable[[float], str], unit: str = "") -> str:
@@ -98,6 +100,10 @@ def decimal(value: float) -> str:
     if math.isinf(value):
         return "−∞" if value < 0 else "∞"
     return f"{value:z.3f}".replace("-", "−")
+
+
+def p_value(p: float) -> str:
+    return decimal(p) if p < 0.1 else f"{p:.2f}"
 
 
 def whole(number: float) -> str:

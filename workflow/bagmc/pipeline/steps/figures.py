@@ -6,5 +6,5 @@ from bagmc.report.figures.saving import write_figures
 from bagmc.results.loading import Results
 
 
-def run(output: Path, threads: int, results: Path) -> None:
-    write_figures(Results(results), output, threads)
+def run(output: Path, threads: int, results: Path, focus: str, style: Path | None) -> None:
+    write_figures(Results(results), focus, style, output, threads)

@@ -19,7 +19,6 @@ from bagmc.learners.training import (
 from bagmc.preprocessing.prepared import Prepared
 from bagmc.seeds import derive_seed
 
-
 _BOOTSTRAP = SamplingSettings()
 
 

@@ -1,4 +1,4 @@
-"""Write the report, and the text that the terminal prints at the end."""
+"""Write the report, its tables as LaTeX, and the text that the terminal prints at the end."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from bagmc.config.study import Study
 from bagmc.report.page import render
 from bagmc.report.provenance import Provenance
 from bagmc.report.report_data import ReportData
+from bagmc.report.tables.latex import to_latex
 from bagmc.report.terminal import terminal_text
 from bagmc.results.loading import Results
 
@@ -14,6 +15,9 @@ def run(
     output: Path, threads: int, results: Path, figures: Path, study: Study, provenance: Provenance
 ) -> None:
     data = ReportData(Results(results), study)
-    output.mkdir()
-    (output / "report.html").write_text(render(data, figures, provenance), "utf-8")
+    page = render(data, figures, provenance)
+    (output / "latex").mkdir(parents=True)
+    (output / "report.html").write_text(page.html, "utf-8")
+    for table in page.tables:
+        (output / "latex" / f"{table.name}.tex").write_text(to_latex(table), "utf-8")
     (output / "findings.txt").write_text(terminal_text(data), "utf-8")

@@ -11,7 +11,6 @@ from bagmc.preprocessing.assembly import prepare_split
 from bagmc.preprocessing.prepared import PreparedSplit, write_prepared
 from bagmc.seeds import derive_seed
 
-
 _AS_THEY_ARE = TrainingRowSettings()
 
 

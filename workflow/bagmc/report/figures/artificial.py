@@ -6,13 +6,23 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import Colormap
 from matplotlib.patches import Patch
 
-from bagmc.report.figures.axes import draw_cells, log_ticks, name_rows
-from bagmc.report.figures.chart import Chart, Panel
-from bagmc.report.figures.curves import label_members, loggable_ratio
+from bagmc.report.figures.axes import draw_cells, label_members, log_ticks, name_rows
+from bagmc.report.figures.chart import Basis, Chart, Panel
 from bagmc.report.figures.pools import all_pools
-from bagmc.report.figures.style import BLUE, GREY, REFERENCE, SMALL_FONT, series_style, tint
+from bagmc.report.figures.ratios import RATIO
+from bagmc.report.figures.style import (
+    AMPMC,
+    BAGGING,
+    GREY,
+    REFERENCE,
+    SMALL_FONT,
+    diverging,
+    ink,
+    series_style,
+)
 from bagmc.report.wording import ratio, shortened
 from bagmc.results import artificial_series as series
 from bagmc.results.loading import Results
@@ -20,12 +30,12 @@ from bagmc.stats.intervals import Effect
 
 _SHORT_NAMES = {"phi1": "Φ₁", "xu": "Xᵤ", "accuracy": "member error"}
 _AXIS_LABELS = {
-    "phi1": "Members better than chance, Φ₁ (%)",
+    "phi1": "Good members, Φ₁ (%)",
     "xu": "Amplifiable rows, Xᵤ (%)",
     "accuracy": "Members' mean error (%)",
     "correlation": "Mean correlation between rows",
 }
-_MOST_WRITTEN_COLUMNS = 13
+_MOST_WRITTEN_COLUMNS = 9
 """The cells of a wider map have no room for their values."""
 
 
@@ -67,11 +77,12 @@ def curves(results: Results) -> Iterator[Chart]:
         for start in range(0, len(family), series.SMALL_SERIES)
     ]
     caption = (
-        "Lines are the exact error of both methods, and dots are bagging's measured means. Xᵤ is "
-        "the percentage of rows that most members get right, and Φ₁ the percentage of members "
-        "that get most rows right."
+        "Lines are the expected error of both methods, and dots are bagging's measured means. Xᵤ "
+        "is the percentage of rows that most members get right, and Φ₁ that of members which get "
+        "most rows right."
     )
-    yield Chart("The artificial series", caption, panels, wide=True)
+    conclusion = "With enough members, only the rows that most of them get wrong stay wrong."
+    yield Chart(conclusion, caption, Basis.EXACT, panels, across=2, height=85)
 
 
 def _family_panel(family: pd.DataFrame, bagging: dict[str, pd.DataFrame]) -> Panel:
@@ -82,7 +93,7 @@ def _family_panel(family: pd.DataFrame, bagging: dict[str, pd.DataFrame]) -> Pan
     lines = [bagging[dataset] for dataset in family.dataset]
     note = ""
     if len(lines) > 1 and np.ptp([line.theory_mean for line in lines], axis=0).max() < 1e-9:
-        note = "The lines coincide: the expected error depends on the rows' p(x) alone."
+        note = "The lines coincide."
     title = _shared_settings(family) or "Artificial matrices"
     return Panel(title, partial(_draw_family, names, lines), note)
 
@@ -92,7 +103,7 @@ def _draw_family(names: list[str], lines: list[pd.DataFrame], axes: Axes) -> Non
     for number, curve in enumerate(lines):
         style, dots = series_style(number), curve.iloc[:: max(1, len(curve) // 12)]
         handles += axes.plot(curve["size"], 100 * curve.theory_mean, **style)
-        axes.plot(dots["size"], 100 * dots["mean"], "o", color=style["color"], markersize=3.2)
+        axes.plot(dots["size"], 100 * dots["mean"], "o", color=style["color"], markersize=2.6)
     label_members(axes, "Error (%)")
     labels = [shortened(name, 18) for name in names]
     axes.legend(handles, labels, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=SMALL_FONT)
@@ -111,16 +122,17 @@ def maps(results: Results) -> Iterator[Chart]:
             yield _sweep(str(label), matrices, keys[0] if len(keys) == 1 else None, size)
 
 
-def _caption(matrices: pd.DataFrame, size: int) -> str:
-    effects, ratios = matrices.effect, matrices.variance_ratio
-    harmed = (effects == Effect.HARMS).sum()
-    undefined = f", and the ratio is undefined in {ratios.isna().sum()}" if ratios.hasnans else ""
-    shared = f", with {_shared_settings(matrices)}" if _shared_settings(matrices) else ""
+def _conclusion(matrices: pd.DataFrame) -> str:
+    helped, harmed = ((matrices.effect == effect).sum() for effect in (Effect.HELPS, Effect.HARMS))
     return (
-        f"Exact values at T = {size}{shared}. Of {len(matrices)} matrices, voting helps in "
-        f"{(effects == Effect.HELPS).sum()} and harms in {harmed or 'none'}. Bagging has the "
-        f"smaller variance in {series.smaller_variance(ratios) or 'none'}{undefined}."
+        f"Voting helps in {helped or 'none'} of these {len(matrices)} matrices, and harms in "
+        f"{harmed or 'none'}."
     )
+
+
+def _caption(matrices: pd.DataFrame, size: int) -> str:
+    shared = f", with {_shared_settings(matrices)}" if _shared_settings(matrices) else ""
+    return f"At T = {size}{shared}."
 
 
 def _grid(label: str, matrices: pd.DataFrame, keys: list[str], size: int) -> Chart:
@@ -130,20 +142,25 @@ def _grid(label: str, matrices: pd.DataFrame, keys: list[str], size: int) -> Cha
     gains, ratios = cells.gain, cells.variance_ratio
     # Square roots make small effects visible. A ratio of 4 or ¼ gets the full colour.
     gain_shades = np.sign(gains) * np.sqrt(gains.abs() / max(gains.abs().max(), 0.01))
-    ratio_shades = np.sign(1 - ratios) * np.sqrt(abs(np.log(ratios.clip(lower=0.1))) / np.log(4))
+    ratio_shades = np.sign(ratios - 1) * np.sqrt(abs(np.log(ratios.clip(lower=0.1))) / np.log(4))
+    of_gain, of_ratio = diverging(GREY, BAGGING), diverging(AMPMC, BAGGING)
+    draw_gains = partial(_draw_map, gain_shades, gains.map(_gain_text), of_gain)
+    draw_ratios = partial(_draw_map, ratio_shades, ratios.map(ratio), of_ratio)
     panels = [
-        Panel("Gain from voting (points)", partial(_draw_map, gain_shades, gains.map(_gain_text))),
-        Panel("Variance, bagging ÷ AmpMC", partial(_draw_map, ratio_shades, ratios.map(ratio))),
+        Panel("Gain from voting (points)", draw_gains, "Grey where voting harms"),
+        Panel(f"Variance, {RATIO}", draw_ratios, "In the colour of the larger"),
     ]
     legend = [
-        Patch(color=tint(0.7), label="Voting helps, or bagging's variance is the smaller"),
-        Patch(color=tint(-0.7), label="Voting harms, or it is the larger"),
+        Patch(color=of_ratio(0.9), label="Bagging"),
+        Patch(color=of_ratio(0.1), label="AmpMC"),
     ]
     caption = _caption(matrices, size)
     if len(matrices) < np.prod(matrices[keys].nunique()):
         caption += " The study has no matrix for an empty cell."
-    height = max(175, 13 * matrices[up].nunique())
-    return Chart("Where bagging helps", caption, panels, label, height=height, legend=legend)
+    height = max(85, 11 * matrices[up].nunique())
+    return Chart(
+        _conclusion(matrices), caption, Basis.EXACT, panels, label, height=height, legend=legend
+    )
 
 
 def _gain_text(gain: float) -> str:
@@ -151,11 +168,11 @@ def _gain_text(gain: float) -> str:
     return (f"{points:+.0f}" if abs(points) >= 9.95 else f"{points:+.1f}").replace("-", "−")
 
 
-def _draw_map(shades: pd.Series, texts: pd.Series, axes: Axes) -> None:
+def _draw_map(shades: pd.Series, texts: pd.Series, tints: Colormap, axes: Axes) -> None:
     """Draw cells from series that are indexed by the setting going up and the one going across."""
     grid = shades.fillna(0).unstack()
     axes.set_yticks(range(len(grid)), [_value(value) for value in grid.index])
-    draw_cells(axes, grid.to_numpy(), [_value(value) for value in grid.columns])
+    draw_cells(axes, grid.to_numpy(), [_value(value) for value in grid.columns], tints)
     axes.set(xlabel=_axis_label(grid.columns.name), ylabel=_axis_label(grid.index.name))
     if len(grid.columns) <= _MOST_WRITTEN_COLUMNS:
         for (up, across), text in texts.items():
@@ -170,32 +187,39 @@ def _sweep(label: str, matrices: pd.DataFrame, key: str | None, size: int) -> Ch
         Panel("Error", partial(_draw_sweep_errors, matrices, key, size)),
         Panel("Ratio of the variances", partial(_draw_sweep_ratios, matrices, key)),
     ]
-    height = None if key else 12 * len(matrices)
-    return Chart("Where bagging helps", _caption(matrices, size), panels, label, height=height)
+    height = 85 if key else 9.5 * len(matrices)
+    conclusion = _conclusion(matrices)
+    if (
+        key == f"{series.SETTING_PREFIX}correlation"
+        and matrices.variance_ratio.is_monotonic_increasing
+    ):
+        conclusion = "The more the rows err together, the larger bagging's variance is."
+    return Chart(conclusion, _caption(matrices, size), Basis.EXACT, panels, label, height=height)
 
 
 def _draw_sweep_errors(matrices: pd.DataFrame, key: str | None, size: int, axes: Axes) -> None:
     member, voted = 100 * matrices.member_error, 100 * matrices.bagged_error
     if key:
-        axes.plot(matrices[key], member, "s--", color=GREY, lw=1.2, ms=3.5, label="One member")
-        axes.plot(matrices[key], voted, "o-", color=BLUE, lw=1.4, label=f"{size} voting")
+        axes.plot(matrices[key], member, "s--", color=GREY, ms=3, label="One member")
+        axes.plot(matrices[key], voted, "o-", color=BAGGING, label=f"{size} voting")
         axes.set(xlabel=_axis_label(key), ylabel="Error (%)")
     else:
         axes.plot(member, range(len(matrices)), "s", color=GREY, ms=3.5, label="One member")
-        axes.plot(voted, range(len(matrices)), "o", color=BLUE, label=f"{size} voting")
+        axes.plot(voted, range(len(matrices)), "o", color=BAGGING, label=f"{size} voting")
         axes.set(xlabel="Error (%)")
         name_rows(axes, matrices.dataset)
 
 
 def _draw_sweep_ratios(matrices: pd.DataFrame, key: str | None, axes: Axes) -> None:
+    ratios = matrices.variance_ratio.where(matrices.variance_ratio > 1e-9)  # For the log scale.
     if key:
         axes.axhline(1, **REFERENCE)
-        axes.plot(matrices[key], loggable_ratio(matrices), "o-", color=BLUE, lw=1.4)
-        axes.set(xlabel=_axis_label(key), ylabel="Bagging ÷ AmpMC", yscale="log")
+        axes.plot(matrices[key], ratios, "o-", color=ink())
+        axes.set(xlabel=_axis_label(key), ylabel=RATIO, yscale="log")
         log_ticks(axes.yaxis)
     else:
         axes.axvline(1, **REFERENCE)
-        axes.plot(loggable_ratio(matrices), range(len(matrices)), "o", color=BLUE)
-        axes.set(xlabel="Bagging ÷ AmpMC", xscale="log")
+        axes.plot(ratios, range(len(matrices)), "o", color=ink())
+        axes.set(xlabel=RATIO, xscale="log")
         log_ticks(axes.xaxis)
         name_rows(axes, matrices.dataset)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -20,12 +21,25 @@ from bagmc.report.figures.style import GREY, SMALL_FONT
 from bagmc.report.wording import shortened
 
 # Lengths are in points, which at the style's 72 dpi are also Matplotlib's pixels.
-PAGE_WIDTH = 720
-_TITLE_AND_AXIS = 56
-_NOTE_HEIGHT = 11
-_GAP = 5
+ONE_COLUMN, TWO_COLUMNS = 234, 486
+"""3.25 and 6.75 inches: ICML's widths, which fit within those of most journals."""
+MOST_PANELS = 12
+_TITLE_AND_TICKS = 31
+_AXIS_LABEL = 11
+_NOTE_HEIGHT = 9
+_GAP = 4
 
 _SHORTEST_HEADING, _LONGEST_HEADING = 6, 80  # In characters.
+
+
+class Basis(StrEnum):
+    """The question that a figure answers."""
+
+    POOL = "About the pool's own members, on these test rows."
+    NEW_MEMBERS = "A forecast for new members, on these test rows."
+    NEW_ROWS = "Measured; the intervals say what other test rows could give."
+    EXACT = "Exact for these matrices."
+    TRAINING = "From the training rows of the first split."
 
 
 class Panel(NamedTuple):
@@ -40,50 +54,62 @@ class Panel(NamedTuple):
 class Chart:
     """A figure that is yet to be drawn."""
 
-    title: str
+    conclusion: str
+    """The sentence that opens its caption."""
     caption: str
+    basis: Basis
     panels: list[Panel]
     part: str = ""
-    """What sets it apart from the other charts of its kind, such as the recipe."""
-    wide: bool = False
-    """Two panels to a row, not four. Up to three panels always share one row."""
+    """What sets its files' names apart from those of other charts of its kind."""
+    across: int = 4
+    """The most panels in a row that spans two columns."""
     height: float | None = None
     """Of each panel's plotting area; by default in proportion to its width."""
     legend: Sequence[Artist] | None = None
     """By default, whatever the panels draw with a label."""
 
     @property
-    def columns(self) -> int:
-        if len(self.panels) <= 3:
-            return len(self.panels)
-        return 2 if self.wide else 4
+    def shown_panels(self) -> list[Panel]:
+        return self.panels[:MOST_PANELS]
+
+    @property
+    def full_caption(self) -> str:
+        cut = f"The first {MOST_PANELS} of {len(self.panels)} panels are shown."
+        parts = [self.caption, cut if len(self.panels) > MOST_PANELS else "", self.basis]
+        return " ".join(filter(None, parts))
+
+    def columns(self, width: int) -> int:
+        across = min(len(self.panels), self.across)
+        return across if width == TWO_COLUMNS else 1 + (across == 4)
 
 
-def draw(chart: Chart) -> Figure:
+def draw(chart: Chart, width: int = TWO_COLUMNS) -> Figure:
     """Draw a chart and lay it out. Call this with the style in force."""
-    rows = math.ceil(len(chart.panels) / chart.columns)
-    panel_width = PAGE_WIDTH / max(chart.columns, 2)
-    note_height = _NOTE_HEIGHT if any(panel.note for panel in chart.panels) else 0
-    panel_height = (chart.height or 20 + 0.39 * panel_width) + _TITLE_AND_AXIS + note_height
-    figure = Figure(figsize=(chart.columns * panel_width, rows * panel_height, "px"))
-    grid = figure.add_gridspec(rows, chart.columns)
+    panels, columns = chart.shown_panels, chart.columns(width)
+    rows = math.ceil(len(panels) / columns)
+    note_height = _NOTE_HEIGHT if any(panel.note for panel in panels) else 0
+    # Panels that stand one above another are flatter, so that together they fit on a screen.
+    shape = 0.3 if columns == 1 and rows > 2 else 0.5
+    panel_height = (chart.height or shape * width / columns) + _TITLE_AND_TICKS + note_height
+    figure = Figure(figsize=(width, rows * panel_height + _AXIS_LABEL, "px"))
+    grid = figure.add_gridspec(rows, columns)
 
-    for number, panel in enumerate(chart.panels):
+    for number, panel in enumerate(panels):
         axes = figure.add_subplot(grid[number])
-        plain_ticks(axes.xaxis, most=4 if chart.columns == 4 else 6)
+        plain_ticks(axes.xaxis, most=4 if width / columns < 170 else 6)
         plain_ticks(axes.yaxis, most=5)
         panel.draw(axes)
         _show_lone_points(axes)
         _spare_repeated_work(axes)
         # Reserves the title's height. A long title would also squeeze the panels.
         axes.set_title("T", pad=_GAP + note_height)
-    _label_outer(figure.axes, chart.columns)
+    _label_outer(figure.axes, columns)
     figure.align_ylabels([axes for axes in figure.axes if axes.get_ylabel()])
     _add_legend(figure, _labelled_artists(figure) if chart.legend is None else chart.legend)
 
     # A figure that owned the engine would be laid out again for each format that it is saved in.
-    ConstrainedLayoutEngine(h_pad=0.075, w_pad=0.06, hspace=0, wspace=0).execute(figure)
-    for axes, panel in zip(figure.axes, chart.panels, strict=True):
+    ConstrainedLayoutEngine(h_pad=0.045, w_pad=0.04, hspace=0, wspace=0).execute(figure)
+    for axes, panel in zip(figure.axes, panels, strict=True):
         room = _room_for_heading(axes, figure)
         _shorten_to_fit(axes.set_title(panel.title, pad=_GAP + note_height), room)
         if panel.note:
@@ -153,7 +179,7 @@ def _labelled_artists(figure: Figure) -> list[Artist]:
 
 def _add_legend(figure: Figure, handles: Sequence[Artist]) -> None:
     """Put a legend above the panels in as few rows as fit, and make the figure that much taller."""
-    labels = [shortened(str(handle.get_label()), 60) for handle in handles]
+    labels = [shortened(str(handle.get_label()), 48) for handle in handles]
     for rows in range(1, len(handles) + 1):
         columns = math.ceil(len(handles) / rows)
         legend = figure.legend(handles, labels, loc="outside upper left", ncols=columns)

@@ -1,74 +1,99 @@
-"""Error, variance and cost against the number of members."""
+"""Error against the number of members: the runs beside the theory, and the forecast."""
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
-from bagmc.report.figures.axes import log_ticks, show_message
-from bagmc.report.figures.chart import Chart, Panel
-from bagmc.report.figures.pools import PoolCurves, all_pools, charts_of_pools, shown_pools
-from bagmc.report.figures.style import (
-    BLUE,
-    EXACT,
-    GREEN,
-    REFERENCE,
-    SILVER,
-    VERMILLION,
-    Style,
-    series_style,
-)
-from bagmc.report.wording import span, whole
+from bagmc.report.cases import datasets_of_kind, named_cases
+from bagmc.report.figures.axes import MEMBERS, label_members, limit_errors, log_ticks
+from bagmc.report.figures.chart import Basis, Chart, Panel
+from bagmc.report.figures.pools import PoolCurves, all_pools, example_pools
+from bagmc.report.figures.style import AMPMC, BAGGING, ONE_MODEL, REFERENCE, SILVER, ink
+from bagmc.report.wording import named
+from bagmc.results.artificial_series import NO_CHANGE
 from bagmc.results.loading import Results
-from bagmc.stats.records import Scope, rows_with
+from bagmc.stats.records import Scope, is_uneven, rows_with
 
-_MEMBERS = "Members voting, T"
-_SMALLEST_VARIANCE = 1e-10
-_ROOM_FOR_INTERVALS = 1.15
-
-
-def label_members(axes: Axes, ylabel: str) -> None:
-    """Label a panel that has the number of members on a linear x axis."""
-    axes.set(xlabel=_MEMBERS, ylabel=ylabel)
-    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+_BAND = 0.17
+_SMALLEST_SD = 1e-5
 
 
 def errors(results: Results) -> Iterator[Chart]:
+    pools, recipe = example_pools(results)
     single_errors = results.summary.set_index(["dataset", "recipe"]).single_error
-
-    def panel(pool: PoolCurves) -> Panel:
-        notes = ["bagging resampled"] if pool.bagging.resampled.any() else []
-        if pool.bagging.estimated.any():
-            notes.append("SD estimated")
-        draw = partial(_draw_error, pool, single_errors[pool.dataset, pool.recipe])
-        return Panel(pool.dataset, draw, "; ".join(notes))
-
+    panels = [
+        Panel(pool.label, partial(_draw_error, pool, single_errors[pool.dataset, pool.recipe]))
+        for pool in pools
+        if pool.dataset not in datasets_of_kind(results, "votes")
+    ]
     caption = (
-        "The lines are means over the runs, with the theory of draws from this pool drawn over "
-        "both. The bands are the theory's ±2 standard deviations of a single run on a single "
-        "split. Each panel has its own scale."
+        "Thick lines are means over the runs. The band and the dashes reach two standard "
+        "deviations (SD) of one run to either side. Each panel has its own scale."
     )
-    return charts_of_pools(results, "Error against the number of members", caption, panel)
+    if recipe:
+        caption = f"The recipe is {named(recipe)}. {caption}"
+    conclusion = (
+        _departures(results) or "Both methods follow the one curve that the theory predicts."
+    )
+    yield Chart(conclusion, caption, Basis.POOL, panels)
+
+
+def _departures(results: Results) -> str:
+    claims = results.claims[results.claims.duplicated("claim")]
+    failed = claims[claims.check == "failed"].drop_duplicates(["dataset", "recipe"])
+    cases = named_cases(results, zip(failed.dataset, failed.recipe, strict=True))
+    return cases and f"The runs depart from the theory for {cases}."
 
 
 def _draw_error(pool: PoolCurves, single_error: float, axes: Axes) -> None:
     bagging, ampmc, sizes = pool.bagging, pool.ampmc, pool.bagging["size"].to_numpy()
-    axes.plot(sizes, 100 * bagging["mean"], color=BLUE, lw=2.6, label="Bagging, measured")
-    axes.plot(sizes, 100 * ampmc["mean"], color=VERMILLION, lw=1.6, label="AmpMC, measured")
-    axes.plot(sizes, 100 * ampmc.theory_mean, **EXACT, label="Theory")
+    axes.plot(sizes, 100 * bagging["mean"], color=BAGGING, lw=2.2, label="Bagging, measured")
+    axes.plot(sizes, 100 * ampmc["mean"], color=AMPMC, lw=1.3, label="AmpMC, measured")
+    axes.plot(sizes, 100 * ampmc.theory_mean, color=ink(), lw=0.6, label="Both, predicted")
     _draw_single_error(axes, single_error)
+    _fill(axes, sizes, _band(bagging), BAGGING, "Bagging, ±2 SD")
+    for edge in _band(ampmc):
+        axes.plot(sizes, edge, "--", color=AMPMC, lw=0.5, zorder=1.5, label="AmpMC, ±2 SD")
+    _finish(axes, bagging)
+
+
+def votes(results: Results) -> Iterator[Chart]:
+    names = datasets_of_kind(results, "votes")
+    pools = [pool for pool in all_pools(results) if pool.dataset in names]
+    conclusion = _half_of_the_fall([pool.ampmc.set_index("size").theory_mean for pool in pools])
+    caption = (
+        "The line is the expected error of T votes drawn from the table with replacement, and the "
+        "band reaches two standard deviations (SD) of one such draw to either side."
+    )
+    panels = [Panel(pool.label, partial(_draw_votes, pool)) for pool in pools]
+    yield Chart(conclusion, caption, Basis.POOL, panels)
+
+
+def _half_of_the_fall(curves: list[pd.Series]) -> str:
+    """Conclude from curves of error by size how soon voting pays."""
+    falls = [curve.iloc[0] - curve for curve in curves]
+    if not falls or any(fall.iloc[-1] < NO_CHANGE for fall in falls):
+        return f"More votes {'do not always' if len(falls) > 1 else 'do not'} lower the error."
+    enough = max((fall >= fall.iloc[-1] / 2).idxmax() for fall in falls)
+    return f"The first {enough} votes bring at least half of the fall in error."
+
+
+def _draw_votes(pool: PoolCurves, axes: Axes) -> None:
+    curve, colour = (pool.ampmc, AMPMC) if pool.own_draws else (pool.bagging, BAGGING)
+    label = "Each row has its own draws" if pool.own_draws else "Rows share their members"
+    sizes = curve["size"].to_numpy()
+    axes.plot(sizes, 100 * curve.theory_mean, color=colour, lw=1.5, label=label)
+    _fill(axes, sizes, _band(curve), colour)
+    _finish(axes, curve)
+
+
+def _fill(axes: Axes, sizes: np.ndarray, ends: tuple, colour: str, label: str = "") -> None:
     # A band at a single size needs some width to be seen.
     across = sizes if len(sizes) > 1 else sizes + np.array([-0.1, 0.1])
-    axes.fill_between(across, *_band(bagging), color=BLUE, alpha=0.17, label="Bagging, ±2 SD")
-    for edge in _band(ampmc):
-        axes.plot(sizes, edge, "--", color=VERMILLION, lw=0.7, zorder=1.5, label="AmpMC, ±2 SD")
-    _shade_extrapolated(axes, bagging)
-    label_members(axes, "Error (%)")
-    _limit_errors(axes)
+    axes.fill_between(across, *ends, color=colour, alpha=_BAND, label=label)
 
 
 def _band(curve: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -79,167 +104,85 @@ def _band(curve: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 
 def _draw_single_error(axes: Axes, error: float) -> None:
     if not np.isnan(error):
-        label = "One model on all training rows"
-        axes.axhline(100 * error, color=GREEN, lw=1.2, ls="--", zorder=1.5, label=label)
+        label = "One model, measured"
+        axes.axhline(100 * error, color=ONE_MODEL, lw=1, ls="--", zorder=1.5, label=label)
 
 
-def _limit_errors(axes: Axes) -> None:
-    """Show no negative errors, and do not magnify the rounding noise of a flat line."""
-    low, high = axes.get_ylim()
-    if axes.dataLim.height < 1e-6:
-        low, high = axes.dataLim.y0 - 1, axes.dataLim.y1 + 1
-    axes.set_ylim(max(low, 0), high)
-
-
-def _shade_extrapolated(axes: Axes, curve: pd.DataFrame) -> None:
+def _finish(axes: Axes, curve: pd.DataFrame) -> None:
     if curve.extrapolated.any():
         _shade_past(axes, members=curve["size"][curve.extrapolated].min() - 1)
+    label_members(axes, "Error (%)")
+    limit_errors(axes)
 
 
 def _shade_past(axes: Axes, members: int) -> None:
     left, right = axes.set_xlim(axes.get_xlim())
-    label = "Extrapolated: T exceeds the pool"
+    label = "More than the pool holds"
     axes.axvspan(max(members, left), right, color=SILVER, alpha=0.3, zorder=0.7, label=label)
 
 
-def growth(results: Results) -> Iterator[Chart]:
-    advised = results.advice[["dataset", "recipe", "members"]].rename(
-        columns={"members": "advised"}
-    )
-    answers = results.answers.merge(advised).dropna(subset="limit_error")
-    panels = []
-    for _, answer in answers[answers.scope != Scope.CLASS].iterrows():
-        curve = rows_with(results.growth, **answer[["dataset", "recipe", "scope"]])
-        title = "All rows" if answer.scope == Scope.OVERALL else "Each class counted alike"
-        note = answer.dataset if len(advised) > 1 else ""
-        panels.append(Panel(title, partial(_draw_growth, answer, curve), note))
+def agreement(results: Results) -> Iterator[Chart]:
+    pools = all_pools(results)
+    if len(pools) < 4 or results.curves.variance.isna().all():
+        return
+    last = {
+        method: pd.DataFrame([getattr(pool, method).iloc[-1] for pool in pools])
+        for method in ("bagging", "ampmc")
+    }
+    panels = [
+        Panel("Mean error", partial(_draw_agreement, last, "mean")),
+        Panel("Its standard deviation from run to run", partial(_draw_agreement, last, "variance")),
+    ]
+    conclusion = _departures(results) or "The theory predicts the runs in every case."
     caption = (
-        "The mean error that new ensembles of T members would have on these rows, with its 95% "
-        "interval. T is on a log scale."
+        f"Each case has a mark for each method, at T = {results.curves['size'].max()}. On the "
+        "dotted line, experiment and theory agree. An SD is measured only roughly, and one of "
+        "zero is left out."
     )
-    yield Chart("Error as members are added", caption, panels, wide=True)
+    yield Chart(conclusion, caption, Basis.POOL, panels, height=105)
+
+
+def _draw_agreement(last: dict[str, pd.DataFrame], measure: str, axes: Axes) -> None:
+    marks = {
+        "bagging": {"color": BAGGING, "marker": "o", "ms": 4.5, "label": "Bagging"},
+        "ampmc": {"color": AMPMC, "marker": "D", "ms": 2.2, "label": "AmpMC"},
+    }
+    for method, cases in last.items():
+        pairs = cases[[f"theory_{measure}", measure]].to_numpy(float)
+        if measure == "variance":
+            pairs = np.sqrt(pairs[(pairs > _SMALLEST_SD**2).all(axis=1)])
+        axes.plot(*(100 * pairs.T), linestyle="none", **marks[method])
+    unit = "%" if measure == "mean" else "points"
+    axes.set(xlabel=f"Predicted ({unit})", ylabel=f"Measured ({unit})")
+    ends = [0, max(axes.dataLim.x1, axes.dataLim.y1, 0.1)]
+    axes.plot(ends, ends, **REFERENCE)
+
+
+def growth(results: Results) -> Iterator[Chart]:
+    advice = results.advice[["dataset", "recipe", "members"]].rename(columns={"members": "advised"})
+    answers = results.answers.merge(advice).dropna(subset="limit_error")
+    panels, curves = [], []
+    for _, answer in answers[answers.scope != Scope.CLASS].iterrows():
+        is_overall = answer.scope == Scope.OVERALL
+        if is_overall or is_uneven(rows_with(results.classes, dataset=answer.dataset).rows):
+            curve = rows_with(results.growth, **answer[["dataset", "recipe", "scope"]])
+            curves.append(curve.set_index("size").error)
+            title = "All rows" if is_overall else "Each class counted alike"
+            note = answer.dataset if len(advice) > 1 else ""
+            panels.append(Panel(title, partial(_draw_growth, answer, curve), note))
+    conclusion = _half_of_the_fall(curves)
+    caption = "The band is a 95% interval, and T is on a log scale."
+    yield Chart(conclusion, caption, Basis.NEW_MEMBERS, panels, across=2, height=95)
 
 
 def _draw_growth(answer: pd.Series, curve: pd.DataFrame, axes: Axes) -> None:
-    sizes = curve["size"]
-    axes.plot(sizes, 100 * curve.error, "o-", color=BLUE, lw=1.8, ms=3.5, label="Bagging")
-    axes.fill_between(sizes, 100 * curve.error_low, 100 * curve.error_high, color=BLUE, alpha=0.17)
-    axes.axhline(100 * answer.limit_error, **REFERENCE, label="Its limit")
+    sizes = curve["size"].to_numpy()
+    axes.plot(sizes, 100 * curve.error, "o-", color=BAGGING, ms=2.8, label="Ensemble, expected")
+    _fill(axes, sizes, (100 * curve.error_low, 100 * curve.error_high), BAGGING)
     _draw_single_error(axes, answer.single_error)
-    axes.axvline(answer.advised, **EXACT, label="Advised size")
-    axes.set(xscale="log", xlabel=_MEMBERS, ylabel="Error (%)")
+    axes.axvline(answer.advised, color=ink(), lw=0.6, label="Advised size")
+    axes.set(xscale="log", xlabel=MEMBERS, ylabel="Error (%)")
     log_ticks(axes.xaxis)
-    axes.set_xticks([1, 5, 25, 101, 501])
     if max(sizes.max(), answer.advised) > answer.members:
         _shade_past(axes, answer.members)
-    _limit_errors(axes)
-
-
-def variances(results: Results) -> Iterator[Chart]:
-    def panel(pool: PoolCurves) -> Panel:
-        note = "bagging resampled" if pool.bagging.resampled.any() else ""
-        return Panel(pool.dataset, partial(_draw_variance, pool), note)
-
-    caption = (
-        "The variance of the error from one run to the next, on the same test rows, on a log "
-        "scale. The theory is that of draws from this pool. A line stops where the variance is "
-        "zero or under 10⁻⁶ points²."
-    )
-    return charts_of_pools(results, "Variance against the number of members", caption, panel)
-
-
-def _draw_variance(pool: PoolCurves, axes: Axes) -> None:
-    bagging, ampmc = pool.bagging, pool.ampmc
-
-    def plot(variance: pd.Series, label: str, **style: Any) -> None:
-        shown = variance.where(variance >= _SMALLEST_VARIANCE)
-        if shown.notna().any():
-            axes.plot(bagging["size"], 100**2 * shown, label=label, **style)
-
-    plot(bagging.theory_variance.mask(bagging.estimated), "Bagging, exact", color=BLUE, lw=2.2)
-    plot(ampmc.theory_variance, "AmpMC, exact", color=VERMILLION, lw=1.3, zorder=2.5)
-    estimate = bagging.theory_variance.where(bagging.estimated)
-    plot(estimate, "Bagging, estimated by redrawing members", color=BLUE, lw=2.2, ls=":")
-    plot(bagging.variance, "Bagging, measured", color=BLUE, lw=0.8, alpha=0.55, zorder=1.5)
-    plot(ampmc.variance, "AmpMC, measured", color=VERMILLION, lw=0.8, alpha=0.55, zorder=1.5)
-    label_members(axes, "Variance (points²)")
-    if not axes.lines:
-        show_message(axes, "no variance at any T")
-        return
-    axes.set_yscale("log")
-    log_ticks(axes.yaxis)
-    _shade_extrapolated(axes, bagging)
-
-
-def ratios(results: Results) -> Iterator[Chart]:
-    caption = (
-        "Above the dotted line bagging's variance is the larger, as the paper expects. The ratio "
-        "is that of new members, with its 95% interval; an artificial matrix's is exact. A line is "
-        "pale where T exceeds half the pool, and stops where the variances are negligible."
-    )
-    parts: dict[str, list[PoolCurves]] = {}
-    for pool in shown_pools(results):
-        parts.setdefault("artificial" if pool.artificial else "", []).append(pool)
-    for part, pools in parts.items():
-        recipes = dict.fromkeys(pool.recipe for pool in pools)
-        styles = {recipe: series_style(number) for number, recipe in enumerate(recipes)}
-        panels = []
-        for dataset in dict.fromkeys(pool.dataset for pool in pools):
-            curves = {pool.recipe: pool.ratios for pool in pools if pool.dataset == dataset}
-            panels.append(Panel(dataset, partial(_draw_ratios, curves, styles)))
-        drawn = {pool.recipe for pool in pools if loggable_ratio(pool.ratios).notna().any()}
-        labelled = [recipe for recipe in recipes if recipe in drawn and not part]
-        legend = [Line2D([], [], label=recipe, **styles[recipe]) for recipe in labelled]
-        yield Chart("The ratio of the two variances", caption, panels, part, legend=legend)
-
-
-def _draw_ratios(curves: dict[str, pd.DataFrame], styles: dict[str, Style], axes: Axes) -> None:
-    for recipe, curve in curves.items():
-        ratio = loggable_ratio(curve)
-        if ratio.isna().all():
-            continue
-        if curve.extrapolated.any():
-            axes.plot(curve["size"], ratio, alpha=0.35, **styles[recipe])
-        axes.plot(curve["size"], ratio.mask(curve.extrapolated), **styles[recipe])
-    label_members(axes, "Bagging ÷ AmpMC")
-    if not axes.lines:
-        show_message(axes, "undefined at every T")
-        return
-    axes.axhline(1, **REFERENCE, zorder=1.5)
-    axes.set_yscale("log")
-    # The lines set the scale, with a little room, and a very wide interval is cut off there.
-    low, high = axes.get_ylim()
-    low, high = axes.set_ylim(low / _ROOM_FOR_INTERVALS, high * _ROOM_FOR_INTERVALS)
-    for recipe, curve in curves.items():
-        ends = curve[["variance_ratio_low", "variance_ratio_high"]].clip(low, high)
-        axes.fill_between(
-            curve["size"], *ends.T.to_numpy(), color=styles[recipe]["color"], alpha=0.15
-        )
-    log_ticks(axes.yaxis)
-
-
-def loggable_ratio(table: pd.DataFrame) -> pd.Series:
-    """Return the variance ratios, without the zeros that a log scale cannot show."""
-    return table.variance_ratio.where(table.variance_ratio > 1e-9)
-
-
-def cost(results: Results) -> Iterator[Chart]:
-    # Pools with equally many test rows cost the same, so one of them stands for all.
-    by_rows = {pool.ampmc.hypotheses.iloc[0]: pool for pool in all_pools(results)}
-    rows = sorted(by_rows)
-    caption = (
-        "Counted in the runs, on log scales. Bagging draws T hypotheses and AmpMC draws T for each "
-        f"of N test rows, so it has one line for each size of test set (N = {span(rows, whole)})."
-    )
-    panel = Panel("One run, on all test rows", partial(_draw_cost, [by_rows[n] for n in rows]))
-    yield Chart("Cost against the number of members", caption, [panel])
-
-
-def _draw_cost(pools: list[PoolCurves], axes: Axes) -> None:
-    sizes = pools[0].bagging["size"]
-    axes.loglog(sizes, pools[0].bagging.hypotheses, color=BLUE, lw=2.2, label="Bagging")
-    for pool in pools:
-        axes.plot(sizes, pool.ampmc.hypotheses, color=VERMILLION, lw=1, alpha=0.8, label="AmpMC")
-    axes.set(xlabel=_MEMBERS, ylabel="Hypotheses drawn")
-    log_ticks(axes.xaxis)
-    log_ticks(axes.yaxis)
+    limit_errors(axes)

@@ -1,105 +1,152 @@
-"""Estimates with their intervals: gains, recipes against each other, and controls on text."""
+"""Estimates with their intervals: gains, recipes, published figures, and controls on text."""
 
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from bagmc.phrases import counted
+from bagmc.report.cases import case_label, datasets_of_kind
 from bagmc.report.figures.axes import name_rows
-from bagmc.report.figures.chart import Chart, Panel
-from bagmc.report.figures.style import BLUE, GREY, REFERENCE, SILVER, VERMILLION, Style
-from bagmc.report.wording import control_name, named
+from bagmc.report.figures.chart import Basis, Chart, Panel
+from bagmc.report.figures.style import BAGGING, GOLD, REFERENCE, SILVER, Style, ink, paper
+from bagmc.report.wording import QUANTITY_NAMES, control_name, named, points
 from bagmc.results.loading import Results
 from bagmc.stats.records import Control
 
-_ROW_HEIGHT = 12.5
-_MARKERS: dict[int, Style] = {
-    1: {"color": BLUE, "marker": "o", "markersize": 5.5},
-    0: {"color": GREY, "marker": "o", "markerfacecolor": "white", "markeredgewidth": 1},
-    -1: {"color": VERMILLION, "marker": "s", "markersize": 5},
-}
-"""For an interval that is above zero, includes it, or is below it."""
+_ROW_HEIGHT = 9.5
+_MOST_ROWS = 24
 
 
 def gains(results: Results) -> Iterator[Chart]:
+    table = results.gains[results.gains.dataset.isin(datasets_of_kind(results, "natural"))]
+    if len(table) < 2:
+        return
+    conclusion = _tally(table, "Bagging is", "one model", "case")
     caption = (
-        "The error of one model trained on all training rows, less that of the bagged ensemble, "
-        "with a 95% interval paired over test rows."
+        "The error of one model less that of the bagged ensemble. Each 95% interval stands "
+        "alone, with no allowance for the others."
     )
-    title, xlabel = "Bagging against one model", "Gain over one model (points)"
-    yield _forest_plot(title, caption, results.gains, xlabel, "Bagging helps", "Bagging harms")
+    yield _forest_plot(conclusion, caption, table, "Gain (points)", BAGGING)
 
 
 def recipes(results: Results) -> Iterator[Chart]:
     baseline = results.comparisons["first"].iloc[0]
     pairs = results.comparisons[results.comparisons["first"] == baseline]
+    if len(pairs) < 2 or "sweeps" in results:
+        return
     table = pairs.assign(
         recipe=pairs.second,
         gain=-pairs.difference,
         gain_low=-pairs.difference_high,
         gain_high=-pairs.difference_low,
     )
+    conclusion = _tally(table, "Another recipe is", named(baseline), "comparison")
     caption = (
-        f"The bagged error of {named(baseline)}, the study's first recipe, less that of each other "
-        "recipe with as many members. The intervals are paired over test rows, allow for the "
-        "luck of the seed, and are widened so that those of all pairs and datasets hold together "
-        "with 95% confidence."
+        f"The bagged error of {named(baseline)} less that of each other recipe. The intervals are "
+        "widened so that all hold together with 95% confidence."
     )
-    title = f"Recipes against {named(baseline)}"
-    yield _forest_plot(title, caption, table, "Gain (points)", "Better", "Worse")
+    yield _forest_plot(conclusion, caption, table, "Gain (points)", ink())
+
+
+def _tally(table: pd.DataFrame, subject: str, baseline: str, unit: str) -> str:
+    better, worse = (table.gain_low > 0).sum(), (table.gain_high < 0).sum()
+    return (
+        f"{subject} clearly better than {baseline} in {better or 'none'} of "
+        f"{counted(len(table), unit)}, and clearly worse in {worse or 'none'}."
+    )
+
+
+def _marker(colour: str, is_clear: bool) -> Style:
+    face = colour if is_clear else paper()
+    return {"color": colour, "marker": "o", "mfc": face, "mew": 0.7, "linestyle": "none"}
 
 
 def _forest_plot(
-    title: str, caption: str, table: pd.DataFrame, xlabel: str, better: str, worse: str
+    conclusion: str, caption: str, table: pd.DataFrame, xlabel: str, colour: str
 ) -> Chart:
-    """Chart each gain with its interval: a panel for each recipe, or for each of a few datasets."""
-    table = table.assign(side=np.select([table.gain_low > 0, table.gain_high < 0], [1, -1], 0))
-    by, each = ("recipe", "dataset") if table.dataset.nunique() > 3 else ("dataset", "recipe")
+    """Chart each gain with its interval: a panel for each of the recipes or datasets, if fewer."""
+    table = table.assign(is_clear=(table.gain_low > 0) | (table.gain_high < 0))
+    by, each = sorted(["dataset", "recipe"], key=lambda column: table[column].nunique())
     groups = table.groupby(by, sort=False)
     panels = [
-        Panel(str(name), partial(_draw_gains, rows.set_index(each), xlabel))
+        Panel(str(name), partial(_draw_gains, rows.set_index(each)[:_MOST_ROWS], xlabel, colour))
         for name, rows in groups
     ]
     legend = [
-        Line2D([], [], linestyle="none", label=label, **_MARKERS[side])
-        for side, label in {1: better, 0: "Cannot tell", -1: worse}.items()
-        if (table.side == side).any()
+        Line2D([], [], label=label, **_marker(colour, is_clear))
+        for is_clear, label in {True: "A clear difference", False: "Cannot tell"}.items()
+        if (table.is_clear == is_clear).any()
     ]
-    height = _ROW_HEIGHT * max(groups.size().max(), 2)
-    return Chart(title, caption, panels, wide=True, height=height, legend=legend)
+    if (rows := groups.size().max()) > _MOST_ROWS:
+        caption += f" A panel shows the first {_MOST_ROWS} of {rows} {each}s."
+    height = _ROW_HEIGHT * min(max(rows, 2), _MOST_ROWS)
+    return Chart(
+        conclusion, caption, Basis.NEW_ROWS, panels, across=3, height=height, legend=legend
+    )
 
 
-def _draw_gains(table: pd.DataFrame, xlabel: str, axes: Axes) -> None:
+def _draw_gains(table: pd.DataFrame, xlabel: str, colour: str, axes: Axes) -> None:
     axes.axvline(0, **REFERENCE)
-    for side, rows in table.reset_index().groupby("side"):
-        style = _MARKERS[side]
-        axes.hlines(rows.index, 100 * rows.gain_low, 100 * rows.gain_high, style["color"], lw=1.2)
-        axes.plot(100 * rows.gain, rows.index, linestyle="none", zorder=3, **style)
+    axes.hlines(range(len(table)), 100 * table.gain_low, 100 * table.gain_high, colour, lw=0.9)
+    for is_clear, rows in table.reset_index().groupby("is_clear"):
+        axes.plot(100 * rows.gain, rows.index, zorder=3, **_marker(colour, bool(is_clear)))
     axes.set_xlabel(xlabel)
     name_rows(axes, table.index)
 
 
+def published(results: Results) -> Iterator[Chart]:
+    table = results.published[results.published.quantity != "gain"]
+    cases = zip(table.dataset, table.recipe, strict=True)
+    groups = table.assign(label=[case_label(results, *case) for case in cases]).groupby(
+        "quantity", sort=False
+    )
+    panels = [
+        Panel(QUANTITY_NAMES[str(quantity)], partial(_draw_published, rows.reset_index()))
+        for quantity, rows in groups
+    ]
+    conclusion = f"Ours are at most {points(table.difference.abs().max())} points from the published."
+    height = 1.8 * _ROW_HEIGHT * max(groups.size().max(), 1) if panels else None
+    yield Chart(conclusion, "Ours have 95% intervals.", Basis.NEW_ROWS, panels, across=2, height=height)
+
+
+def _draw_published(rows: pd.DataFrame, axes: Axes) -> None:
+    axes.hlines(rows.index, 100 * rows.ours_low, 100 * rows.ours_high, ink(), lw=0.9)
+    axes.plot(100 * rows.ours, rows.index, "o", color=ink(), label="Ours")
+    axes.plot(100 * rows.published, rows.index - 0.25, "v", color=GOLD, ms=4.5, label="Published")
+    axes.set_xlabel("%")
+    name_rows(axes, rows.label)
+
+
 def controls(results: Results) -> Iterator[Chart]:
-    datasets = results.text_controls.groupby("dataset", sort=False)
+    table = results.text_controls
+    datasets = table.groupby("dataset", sort=False)
     panels = [
         Panel(f"{dataset}: {sentences}", partial(_draw_controls, rows.reset_index(), column))
         for dataset, rows in datasets
-        for column, sentences in (("error", "all sentences"), ("negated", "negated sentences"))
+        for column, sentences in (("error", "all"), ("negated", "negated"))
         if rows[column].notna().any()
     ]
+    probes = table[table.control == Control.PROBE]
+    beating = (probes.majority_gain_low > 0).sum()
+    if len(probes) == 1:
+        conclusion = f"The probe {'clearly beats' if beating else 'is not shown to beat'} guessing."
+    else:
+        conclusion = f"Guessing is clearly beaten by {beating or 'none'} of {len(probes)} probes."
     caption = "The error of each bagged probe and of its controls, with 95% intervals."
     height = 1.2 * _ROW_HEIGHT * datasets.size().max()
-    yield Chart("Probes and their controls", caption, panels, wide=True, height=height)
+    yield Chart(conclusion, caption, Basis.NEW_ROWS, panels, across=2, height=height)
 
 
 def _draw_controls(rows: pd.DataFrame, column: str, axes: Axes) -> None:
     probes, others = rows[rows.control == Control.PROBE], rows[rows.control != Control.PROBE]
-    axes.barh(probes.index, 100 * probes[column], height=0.64, color=BLUE, label="Probe")
+    axes.barh(probes.index, 100 * probes[column], height=0.64, color=BAGGING, label="Probe")
     axes.barh(others.index, 100 * others[column], height=0.64, color=SILVER, label="Control")
-    axes.hlines(rows.index, 100 * rows[f"{column}_low"], 100 * rows[f"{column}_high"], "k", lw=1)
+    axes.hlines(
+        rows.index, 100 * rows[f"{column}_low"], 100 * rows[f"{column}_high"], ink(), lw=0.8
+    )
     largest = 100 * rows[["error_high", "negated_high"]].max(axis=None)
     axes.set(xlabel="Error (%)", xlim=(0, 1.05 * largest))
     name_rows(axes, [control_name(Control(row.control), row.recipe) for row in rows.itertuples()])

@@ -11,33 +11,31 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from numpy.typing import ArrayLike
 
-from bagmc.report.figures.chart import Chart, Panel
-from bagmc.report.figures.pools import PoolCurves, charts_of_pools
-from bagmc.report.figures.style import BLUE, EXACT, ORANGE, REFERENCE, VERMILLION
-from bagmc.report.wording import percent
+from bagmc.report.figures.chart import Basis, Chart, Panel
+from bagmc.report.figures.pools import example_pools
+from bagmc.report.figures.style import AMPMC, GREY, REFERENCE, SILVER, ink
+from bagmc.report.wording import named
 from bagmc.results.loading import Results
+from bagmc.stats.records import rows_with
 
+_EXAMPLES = 4
 _MOST_BARS = 16
 _NEGLIGIBLE = 5e-4
 
 
 def ampmc_errors(results: Results) -> Iterator[Chart]:
-    table = results.distributions
-    size = table["size"].max()
-    distributions = table[table["size"] == size].groupby(["dataset", "recipe"])
+    size, (pools, recipe) = results.distributions["size"].max(), example_pools(results)
     test_rows = results.splits.groupby("dataset").test_rows.first()
-
-    def panel(pool: PoolCurves) -> Panel:
-        rows = distributions.get_group((pool.dataset, pool.recipe))
-        note = "extrapolated past the pool" if pool.ampmc.extrapolated.any() else ""
-        return Panel(pool.dataset, partial(_draw_errors, rows, test_rows[pool.dataset]), note)
-
+    panels = []
+    for pool in pools[:_EXAMPLES]:
+        rows = rows_with(results.distributions, dataset=pool.dataset, recipe=pool.recipe, size=size)
+        panels.append(Panel(pool.label, partial(_draw_errors, rows, test_rows[pool.dataset])))
     caption = (
-        f"At T = {size}, on the first split. The exact distribution is Poisson-binomial, and the "
-        "runs are real votes that never use it. Neighbouring counts of errors share a bar where "
-        "there are many."
+        f"At T = {size}, on the first split{f', for {named(recipe)}' if recipe else ''}. The runs "
+        "are real votes, which never use the prediction."
     )
-    return charts_of_pools(results, "The distribution of AmpMC's error", caption, panel)
+    conclusion = "The theory gives the whole distribution of AmpMC's error, not only its mean."
+    yield Chart(conclusion, caption, Basis.POOL, panels)
 
 
 def _draw_errors(rows: pd.DataFrame, test_rows: int, axes: Axes) -> None:
@@ -52,39 +50,35 @@ def _draw_errors(rows: pd.DataFrame, test_rows: int, axes: Axes) -> None:
 
     edges = 100 * bins / test_rows
     middles, width = (edges[:-1] + edges[1:]) / 2, edges[1] - edges[0]
-    label = "Observed in the runs"
-    _bars(axes, middles, 0.88 * width, 0, observed_bars, color=VERMILLION, alpha=0.45, label=label)
-    axes.plot(middles, exact_bars, marker="o", markersize=3.2, **EXACT, label="Exact")
+    label = "Measured"
+    _bars(axes, middles, 0.88 * width, 0, observed_bars, color=AMPMC, alpha=0.55, label=label)
+    axes.plot(middles, exact_bars, "o-", color=ink(), lw=0.6, ms=2.4, label="Predicted")
     axes.set_xlim(edges[0] - 0.6 * width, edges[-1] + 0.6 * width)
     axes.set_ylim(bottom=0)
-    axes.set(xlabel="Error of a run (%)", ylabel="Share of runs (%)")
+    axes.set(xlabel="Error of a run (%)", ylabel="Runs (%)")
 
 
 def row_accuracies(results: Results) -> Iterator[Chart]:
-    histograms = results.histograms.groupby(["dataset", "recipe"])
-
-    def panel(pool: PoolCurves) -> Panel:
-        bins = histograms.get_group((pool.dataset, pool.recipe))
-        note = f"{percent(bins.amplifiable.sum())} amplifiable"
-        return Panel(pool.dataset, partial(_draw_row_accuracies, bins), note)
-
-    caption = (
-        "p(x) is the share of members that get a test row right. Enough votes get every "
-        "amplifiable row right, and none of the rest but for ties."
-    )
+    pools, recipe = example_pools(results)
+    panels = []
+    for pool in pools[:_EXAMPLES]:
+        bins = rows_with(results.histograms, dataset=pool.dataset, recipe=pool.recipe)
+        panels.append(Panel(pool.label, partial(_draw_row_accuracies, bins)))
+    conclusion = "Enough votes get every amplifiable row right, and no other but for ties."
+    caption = f"The recipe is {named(recipe)}." if recipe else ""
     if (results.datasets.classes > 2).any():
         caption += " With more than two classes, a row under ½ is amplifiable if its class leads."
-    return charts_of_pools(results, "Which rows voting can fix", caption, panel)
+    yield Chart(conclusion, caption.strip(), Basis.POOL, panels)
 
 
 def _draw_row_accuracies(bins: pd.DataFrame, axes: Axes) -> None:
     middles, widths = (bins.p_low + bins.p_high) / 2, bins.p_high - bins.p_low - 0.006
     other, amplifiable = 100 * bins.other, 100 * bins.amplifiable
-    _bars(axes, middles, widths, other, other + amplifiable, color=BLUE, label="Amplifiable")
-    _bars(axes, middles, widths, 0, other, color=ORANGE, label="Not amplifiable")
+    _bars(axes, middles, widths, other, other + amplifiable, color=GREY, label="Amplifiable")
+    _bars(axes, middles, widths, 0, other, color=SILVER, label="Not amplifiable")
     axes.axvline(0.5, **REFERENCE)
     axes.set_xticks([0, 0.5, 1], ["0", "½", "1"])
-    axes.set(xlim=(0, 1), ylim=(0, None), xlabel="Members right, p(x)", ylabel="Test rows (%)")
+    axes.set(xlim=(0, 1), ylim=(0, None), xlabel="Share of members right", ylabel="Test rows (%)")
 
 
 def _bars(

@@ -10,21 +10,27 @@ _INDEX = "index.json"
 
 @dataclass
 class SavedFigure:
-    kind: str
     section: str
-    folded: bool
-    title: str
-    part: str
+    conclusion: str
     caption: str
-    stems: list[str]
-    """The file name of each page, without .svg or .pdf. The report shows the first page."""
     panels: list[str]
-    """The titles of the panels on the first page."""
+    """Their titles."""
+    narrow: str
+    """The name, less .svg or .pdf, of the files that are one column wide."""
+    wide: str | None
+    """That of the files that span two columns. A single panel has none."""
 
 
-def write_index(folder: Path, figures: list[SavedFigure]) -> None:
-    (folder / _INDEX).write_bytes(msgspec.json.encode(figures) + b"\n")
+@dataclass
+class FigureIndex:
+    figures: list[SavedFigure]
+    colours: dict[str, str]
+    """Those of bagging and AmpMC, for the page's own diagram."""
 
 
-def read_index(folder: Path) -> list[SavedFigure]:
-    return msgspec.json.decode((folder / _INDEX).read_bytes(), type=list[SavedFigure])
+def write_index(folder: Path, index: FigureIndex) -> None:
+    (folder / _INDEX).write_bytes(msgspec.json.encode(index) + b"\n")
+
+
+def read_index(folder: Path) -> FigureIndex:
+    return msgspec.json.decode((folder / _INDEX).read_bytes(), type=FigureIndex)

@@ -1,32 +1,37 @@
-"""Writes every figure of a study as SVG and PDF."""
+"""Writes every figure of a study as SVG and PDF, one and two columns wide."""
 
 import gc
 import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from multiprocessing import Pool
 from pathlib import Path
 
-import matplotlib.style
+from matplotlib.colors import to_hex
 
 from bagmc.report.figures.catalogue import KINDS
-from bagmc.report.figures.chart import Chart, draw
-from bagmc.report.figures.index import SavedFigure, write_index
-from bagmc.report.figures.style import STYLE
+from bagmc.report.figures.chart import ONE_COLUMN, TWO_COLUMNS, Chart, draw
+from bagmc.report.figures.index import FigureIndex, SavedFigure, write_index
+from bagmc.report.figures.style import AMPMC, BAGGING, Style, read_style, styled
+from bagmc.report.outline import outline
 from bagmc.results.loading import Results
 
-PANELS_PER_PAGE = 24
 _MOST_PROCESSES = 8
+_Drawings = dict[str, tuple[Chart, int]]
+"""The chart and width to draw under each file name."""
 
 
-def write_figures(results: Results, folder: Path, processes: int) -> None:
+def write_figures(
+    results: Results, focus: str, style_sheet: Path | None, folder: Path, processes: int
+) -> None:
+    style = read_style(style_sheet)
     folder.mkdir(parents=True)
-    with matplotlib.style.context(["default", STYLE]):
-        figures, pages = _plan_pages(results)
-    jobs = [(page, folder, stem) for stem, page in pages.items()]
-    # With the large pages first, the processes finish at about the same time.
+    with styled(style):
+        figures, drawings = _plan(results, focus)
+        colours = {"bagging": to_hex(BAGGING), "ampmc": to_hex(AMPMC)}
+    jobs = [(chart, width, style, folder / stem) for stem, (chart, width) in drawings.items()]
+    # With the large charts first, the processes finish at about the same time.
     jobs.sort(key=lambda job: len(job[0].panels), reverse=True)
     if processes > 1:
         with Pool(min(processes, _MOST_PROCESSES)) as pool:
@@ -34,39 +39,34 @@ def write_figures(results: Results, folder: Path, processes: int) -> None:
     else:
         for job in jobs:
             _save(*job)
-    write_index(folder, figures)
+    write_index(folder, FigureIndex(figures, colours))
 
 
-def _plan_pages(results: Results) -> tuple[list[SavedFigure], dict[str, Chart]]:
-    """Return the index, and the page to draw under each file name."""
-    figures = []
-    pages: dict[str, Chart] = {}
-    for kind in (kind for kind in KINDS if kind.is_shown(results)):
-        charts = [chart for chart in kind.charts(results) if chart.panels]
-        for number, chart in enumerate(charts):
-            stems = []
-            for start in range(0, len(chart.panels), PANELS_PER_PAGE):
-                stem = _unused_stem(f"{kind.name}-{chart.part.removeprefix('recipe ')}", pages)
-                pages[stem] = replace(chart, panels=chart.panels[start : start + PANELS_PER_PAGE])
-                stems.append(stem)
-            figure = SavedFigure(
-                kind=kind.name,
-                section=kind.section,
-                folded=kind.fold_later and number > 0,
-                title=chart.title,
-                part=chart.part,
-                caption=chart.caption,
-                stems=stems,
-                panels=[panel.title for panel in chart.panels[:PANELS_PER_PAGE]],
+def _plan(results: Results, focus: str) -> tuple[list[SavedFigure], _Drawings]:
+    sections, figures = outline(results, focus).sections, []
+    drawings: _Drawings = {}
+    for kind in KINDS:
+        if kind.section not in sections or kind.table not in results:
+            continue
+        for chart in (chart for chart in kind.charts(results) if chart.panels):
+            stem = _unused_stem(f"{kind.name}-{chart.part}", drawings)
+            wide = stem if len(chart.panels) > 1 else None
+            narrow = f"{stem}.narrow" if wide else stem
+            drawings[stem] = chart, TWO_COLUMNS
+            drawings[narrow] = chart, ONE_COLUMN
+            titles = [panel.title for panel in chart.shown_panels]
+            figures.append(
+                SavedFigure(
+                    kind.section, chart.conclusion, chart.full_caption, titles, narrow, wide
+                )
             )
-            figures.append(figure)
-    return figures, pages
+    return figures, drawings
 
 
-def _unused_stem(name: str, pages: dict[str, Chart]) -> str:
+def _unused_stem(name: str, drawings: _Drawings) -> str:
     base = stem = re.sub(r"[^a-z0-9]+", "-", name.lower())[:60].strip("-")
     number = 1
-    while stem in pages:
+    while stem in drawings:
         number += 1
         stem = f"{base}-{number}"
     return stem
@@ -83,11 +83,10 @@ def _garbage_collection_paused() -> Iterator[None]:
 
 
 @_garbage_collection_paused()
-def _save(page: Chart, folder: Path, stem: str) -> None:
+def _save(chart: Chart, width: int, style: Style, stem: Path) -> None:
     # The salt makes the SVG's ids the same in every run, and unlike other figures' in the report.
-    style = STYLE | {"svg.hashsalt": stem}
-    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+    with styled(style | {"svg.hashsalt": stem.name}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = draw(page)
-        figure.savefig(folder / f"{stem}.svg", metadata={"Date": None})
-        figure.savefig(folder / f"{stem}.pdf", metadata={"CreationDate": None})
+        figure = draw(chart, width)
+        figure.savefig(f"{stem}.svg", metadata={"Date": None})
+        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})

@@ -9,18 +9,19 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from bagmc.report.figures.axes import draw_cells, log_ticks, name_rows, number_label
-from bagmc.report.figures.chart import Chart, Panel
-from bagmc.report.figures.style import BLUE, SILVER, VERMILLION, tint
+from bagmc.report.figures.chart import Basis, Chart, Panel
+from bagmc.report.figures.style import GOLD, GREY, PURPLE, SILVER, diverging, ink
 from bagmc.results.loading import Results
 
-_MOST_FEATURES = 15
-_ROW_HEIGHT = 10.5
+_MOST_FEATURES = 12
+_ROW_HEIGHT = 8.5
 _WRAPPERS = ("forward", "backward")
 
 
 def _selection_steps(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
-    """Return a title and the rows of each step of each recipe's selection."""
-    groups = table[table.split == 0].groupby(["dataset", "recipe", "step"], sort=False)
+    """Return a title and the rows of each step of each recipe's selection, on the first dataset."""
+    is_first = (table.split == 0) & table.dataset.isin(table.dataset[:1])
+    groups = table[is_first].groupby(["dataset", "recipe", "step"], sort=False)
     return [(f"{dataset}: {recipe}", rows) for (dataset, recipe, _), rows in groups]
 
 
@@ -30,14 +31,17 @@ def correlations(results: Results) -> Iterator[Chart]:
         features, matrix = _correlation_matrix(pairs)
         panels.append(Panel(title, partial(_draw_correlations, features, matrix)))
         rows = max(rows, len(features))
+    conclusion = "Of features that are strongly correlated, the filter keeps one."
     caption = (
-        "Pearson's r between features, on the training rows of the first split. The columns are "
-        "numbered as the rows are, and ✓ marks the features that were kept. A panel shows at most "
-        f"{_MOST_FEATURES} features, first those dropped, each beside the kept one nearest to it."
+        "Pearson's r, with ✓ on the features kept. The columns are numbered as the rows are. At "
+        f"most {_MOST_FEATURES} are shown: those dropped, each with the kept one nearest to it."
     )
-    legend = [Patch(color=tint(r), label=f"r = {number_label(r)}") for r in (-1, -0.5, 0, 0.5, 1)]
-    title = "Correlations between features"
-    yield Chart(title, caption, panels, wide=True, height=_ROW_HEIGHT * rows, legend=legend)
+    tints = diverging(GOLD, PURPLE)
+    legend = [
+        Patch(color=tints((r + 1) / 2), label=f"r = {number_label(r)}") for r in (-1, -0.5, 0.5, 1)
+    ]
+    height = _ROW_HEIGHT * rows
+    yield Chart(conclusion, caption, Basis.TRAINING, panels, across=2, height=height, legend=legend)
 
 
 def _correlation_matrix(pairs: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
@@ -64,7 +68,9 @@ def _draw_correlations(features: pd.DataFrame, matrix: np.ndarray, axes: Axes) -
         for number, row in enumerate(features.itertuples(), start=1)
     ]
     name_rows(axes, names)
-    draw_cells(axes, matrix, [str(place + 1) for place in range(len(names))])
+    draw_cells(
+        axes, matrix, [str(place + 1) for place in range(len(names))], diverging(GOLD, PURPLE)
+    )
     axes.set_xlabel("Feature")
 
 
@@ -74,11 +80,12 @@ def steps(results: Results) -> Iterator[Chart]:
         Panel(title, partial(_draw_steps, rows))
         for title, rows in _selection_steps(table[table.method.isin(_WRAPPERS)])
     ]
+    conclusion = "A search keeps the set of features that its own learner scores best with."
     caption = (
-        "The accuracy of the recipe's own learner, cross-validated inside the training rows of the "
-        "first split. It chose the features, so it flatters them, and is not a test score."
+        "The accuracy is cross-validated. It chose the features, so it flatters them, and is not "
+        "a test score."
     )
-    yield Chart("Score against step", caption, panels, wide=len(panels) <= 6)
+    yield Chart(conclusion, caption, Basis.TRAINING, panels, across=2, height=80)
 
 
 def _draw_steps(rows: pd.DataFrame, axes: Axes) -> None:
@@ -87,9 +94,9 @@ def _draw_steps(rows: pd.DataFrame, axes: Axes) -> None:
     else:
         step, xlabel = rows.position, "Features removed"
     accuracy, chosen = 100 * rows.score, rows.chosen
-    axes.plot(step, accuracy, "o-", color=BLUE, lw=1.3, ms=3, label="Best set at each step")
+    axes.plot(step, accuracy, "o-", color=GREY, ms=2.5, label="Best set at each step")
     label = "The set that was kept"
-    axes.plot(step[chosen], accuracy[chosen], "D", color=VERMILLION, ms=6, label=label)
+    axes.plot(step[chosen], accuracy[chosen], "D", color=ink(), ms=4.5, label=label)
     axes.set(xlabel=xlabel, ylabel="Accuracy (%)")
     axes.locator_params(axis="x", integer=True, min_n_ticks=1)
 
@@ -106,12 +113,9 @@ def scores(results: Results) -> Iterator[Chart]:
             note += f"; the {len(shown)} {'lowest' if lowest_first else 'highest'} shown"
         panels.append(Panel(title, partial(_draw_scores, shown), note))
         bars = max(bars, len(shown))
-    caption = (
-        "Each feature's importance, or its variance on a log scale, on the training rows of the "
-        "first split."
-    )
-    title = "The scores that selection ranked"
-    yield Chart(title, caption, panels, wide=True, height=_ROW_HEIGHT * bars)
+    conclusion = "A filter keeps the features that score highest."
+    caption = "Each feature's importance, or its variance on a log scale."
+    yield Chart(conclusion, caption, Basis.TRAINING, panels, across=2, height=_ROW_HEIGHT * bars)
 
 
 def _draw_scores(rows: pd.DataFrame, axes: Axes) -> None:
@@ -120,7 +124,7 @@ def _draw_scores(rows: pd.DataFrame, axes: Axes) -> None:
     logarithmic = method == "variance" and len(positive) > 0
     start = positive.min() / 3 if logarithmic else 0
     lengths = (rows.score - start).clip(lower=0)
-    for label, colour, which in (("Kept", BLUE, rows.chosen), ("Dropped", SILVER, ~rows.chosen)):
+    for label, colour, which in (("Kept", GREY, rows.chosen), ("Dropped", SILVER, ~rows.chosen)):
         if which.any():
             axes.barh(rows.index[which], lengths[which], 0.72, start, color=colour, label=label)
     if logarithmic:

@@ -1,0 +1,117 @@
+"""What a study found of the paper's claims, and of its open question about the variances."""
+
+from collections.abc import Iterator
+
+from bagmc.phrases import counted, listed
+from bagmc.report.cases import Case, named_cases
+from bagmc.report.claims import verdict_of
+from bagmc.report.report_data import ReportData
+from bagmc.report.wording import Finding, ranged, ratio, whole
+from bagmc.stats.claim_tests import ClaimVerdict
+from bagmc.stats.records import Record
+
+VERDICT_WORDS = {
+    ClaimVerdict.SUPPORTED: "supported",
+    ClaimVerdict.PARTLY: "true in part",
+    ClaimVerdict.NOT_SUPPORTED: "not supported",
+    ClaimVerdict.TOO_LITTLE_EVIDENCE: "undecided",
+}
+_NUMBERS = ("none", "one", "two", "three", "four", "all")
+_VARIANCE_CLAIM = 3
+_GISTS = {
+    1: "the theory predicts AmpMC's error",
+    2: "bagging has the same expected error",
+    3: "bagging's error varies more from run to run",
+    4: "bagging is cheaper",
+    5: "voting mends the rows that members mostly get right and worsens the rest",
+}
+_VARIANCE_LEADS = {
+    ClaimVerdict.SUPPORTED: "Bagging's error varies more from run to run than AmpMC's.",
+    ClaimVerdict.PARTLY: "Bagging's error can vary more from run to run than AmpMC's, or less.",
+    ClaimVerdict.NOT_SUPPORTED: "Bagging's error varies less from run to run than AmpMC's.",
+    ClaimVerdict.TOO_LITTLE_EVIDENCE: "Which method's error varies more is undecided.",
+}
+
+
+def cases_by_verdict(data: ReportData, claim: int) -> dict[ClaimVerdict, list[Case]]:
+    """These are the only counts of a claim that the page gives."""
+    found: dict[ClaimVerdict, list[Case]] = {verdict: [] for verdict in ClaimVerdict}
+    for row in data.records("claims", claim=claim)[1:]:  # The first is the overall row.
+        found[verdict_of(row.verdict)].append((row.dataset, row.recipe))
+    return found
+
+
+def claims(data: ReportData) -> Iterator[Finding]:
+    numbers = {
+        verdict: [row.claim for row in data.overall_claims if verdict_of(row.verdict) is verdict]
+        for verdict in ClaimVerdict
+    }
+    tallies = [
+        f"{_NUMBERS[len(found)]} {'is' if len(found) == 1 else 'are'} {VERDICT_WORDS[verdict]}"
+        for verdict, found in numbers.items()
+        if found
+    ]
+    sentences = []
+    for verdict, opening in [
+        (ClaimVerdict.SUPPORTED, "We find"),
+        (ClaimVerdict.TOO_LITTLE_EVIDENCE, "There is too little evidence"),
+    ]:
+        # The variances have a finding of their own.
+        if gists := [
+            f"that {_GISTS[claim]}" for claim in numbers[verdict] if claim != _VARIANCE_CLAIM
+        ]:
+            sentences.append(f"{opening} {listed(gists)}.")
+    for claim in numbers[ClaimVerdict.PARTLY] + numbers[ClaimVerdict.NOT_SUPPORTED]:
+        if claim != _VARIANCE_CLAIM:
+            failing = named_cases(data.results, _failing(cases_by_verdict(data, claim)))
+            sentences.append(f"That {_GISTS[claim]} fails for {failing}.")
+    yield Finding(f"Of the paper's five claims, {listed(tallies)}.", " ".join(sentences))
+
+
+def _failing(cases: dict[ClaimVerdict, list[Case]]) -> list[Case]:
+    return cases[ClaimVerdict.NOT_SUPPORTED] + cases[ClaimVerdict.PARTLY]
+
+
+def variance(data: ReportData) -> Iterator[Finding]:
+    summary, cases = data.results.summary, cases_by_verdict(data, _VARIANCE_CLAIM)
+    if summary.variance_ratio.isna().all():
+        return
+    lead = _VARIANCE_LEADS[verdict_of(data.overall_claims[_VARIANCE_CLAIM - 1].verdict)]
+    if len(summary) == 1:
+        (row,) = data.records("summary")
+        times = ranged(row.variance_ratio, ratio, " times")
+        yield Finding(lead, f"At T = {data.study.max_size}, its variance is {times} AmpMC's.")
+        return
+    detail = (
+        f"Its variance is the larger in {len(cases[ClaimVerdict.SUPPORTED]) or 'none'} of "
+        f"{counted(len(summary), 'case')}"
+    )
+    if undecided := cases[ClaimVerdict.TOO_LITTLE_EVIDENCE]:
+        detail += f", and {whole(len(undecided))} {'are' if undecided[1:] else 'is'} undecided"
+    if failing := _failing(cases):
+        detail += (
+            f". It is the smaller, at some sizes or all, for {named_cases(data.results, failing)}"
+        )
+    yield Finding(lead, f"{detail}.")
+
+
+def extreme_ratios(data: ReportData) -> str:
+    """Show the law of the variances at work, in the cases with the highest and lowest ratio."""
+    size = data.study.max_size
+    ends = data.records("variance_by_rows", size=size, all_rows=True)
+    ends = sorted(
+        (row for row in ends if row.variance_ratio.value > 0), key=lambda row: row.variance_ratio
+    )
+    if not ends:
+        return ""
+    text = f"At T = {size} the ratio is {'highest ' * bool(ends[1:])}{_ratio_of(data, ends[-1])}."
+    return f"{text} It is lowest {_ratio_of(data, ends[0])}." if ends[1:] else text
+
+
+def _ratio_of(data: ReportData, row: Record) -> str:
+    correlation = f"{row.row_correlation.value:.2g}".replace("-", "−")
+    return (
+        f"for {named_cases(data.results, [(row.dataset, row.recipe)])}: "
+        f"{ranged(row.variance_ratio, ratio)}, from a correlation of {correlation} on "
+        f"{counted(row.test_rows, 'row')}"
+    )

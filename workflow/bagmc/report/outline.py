@@ -1,0 +1,48 @@
+"""Which sections a study's report has, in which order, and which of them wait in the appendix."""
+
+from typing import NamedTuple
+
+from bagmc.results.loading import Results
+
+_ABOUT_AMPMC = ["claims", "variance", "theory"]
+_ENDING = ["method", "data", "provenance"]
+
+
+class Outline(NamedTuple):
+    """The names are those of templates/sections. A section with nothing to say is left out."""
+
+    main: list[str]
+    """The findings follow this order too, and the first figure in it stands beside them."""
+    appendix: list[str]
+
+    @property
+    def sections(self) -> list[str]:
+        return self.main + self.appendix
+
+
+def outline(results: Results, focus: str) -> Outline:
+    kinds = set(results.datasets.kind)
+    if kinds == {"artificial"}:
+        return Outline(
+            ["artificial", "idea", "claims", "theory"], ["matrices", "verdicts", *_ENDING]
+        )
+    if focus == "answers" and "advice" in results:
+        main = ["answers", "sweep", "votes", "text", "published"]
+        return Outline(main, ["recipes", "selection", "growth", "matrices", "columns", *_ENDING])
+
+    # Nobody sweeps a setting, brings votes or probes a text but to read about it first.
+    particular = ["sweep", "votes", "text"]
+    compared = ["recipes", "published"]
+    if "published" in results and (results.published.quantity != "gain").any():
+        compared.reverse()
+    appendix = ["errors", "members", "matrices", "verdicts", *_ENDING]
+    if focus == "claims":
+        main = [*particular, "idea", *_ABOUT_AMPMC, "gains", "artificial", "published", "scores"]
+        return Outline(main, ["recipes", "selection", "distribution", *appendix])
+    main = [*particular, *compared, "selection", "scores", "gains", "artificial"]
+    appendix = ["choices", *appendix]
+    if "sweeps" in results and set(results.sweeps.recipe) == set(results.gains.recipe):
+        # The figures against the swept value have said all that these would.
+        main = [name for name in main if name not in ("recipes", "scores", "gains")]
+        appendix = ["recipes", "scores", *appendix]
+    return Outline(main, appendix)

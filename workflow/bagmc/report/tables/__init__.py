@@ -1,0 +1,1 @@
+"""The tables of the report, each written once for both the page and LaTeX."""

@@ -1,0 +1,135 @@
+"""Recipes against each other and against published figures, and the columns that they select."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import pandas as pd
+
+from bagmc.phrases import counted
+from bagmc.report.cases import case_label
+from bagmc.report.rankings import worse_recipe
+from bagmc.report.report_data import ReportData
+from bagmc.report.tables.table import Cell, Table, effect, estimate
+from bagmc.report.wording import (
+    QUANTITY_NAMES,
+    defined,
+    named,
+    p_value,
+    percent,
+    points,
+    shortened,
+    signed,
+    span,
+    whole,
+)
+from bagmc.stats.intervals import LEVEL, Effect
+from bagmc.stats.ranks import matched_errors
+from bagmc.stats.records import PUBLISHED_TOLERANCE
+
+_MOST_COLUMNS = 35
+_MOST_GRIDS = 3
+
+
+def error_grid(data: ReportData) -> Table:
+    """Set out the error of each recipe on each dataset, turned so as to have the fewer columns."""
+    errors = matched_errors(data.results.comparisons)
+    beaten = {(pair.dataset, worse_recipe(pair)) for pair in data.comparisons if pair.better}
+    names = list(errors.index)
+    cells = [
+        [
+            Cell(percent(row[recipe]), mark="worse" * ((dataset, recipe) in beaten))
+            for recipe in errors
+        ]
+        for dataset, row in errors.iterrows()
+    ]
+    if "ranks" in data.results:
+        names.append("Mean rank")
+        cells.append([Cell(f"{rank:.1f}") for rank in data.results.ranks.mean_rank])
+    grid = pd.DataFrame(cells, names, errors.columns).rename_axis(index="Dataset", columns="Recipe")
+    grid = grid if len(grid) > len(grid.columns) else grid.T
+    return Table(
+        "recipes",
+        f"Measured error of ensembles of {span(data.results.comparisons['size'], whole)}.",
+        [grid.index.name, *grid.columns],
+        [list(row) for row in grid.itertuples()],
+        "▼ marks a recipe that another clearly beats on that dataset." if beaten else "",
+        source="comparisons",
+    )
+
+
+def rank_tests(data: ReportData) -> Table:
+    rows = [
+        [
+            f"{row.first} : {row.second}",
+            f"{row.first_lower} : {row.second_lower}",
+            p_value(row.p_adjusted),
+            row.better or effect(Effect.UNCLEAR),
+        ]
+        for row in data.records("rank_tests")
+    ]
+    return Table(
+        "rank-tests",
+        "Each pair of recipes, across the datasets.",
+        ["Pair", "Datasets won", "p", "Better"],
+        rows,
+        f"Wilcoxon's exact signed-rank test at {LEVEL:.0%}, with Holm's adjustment for the pairs.",
+        source="rank_tests",
+        words=(3,),
+    )
+
+
+def published(data: ReportData) -> Table:
+    rows: list[list[Cell | str]] = []
+    figures = data.records("published")
+    for row in figures:
+        write = (
+            signed
+            if row.quantity == "gain"
+            else lambda share: percent(share, 2 if share < 0.01 else 1)
+        )
+        quantity = (
+            f"Gain over {named(row.baseline)}" if row.baseline else QUANTITY_NAMES[row.quantity]
+        )
+        standard_error = f"SE {100 * row.published_se:.2g}" if defined(row.published_se) else ""
+        rows.append(
+            [
+                case_label(data.results, row.dataset, row.recipe),
+                quantity,
+                Cell(write(row.published), standard_error),
+                estimate(row.ours, write),
+                Cell(signed(row.difference), mark="no" * row.flagged),
+            ]
+        )
+    note = f"Ours are measured with {span([row.size for row in figures], whole)} members."
+    if any(row.flagged for row in figures):
+        note += f" A marked difference is over {points(PUBLISHED_TOLERANCE)} points."
+    if sources := "; ".join(dict.fromkeys(row.source for row in figures if row.source)):
+        note += f" Source: {sources.rstrip('.')}."
+    headings = ["Case", "Figure", "Published", "Ours", "Ours less theirs, in points"]
+    title = "Our figures beside published ones."
+    return Table("published", title, headings, rows, note, source="published", words=(1,))
+
+
+def selection_grids(data: ReportData) -> Iterator[Table]:
+    """Count the splits on which each recipe kept each of a dataset's columns."""
+    selecting = [recipe.name for recipe in data.study.recipes if recipe.selection]
+    features = data.results.features[data.results.features.recipe.isin(selecting)]
+    for dataset, rows in islice(features.groupby("dataset", sort=False), _MOST_GRIDS):
+        splits = rows.split.nunique()
+        kept = rows.groupby(["column", "recipe", "split"], sort=False).selected.any()
+        times = (
+            kept.groupby(["column", "recipe"], sort=False).sum().unstack(fill_value=0, sort=False)
+        )
+        times = times.loc[times.sum(axis=1).sort_values(ascending=False, kind="stable").index]
+        cells: list[list[Cell | str]] = [
+            [
+                shortened(str(column), 24),
+                *(Cell(str(count), shade=count / splits) for count in counts),
+            ]
+            for column, counts in times[:_MOST_COLUMNS].iterrows()
+        ]
+        title = f"{dataset}: times kept, in {counted(splits, 'split')}."
+        note = f"The {_MOST_COLUMNS} most kept of {whole(len(times))} columns." * (
+            len(times) > _MOST_COLUMNS
+        )
+        yield Table("selection", title, ["Column", *times.columns], cells, note, layout="grid")

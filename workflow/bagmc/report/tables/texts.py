@@ -1,0 +1,56 @@
+"""Probes of text with their controls, and the sentences that members disagree on."""
+
+from collections.abc import Iterator
+
+from bagmc.phrases import counted
+from bagmc.report.cases import case_label
+from bagmc.report.descriptions import probe_name
+from bagmc.report.report_data import ReportData
+from bagmc.report.tables.table import Table, estimate
+from bagmc.report.wording import percent, shortened, whole
+from bagmc.stats.records import Control
+
+_MOST_SENTENCES = 6
+
+
+def controls(data: ReportData) -> Iterator[Table]:
+    for dataset, scores in data.by_dataset("text_controls").items():
+        rows = [
+            [
+                probe_name(data, row),
+                whole(row.size),
+                *(estimate(error, percent) for error in (row.error, row.negated, row.plain)),
+            ]
+            for row in scores
+        ]
+        yield Table(
+            "controls",
+            f"Measured error of the probes and their controls on {dataset}.",
+            ["", "Members", "All sentences", "Negated ones", "The others"],
+            rows,
+            "Negated means holding an English word such as not, never or -n't, as in "
+            f"{counted(scores[0].negated_rows, 'test sentence')}.",
+            source="text_controls",
+        )
+
+
+def disputed(data: ReportData) -> Iterator[Table]:
+    """List them for each dataset's best probe."""
+    for dataset, scores in data.by_dataset("text_controls").items():
+        probes = [score for score in scores if score.control == Control.PROBE]
+        recipe = min(probes, key=lambda probe: probe.error.value).recipe
+        label = case_label(data.results, dataset, recipe)
+        yield Table(
+            "disputed",
+            f"The sentences that members disagree on most ({label}).",
+            ["Line", "Sentence", "Label", "Members right"],
+            [
+                [str(row.line), shortened(row.text, 300), row.label, percent(row.right_share, 0)]
+                for row in data.records("disputed", dataset=dataset, recipe=recipe)[
+                    :_MOST_SENTENCES
+                ]
+            ],
+            source="disputed",
+            words=(1, 2),
+            layout="prose",
+        )
