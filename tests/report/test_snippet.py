@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import bagmc
+from bagmc.config.expansion import selection_steps
 from bagmc.config.loading import study_from
 from bagmc.config.study import Study
 from bagmc.datasets.data_file import DataFile
@@ -19,12 +20,13 @@ from finished_studies import noisy_table
 from preprocessing.pipeline import SEED, Pipeline
 
 pytestmark = pytest.mark.filterwarnings("ignore:Duplicate rows")
+SOME_INDICATORS = [{"method": "variance", "threshold": 0.2}]
 
 
-def printed(dataset, recipe, size, columns=None):
+def printed(dataset, recipe, size):
     settings = {"datasets": [dataset], "recipes": [{"name": "r", "learner": "tree"} | recipe]}
     study = Study.from_settings(study_from(settings).settings)
-    return snippet(study.datasets[0], study.recipes[0], size, columns)
+    return snippet(study.datasets[0], study.recipes[0], size)
 
 
 def fitted(*arguments):
@@ -59,6 +61,8 @@ def test_it_is_a_few_lines_with_no_default_in_them(tmp_path):
         ({"learner": {"name": "logistic", "C": float("inf")}, "voting": "soft"}, None),
         ({"learner": "sklearn.svm.SVC", "scaling": "robust", "encoding": "ordinal"}, 3),
         ({"learner": "tree"}, None),
+        ({"learner": "tree", "selection": {"method": "correlation", "threshold": 0.9}}, 5),
+        ({"learner": "knn", "scaling": "standard", "selection": SOME_INDICATORS}, 3),
     ],
 )
 def test_with_the_same_seeds_it_gives_the_probabilities_of_predict(
@@ -75,7 +79,8 @@ def test_with_the_same_seeds_it_gives_the_probabilities_of_predict(
     files = [DataFile(name=each.name, path=str(each)) for each in (path, new_path)]
     table = read_with_new_rows(files[:1], ReadingSettings(target="label"), files[1])
     jobs, members = Pipeline(tmp_path), size or 1
-    jobs.prepare(table, **{key: recipe[key] for key in recipe.keys() & {"scaling", "encoding"}})
+    preparation = {key: recipe[key] for key in recipe.keys() & {"scaling", "encoding"}}
+    jobs.prepare(table, *selection_steps(recipe.get("selection", [])), **preparation)
     sampling = recipe.get("sampling", {}) if size else {"replace": False}
     voting = recipe.get("voting", "hard")
     pool = jobs.pool(recipe["learner"], members + 1, sampling=sampling, voting=voting)
@@ -91,9 +96,40 @@ def test_with_the_same_seeds_it_gives_the_probabilities_of_predict(
     np.testing.assert_allclose(found, scores.filter(like="probability_"), atol=rounding)
 
 
+@pytest.mark.parametrize("role", ["group", "time"])
+def test_its_selection_cross_validates_as_the_study_does(tmp_path, role):
+    rng = np.random.default_rng(0)
+    family = np.repeat(np.arange(40), 4)
+    label = rng.integers(2, size=40)[family]
+    # Only a model that has seen a family can use its birthmark.
+    columns = {"birthmark": rng.normal(size=40)[family], "sign": label + rng.normal(0, 0.4, 160)}
+    frame = pd.DataFrame(columns | {"family": family, "label": label})
+    frame.to_csv(path := tmp_path / "train.csv", index=False)
+    dataset = {"path": str(path), "target": "label"}
+    recipe = {"learner": {"name": "knn", "n_neighbors": 1}}
+    recipe["selection"] = {"method": "forward", "k": 1}
+
+    def chosen(model):
+        return model[0].get_feature_names_out().tolist()
+
+    assert chosen(fitted(dataset | {"ignore": ["family"]}, recipe, 3)[0]) == ["birthmark"]
+    model, x, y = fitted(dataset | {role: "family"}, recipe, 3)
+    assert chosen(model) == ["sign"]
+    assert chosen(model.fit(x[::-1][9:], y[::-1][9:])) == ["sign"]
+    with pytest.raises(bagmc.InputError, match="no longer tells which rows"):
+        model.fit(x.reset_index(drop=True), y)
+
+
+def test_it_trains_on_the_test_file_too(tmp_path):
+    table = noisy_table(noise=0.2).drop(columns="twin")
+    table[:100].to_csv(path := tmp_path / "train.csv", index=False)
+    table[100:].iloc[:, ::-1].to_csv(test_path := tmp_path / "test.csv", index=False, sep=";")
+    _, x, _ = fitted({"path": str(path), "test_path": str(test_path), "target": "label"}, {}, 3)
+    np.testing.assert_allclose(x.a, table.a)
+
+
 @pytest.mark.filterwarnings("ignore:.*such as .inf")
-@pytest.mark.parametrize("columns", [None, ["a", 'it\'s "red"']])
-def test_it_runs_on_an_untidy_file(tmp_path, columns):
+def test_it_runs_on_an_untidy_file(tmp_path):
     table = noisy_table(noise=0.2).astype({"b": str})
     table.insert(0, 'it\'s "red"', np.resize(["red", "tan", "", "?"], 150))
     table.insert(0, "id", range(150))
@@ -103,8 +139,7 @@ def test_it_runs_on_an_untidy_file(tmp_path, columns):
     path = tmp_path / "it's untidy.csv"
     table.to_csv(path, sep=";", decimal=",", index=False)
     dataset = {"name": "t", "path": str(path), "target": "label", "ignore": ["twin"]}
-    dataset |= {"text": "note"} if columns is None else {}
-    model, x, y = fitted(dataset, {}, 25, columns)
+    model, x, y = fitted(dataset | {"text": "note"}, {}, 25)
     assert "twin" not in x
     assert len(y) == 149
     assert model.score(x, y) > 0.65

@@ -21,6 +21,12 @@ def named(entry: Any, key: str) -> Any:
     return {key: entry} if isinstance(entry, str) else entry
 
 
+def selection_steps(selection: Any) -> list[dict[str, Any]]:
+    """Return a new mapping for each step, whether one was given or a list."""
+    steps = selection if isinstance(selection, list) else [selection]
+    return [dict(named(step, "method")) for step in steps]
+
+
 def swept_recipes(recipe: dict[str, Any], name: str, place: Place) -> list[dict[str, Any]]:
     """Return a recipe for each combination of swept values. Each keeps its own as its `sweep`."""
     if not (sweep := recipe.get("sweep")):
@@ -51,8 +57,7 @@ def _assign(recipe: dict[str, Any], setting: str, value: Any, place: Place) -> N
     if not option:
         recipe[key] = value
     elif key == "selection":
-        steps = recipe.get(key, [])
-        steps = recipe[key] = [named(step, "method") for step in _as_list(steps)]
+        steps = recipe[key] = selection_steps(recipe.get(key, []))
         number, _, option = option.rpartition(".")
         choices = {str(index): step for index, step in enumerate(steps, 1)}
         if (step := choices.get(number or ("1" if len(steps) == 1 else ""))) is None:
@@ -66,10 +71,6 @@ def _assign(recipe: dict[str, Any], setting: str, value: Any, place: Place) -> N
         recipe[key] = named(recipe.get(key, defaults[key]), "name") | {option: value}
     else:
         raise SettingError(place, f"{key} has no options. Sweep {key} itself.")
-
-
-def _as_list(value: Any) -> list:
-    return value if isinstance(value, list) else [value]
 
 
 def shown_value(value: Any) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from bagmc.config.expansion import matching_datasets, named, swept_recipes
+from bagmc.config.expansion import matching_datasets, named, selection_steps, swept_recipes
 from bagmc.config.schema import Place, SettingError, defaults, validate
 from bagmc.config.study import Study, dataset_from, learner_from
 from bagmc.config.yaml_reading import MAX_BYTES, BadYamlError, read_yaml
@@ -220,8 +220,7 @@ def _complete_recipe(entry: dict[str, Any], folder: Path) -> dict[str, Any]:
     learner = recipe.get("learner", "logistic" if "encoder" in recipe else "tree")
     recipe["learner"] = named(learner, "name")
     recipe.setdefault("name", recipe["learner"]["name"])
-    steps = recipe["selection"] if isinstance(recipe["selection"], list) else [recipe["selection"]]
-    recipe["selection"] = [named(step, "method") for step in steps]
+    recipe["selection"] = selection_steps(recipe["selection"])
     if recipe.get("sampling") == "none":
         recipe["sampling"] = {"replace": False}
     if "encoder" in recipe:

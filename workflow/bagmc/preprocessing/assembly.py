@@ -8,7 +8,8 @@ import numpy as np
 from bagmc.datasets.splits import SplitRows
 from bagmc.datasets.table import Table
 from bagmc.errors import InputError
-from bagmc.preprocessing.encoding import encode, encoded_matrix
+from bagmc.io.column import Column
+from bagmc.preprocessing.encoding import Encoded, encode, encoded_matrix
 from bagmc.preprocessing.matrices import check_size, column_blocks
 from bagmc.preprocessing.prepared import Feature, PreparedSplit, SplitData
 from bagmc.preprocessing.vectors import read_vectors
@@ -31,18 +32,10 @@ def prepare_split(
         else encode(column, train_rows, encoding)
         for index, column in enumerate(table.columns)
     ]
-    origins = [
-        (name, column)
-        for column, part in zip(table.columns, encoded, strict=True)
-        for name in part.names
-    ]
-    check_size(dataset, len(train_rows) + len(test_rows), len(origins))
+    width = sum(len(part.names) for part in encoded)
+    check_size(dataset, len(train_rows) + len(test_rows), width)
     train_x, test_x = encoded_matrix(encoded, train_rows), encoded_matrix(encoded, test_rows)
-    features = [
-        Feature(name, column.name, column.kind, variance, judged_as=column.name)
-        for (name, column), variance in zip(origins, _variances(train_x), strict=True)
-    ]
-    _check_variances(dataset, features)
+    features = describe_features(dataset, table.columns, encoded, train_x)
     if scaling != "none":  # Loaded by name, since only this needs scikit-learn.
         import_module("bagmc.preprocessing.scaling").scale(scaling, train_x, test_x)
     labels = table.labels
@@ -52,6 +45,20 @@ def prepare_split(
         groups=None if table.groups is None else table.groups[train_rows],
         times=None if table.times is None else table.times[train_rows],
     )
+
+
+def describe_features(
+    dataset: str, columns: list[Column], encoded: list[Encoded], unscaled: np.ndarray
+) -> list[Feature]:
+    origins = [
+        (name, column) for column, part in zip(columns, encoded, strict=True) for name in part.names
+    ]
+    features = [
+        Feature(name, column.name, column.kind, variance, judged_as=column.name)
+        for (name, column), variance in zip(origins, _variances(unscaled), strict=True)
+    ]
+    _check_variances(dataset, features)
+    return features
 
 
 def _variances(x: np.ndarray) -> list[float]:

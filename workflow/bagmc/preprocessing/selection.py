@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bagmc.learners.settings import ResolvedLearner
-from bagmc.preprocessing.prepared import Feature, SelectionTrace
+from bagmc.preprocessing.prepared import Feature, PreparedSplit, SelectionTrace, TracedStep
 from bagmc.preprocessing.settings import SelectionStep
+from bagmc.seeds import derive_seed
 
 
 class Candidate(NamedTuple):
@@ -65,7 +66,37 @@ class SelectionInput:
         return candidates
 
 
-def apply_step(step: SelectionStep, training: SelectionInput) -> SelectionTrace | None:
+def select_features(
+    prepared: PreparedSplit,
+    steps: list[SelectionStep],
+    learner: ResolvedLearner | None,
+    class_names: list[str],
+    seed: int,
+    dataset: str,
+    split: int = 0,
+    threads: int = 1,
+) -> None:
+    """Narrow a split by each step in turn."""
+    for number, step in enumerate(steps):
+        training = SelectionInput(
+            prepared.data.train_x,
+            prepared.data.train_y,
+            len(class_names),
+            [feature for feature in prepared.features if feature.selected],
+            learner and learner.for_classes(class_names),
+            dataset,
+            split,
+            derive_seed(seed, dataset, split, "selection", step.method),
+            threads,
+            prepared.groups,
+            prepared.times,
+        )
+        if trace := _apply_step(step, training):
+            prepared.traces.append(TracedStep(split, number, step.method, trace))
+        prepared.keep_columns([feature.selected for feature in training.features])
+
+
+def _apply_step(step: SelectionStep, training: SelectionInput) -> SelectionTrace | None:
     """Run a step's method, and note its decisions in `training.features`."""
     method = import_module(f"bagmc.preprocessing.selectors.{step.method}")
     decisions, trace = method.select(training, **step.options)

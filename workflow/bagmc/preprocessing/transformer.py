@@ -1,4 +1,4 @@
-"""A study's reading and encoding of columns, as a scikit-learn transformer."""
+"""A study's reading, encoding, scaling and selection of columns, as a scikit-learn transformer."""
 
 import warnings
 from typing import Any, Self
@@ -14,11 +14,15 @@ from bagmc.io.column import Column
 from bagmc.io.limits import MAX_CLASSES
 from bagmc.io.notices import Level, Notice, warnings_first
 from bagmc.io.options import ColumnReference, ReadingSettings, checked_options
+from bagmc.learners.settings import Learner
+from bagmc.preprocessing.assembly import describe_features
 from bagmc.preprocessing.encoders.tfidf import MAX_FEATURES, fit_vectorizer
 from bagmc.preprocessing.encoding import ENCODINGS, Encoded, EncodingRule, encoded_matrix, fit_rule
 from bagmc.preprocessing.frame_reader import FrameReader, read_training_frame
+from bagmc.preprocessing.frame_selection import selected_columns
 from bagmc.preprocessing.frames import as_frame
 from bagmc.preprocessing.matrices import check_size
+from bagmc.preprocessing.scaling import SCALERS
 from bagmc.preprocessing.vectors import distinct_texts, encode_vectors
 
 _References = ColumnReference | list[ColumnReference] | None
@@ -36,6 +40,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     encoding : "onehot" or "ordinal"
+    scaling, selection
+        As in a recipe.
+    learner, parameters
+        The model by which forward and backward selection judge, as for `BaggedClassifier`.
+    random_state : int
+        The seed of selection.
     max_features : int
         The most words that a text's TF-IDF vocabulary may have.
     text, ignore, keep, categorical, missing, decimal, date_order
@@ -60,6 +70,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         encoding: str = "onehot",
         max_features: int = MAX_FEATURES,
         *,
+        scaling: str = "none",
+        selection: Any = None,
+        learner: str = "tree",
+        parameters: dict[str, Any] | None = None,
+        random_state: int = 0,
         text: ColumnReference | None = None,
         ignore: _References = None,
         keep: _References = None,
@@ -70,6 +85,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     ) -> None:
         self.encoding = encoding
         self.max_features = max_features
+        self.scaling = scaling
+        self.selection = selection
+        self.learner = learner
+        self.parameters = parameters
+        self.random_state = random_state
         self.text = text
         self.ignore = ignore
         self.keep = keep
@@ -84,17 +104,17 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        return self._encode(self._fit(X, y))
+        return self._finish(self._encode(self._fit(X, y)))
 
     def transform(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         columns, notices = self._reader.read(as_frame(X))
         _warn(notices)
-        return self._encode(columns)
+        return self._finish(self._encode(columns))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        return np.array(self._feature_names, object)
+        return np.array(self._feature_names, object)[self._kept]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -102,9 +122,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return tags
 
     def _fit(self, X: Any, y: Any) -> list[Column]:
-        if self.encoding not in ENCODINGS:
-            hint = suggestion(str(self.encoding), ENCODINGS)
-            raise InputError(f"There is no encoding {self.encoding!r}. {hint}")
+        for option, known in (("encoding", [*ENCODINGS]), ("scaling", ["none", *SCALERS])):
+            if (value := getattr(self, option)) not in known:
+                raise InputError(f"There is no {option} {value!r}. {suggestion(str(value), known)}")
         given = checked_options({name: getattr(self, name) for name in _READING_OPTIONS})
         if (X := as_frame(X)).empty:
             raise InputError("X has no rows or no columns. Give the training rows.")
@@ -116,12 +136,31 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self._rules = [self._fit_rule(column) for column in columns]
         no_rows = [reader.column for reader in self._reader.readers]
         self._feature_names = [name for part in self._apply_rules(no_rows) for name in part.names]
+        self._scaler: Any = None
+        self._kept: slice | list[bool] = slice(None)
+        if self.scaling != "none" or self.selection:
+            self._fit_scaling_and_selection(X, y, columns)
         self.columns_ = [column.name for column in columns]
         self.notices_ = [each.text for each in warnings_first(notices)]
         self.n_features_in_ = X.shape[1]
         if all(isinstance(label, str) for label in X.columns):
             self.feature_names_in_ = X.columns.to_numpy(object)
         return columns
+
+    def _fit_scaling_and_selection(self, X: pd.DataFrame, y: Any, columns: list[Column]) -> None:
+        x = self._encode(columns)
+        features = describe_features("X", columns, self._apply_rules(columns), x)
+        if self.scaling != "none":
+            self._scaler = SCALERS[self.scaling](copy=False).set_output(transform="default").fit(x)
+        if self.selection:
+            learner = Learner(self.learner, self.parameters or {})
+            self._kept = selected_columns(
+                X, self._finish(x), y, features, self.selection, learner, self.random_state
+            )
+
+    def _finish(self, x: np.ndarray) -> np.ndarray:
+        """Scale an encoded matrix in place, and return its selected columns."""
+        return (self._scaler.transform(x) if self._scaler and len(x) else x)[:, self._kept]
 
     def _fit_rule(self, column: Column) -> EncodingRule:
         if column.kind == "text":

@@ -8,7 +8,7 @@ from bagmc.report.snippet import snippet
 from bagmc.report.wording import decimal, defined, named, percent, points, ranged, whole
 from bagmc.stats.advice import RecipeReason, SizeReason, candidates, leads
 from bagmc.stats.intervals import Effect, Estimate
-from bagmc.stats.records import Record, rows_with
+from bagmc.stats.records import Record
 from bagmc.theory.votes import ENOUGH_DISAGREEMENT
 
 _SHARE = f"{ENOUGH_DISAGREEMENT:.0%}"
@@ -78,12 +78,8 @@ class Advice:
         )
 
     def snippet(self) -> str | None:
-        columns, size = None, self.row.members
-        if self.recipe.selection:
-            key = {"dataset": self.dataset.name, "recipe": self.recipe.name}
-            kept = rows_with(self._data.results.features, **key, split=0, selected=True)
-            columns = list(kept.column.unique())
-        return snippet(self.dataset, self.recipe, size if size > 1 else None, columns)
+        size = self.row.members
+        return snippet(self.dataset, self.recipe, size if size > 1 else None)
 
 
 def _lower(lead: Estimate, write: Callable[[float], str], unit: str = "") -> str:

@@ -8,15 +8,14 @@ from bagmc.config.study import Recipe
 from bagmc.datasets.settings import Dataset
 from bagmc.learners import registry
 from bagmc.learners.settings import SamplingSettings
+from bagmc.preprocessing.costs import uses_learner
 from bagmc.preprocessing.settings import TextEncoder
 
-_SCALERS = {"minmax": "MinMaxScaler", "standard": "StandardScaler", "robust": "RobustScaler"}
+_IMPORTS = ["import bagmc", "from sklearn.pipeline import make_pipeline", ""]
 _USAGE = '# Then, for instance: model.predict(pandas.read_csv("new.csv"))'
 
 
-def snippet(
-    dataset: Dataset, recipe: Recipe, size: int | None, columns: list[str] | None
-) -> str | None:
+def snippet(dataset: Dataset, recipe: Recipe, size: int | None) -> str | None:
     """Return a script that leaves a fitted `model`: an ensemble of `size`, or else one model.
 
     There is none where the data is not a local file, or its texts are not encoded by TF-IDF.
@@ -24,34 +23,49 @@ def snippet(
     encoder = (recipe.encoder or TextEncoder("tfidf")) if dataset.reading.text is not None else None
     if not dataset.path or (encoder and encoder.name != "tfidf"):
         return None
-    imports = ["import bagmc", "from sklearn.pipeline import make_pipeline"]
     options = {"target": None} | _changed(dataset.reading)
-    options.pop("test_sheet", None)
-    lines = ["X, y = " + _call("bagmc.read", dataset.path, **options)]
-    if columns is not None:
-        lines.append(f"X = X[{_literal(columns)}]  # as selected on the first split")
-    encoding = {} if recipe.encoding == "onehot" else {"encoding": recipe.encoding}
-    steps = [_call("bagmc.TableEncoder", **encoding, **(encoder.options if encoder else {}))]
-    if scaler := _SCALERS.get(recipe.scaling):
-        imports.append(f"from sklearn.preprocessing import {scaler}")
-        steps.append(_call(scaler))
-    steps.append(_ensemble(recipe, size))
-    lines += ["model = make_pipeline(", *(f"    {step}," for step in steps), ").fit(X, y)"]
-    return "\n".join([*imports, "", *lines, _USAGE])
+    if dataset.test_path not in (None, dataset.path):
+        options["test_path"] = dataset.test_path
+    lines = [
+        "X, y = " + _call("bagmc.read", dataset.path, **options),
+        "model = make_pipeline(",
+        f"    {_table_encoder(recipe, encoder)},",
+        f"    {_ensemble(recipe, size)},",
+        ").fit(X, y)",
+    ]
+    return "\n".join([*_IMPORTS, *lines, _USAGE])
+
+
+def _table_encoder(recipe: Recipe, encoder: TextEncoder | None) -> str:
+    options = dict(encoder.options) if encoder else {}
+    if recipe.encoding != "onehot":
+        options["encoding"] = recipe.encoding
+    if recipe.scaling != "none":
+        options["scaling"] = recipe.scaling
+    if steps := recipe.selection:
+        options["selection"] = [{"method": step.method} | step.options for step in steps]
+    if any(map(uses_learner, steps)):
+        options |= {"learner": recipe.learner.name} | _parameters(recipe)
+    return _call("bagmc.TableEncoder", **options)
 
 
 def _ensemble(recipe: Recipe, size: int | None) -> str:
+    sampling = recipe.sampling if size else SamplingSettings(replace=False)
+    options = _parameters(recipe) | _changed(sampling)
+    if recipe.voting != "hard":
+        options["voting"] = recipe.voting
+    return _call("bagmc.BaggedClassifier", recipe.learner.name, size or 1, **options)
+
+
+def _parameters(recipe: Recipe) -> dict[str, Any]:
+    """Return the option `parameters`, if any of the learner's differ from its defaults."""
     defaults = registry.look_up(recipe.learner)[0].defaults
     parameters = {
         name: value
         for name, value in recipe.learner.parameters.items()
         if (name, value) not in defaults.items()
     }
-    options: dict[str, Any] = {"parameters": parameters} if parameters else {}
-    options |= _changed(recipe.sampling if size else SamplingSettings(replace=False))
-    if recipe.voting != "hard":
-        options["voting"] = recipe.voting
-    return _call("bagmc.BaggedClassifier", recipe.learner.name, size or 1, **options)
+    return {"parameters": parameters} if parameters else {}
 
 
 def _changed(settings: Any) -> dict[str, Any]:

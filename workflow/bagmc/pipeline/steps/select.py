@@ -4,10 +4,9 @@ from pathlib import Path
 
 from bagmc.learners.progress import ProgressLog
 from bagmc.learners.settings import ResolvedLearner
-from bagmc.preprocessing.prepared import Prepared, PreparedSplit, TracedStep, write_prepared
-from bagmc.preprocessing.selection import SelectionInput, apply_step
+from bagmc.preprocessing.prepared import Prepared, PreparedSplit, write_prepared
+from bagmc.preprocessing.selection import select_features
 from bagmc.preprocessing.settings import SelectionStep
-from bagmc.seeds import derive_seed
 
 
 def run(
@@ -24,23 +23,7 @@ def run(
 
     def select(split: int) -> PreparedSplit:
         narrowed = source.with_features(split)
-        for number, step in enumerate(steps):
-            training = SelectionInput(
-                narrowed.data.train_x,
-                narrowed.data.train_y,
-                source.classes,
-                [feature for feature in narrowed.features if feature.selected],
-                learner and learner.for_classes(source.class_names),
-                dataset,
-                split,
-                derive_seed(seed, dataset, split, "selection", step.method),
-                threads,
-                narrowed.groups,
-                narrowed.times,
-            )
-            if trace := apply_step(step, training):
-                narrowed.traces.append(TracedStep(split, number, step.method, trace))
-            narrowed.keep_columns([feature.selected for feature in training.features])
+        select_features(narrowed, steps, learner, source.class_names, seed, dataset, split, threads)
         progress.advance()
         return narrowed
 
