@@ -13,7 +13,7 @@ from bagmc.pipeline.syntax import read_syntax
 
 ORDER = [
     *("io", "datasets", "learners", "preprocessing", "theory", "classifiers", "experiments"),
-    *("config", "stats", "results", "report", "pipeline", "cli"),
+    *("config", "frames", "stats", "results", "report", "pipeline", "cli"),
 ]
 STEPS = "bagmc.pipeline.steps"
 

@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 import bagmc
 from bagmc.datasets.reading import read_table
 from bagmc.errors import InputError, InputWarning
-from bagmc.preprocessing.transformer import TableEncoder
+from bagmc.frames.table_encoder import TableEncoder
 from preprocessing.pipeline import read_csv
 from sample_tables import as_csv, described, rows
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from bagmc.classifiers.random_forest import RandomForestClassifier
     from bagmc.datasets.frame import read
     from bagmc.errors import InputError, InputWarning
-    from bagmc.preprocessing.transformer import TableEncoder
+    from bagmc.frames.table_encoder import TableEncoder
     from bagmc.results.loading import load
     from bagmc.theory.matrix import MonteCarloMatrix
     from bagmc.theory.member_importances import importance_stability
@@ -38,7 +38,7 @@ _HOMES = {
     "InputWarning": "bagmc.errors",
     "MonteCarloMatrix": "bagmc.theory.matrix",
     "RandomForestClassifier": "bagmc.classifiers.random_forest",
-    "TableEncoder": "bagmc.preprocessing.transformer",
+    "TableEncoder": "bagmc.frames.table_encoder",
     "importance_stability": "bagmc.theory.member_importances",
     "load": "bagmc.results.loading",
     "read": "bagmc.datasets.frame",

@@ -7,6 +7,15 @@ import pandas as pd
 
 from bagmc.datasets.stored_reading import StoredReading
 from bagmc.errors import InputError
+from bagmc.frames.cells import (
+    as_in_file,
+    as_numbers,
+    cells_for,
+    columns_of,
+    distinct_cells,
+    fill_in_cells,
+    outline,
+)
 from bagmc.io.aligned_files import AlignedFiles, find_columns
 from bagmc.io.categories import number_texts
 from bagmc.io.column import CellFormat, Column
@@ -15,19 +24,18 @@ from bagmc.io.column_types import read_as_text
 from bagmc.io.notices import Notice, warning
 from bagmc.io.options import LIST_OPTIONS, ReadingSettings
 from bagmc.io.predictors import read_predictor
-from bagmc.preprocessing import frames
 
 
 def read_training_frame(
     X: pd.DataFrame, labels: np.ndarray | None, options: ReadingSettings
 ) -> tuple[list[Column], list[Notice]]:
     """Return the columns to use. Leaving one out is a warning, since no report will say so."""
-    raw = frames.outline(list(map(str, X.columns)), len(X))
+    raw = outline(list(map(str, X.columns)), len(X))
     ignore, categorical, keep = (
         {raw.find(column, option) for column in getattr(options, option)} for option in LIST_OPTIONS
     )
     text = None if options.text is None else raw.find(options.text, "text")
-    used = {i: values for i, values in enumerate(frames.columns_of(X)) if i not in ignore - keep}
+    used = {i: values for i, values in enumerate(columns_of(X)) if i not in ignore - keep}
     stored = StoredReading.from_attrs(X.attrs).predictors
     columns: dict[int, Column | None] = {}
     for index, values in used.items():
@@ -36,7 +44,7 @@ def read_training_frame(
             if index != text and index not in categorical and options.missing is None:
                 columns[index] = _as_read(name, values, *stored[name])
     unread = {index: values for index, values in used.items() if not columns.get(index)}
-    frames.fill_in_cells(raw, unread, options.decimal)
+    fill_in_cells(raw, unread, options.decimal)
     files, notices = AlignedFiles([raw]), []
     for index, values in unread.items():
         is_categorical = index in categorical or isinstance(values.dtype, pd.CategoricalDtype)
@@ -58,11 +66,11 @@ def read_training_frame(
 def _as_read(name: str, values: pd.Series, kind: Any, written: CellFormat) -> Column | None:
     """Return a column that `bagmc.read` has read, unless its type has been changed since."""
     if kind == "numeric":
-        numbers = frames.as_numbers(values)
+        numbers = as_numbers(values)
         return None if numbers is None else Column(name, kind, numbers, format=written)
     if kind == "categorical" and not isinstance(values.dtype, pd.CategoricalDtype):
         return None
-    places, texts = frames.distinct_cells(values)
+    places, texts = distinct_cells(values)
     codes, categories = number_texts(texts)
     return Column(name, kind, codes[places], categories, written)
 
@@ -73,7 +81,7 @@ class FrameReader:
     def __init__(self, training: pd.DataFrame, columns: list[Column]) -> None:
         self.readers = [reader_for(column) for column in columns]
         self._labels = training.columns.tolist()
-        self._names = frames.outline(list(map(str, self._labels)), 0).names
+        self._names = outline(list(map(str, self._labels)), 0).names
         stored = StoredReading.from_attrs(training.attrs)
         self._file_names = stored.names
         self._unlabelled_names = [name for name in stored.names if name != stored.target]
@@ -84,9 +92,9 @@ class FrameReader:
     def read(self, X: pd.DataFrame) -> tuple[list[Column], list[Notice]]:
         labels = X.columns.tolist()
         indices = self._indices if labels == self._labels else self._find(self._headings(labels))
-        series, columns, notices = frames.columns_of(X), [], []
+        series, columns, notices = columns_of(X), [], []
         for reader, index in zip(self.readers, indices, strict=True):
-            cells, doubts = frames.cells_for(reader.column, reader.has_gaps, series[index])
+            cells, doubts = cells_for(reader.column, reader.has_gaps, series[index])
             column, told = reader.read(cells)
             columns.append(column)
             notices += doubts + told
@@ -94,11 +102,11 @@ class FrameReader:
 
     def _find(self, headings: list[str]) -> list[int]:
         needed = [reader.column.name for reader in self.readers]
-        return find_columns(frames.outline(headings, 0), needed, list(self._known))
+        return find_columns(outline(headings, 0), needed, list(self._known))
 
     def _headings(self, labels: list) -> list[str]:
         """Columns go by name, or by position where either frame has no names."""
-        headings = frames.as_in_file(list(map(str, labels)), self._known)
+        headings = as_in_file(list(map(str, labels)), self._known)
         if _are_numbers(labels):
             is_array = labels == list(range(len(self._labels)))
             goes_by_name = _are_numbers(self._labels) and not is_array
@@ -121,4 +129,4 @@ def _are_numbers(labels: list) -> bool:
 
 def _are_placeholders(names: list[str]) -> bool:
     """Tell whether these are the names that a file with no header is given."""
-    return bool(names) and names == frames.outline([""] * len(names), 0).names
+    return bool(names) and names == outline([""] * len(names), 0).names

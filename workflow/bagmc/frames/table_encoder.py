@@ -10,6 +10,9 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from bagmc.errors import InputError, InputWarning, suggestion
+from bagmc.frames.cells import as_frame
+from bagmc.frames.reader import FrameReader, read_training_frame
+from bagmc.frames.selection import selected_columns
 from bagmc.io.column import Column
 from bagmc.io.limits import MAX_CLASSES
 from bagmc.io.notices import Level, Notice, warnings_first
@@ -18,9 +21,6 @@ from bagmc.learners.settings import Learner
 from bagmc.preprocessing.assembly import describe_features
 from bagmc.preprocessing.encoders.tfidf import MAX_FEATURES, fit_vectorizer
 from bagmc.preprocessing.encoding import ENCODINGS, Encoded, EncodingRule, encoded_matrix, fit_rule
-from bagmc.preprocessing.frame_reader import FrameReader, read_training_frame
-from bagmc.preprocessing.frame_selection import selected_columns
-from bagmc.preprocessing.frames import as_frame
 from bagmc.preprocessing.matrices import check_size
 from bagmc.preprocessing.scaling import SCALERS
 from bagmc.preprocessing.vectors import distinct_texts, encode_vectors

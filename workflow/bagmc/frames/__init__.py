@@ -1,0 +1,1 @@
+"""`TableEncoder`: what a study does to a file, done to a DataFrame."""
