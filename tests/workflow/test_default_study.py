@@ -1,34 +1,52 @@
-"""The default study still gives the figures that docs/studies.md publishes."""
+"""The default study still gives the findings and figures that docs/studies.md publishes.
+
+If a change moves them rightly, run the study and then docs/study_tables.py.
+"""
+
+import runpy
 
 import pytest
+from ruamel.yaml import YAML
 
-from bagmc.config.loading import find_study, load_study
+from bagmc.config.loading import find_study
 from bagmc.locations import ROOT
 from finished_studies import finish
 
-DATASETS = ["pima", "haberman"]
-# Each column of the published table, its unit, and half of its last digit.
-COLUMNS = [
-    ("single_error", 100, 0.005),
-    ("member_error", 100, 0.005),
-    ("ensemble_error", 100, 0.005),
-    ("limit_error", 100, 0.005),
-    ("amplifiable_share", 100, 0.05),
-    ("variance_ratio", 1, 0.005),
-    ("members_needed", 1, 0),
-]
+PAGE = (ROOT / "docs/studies.md").read_text("utf-8")
+PAPER = YAML(typ="safe").load(find_study("paper"))
+TABLES = runpy.run_path(str(ROOT / "docs/study_tables.py"))
+
+
+def published(*first_cells):
+    """Return the other cells of the page's first line that begins with these."""
+    start = f"| {' | '.join(map(str, first_cells))} |"
+    line = next(line for line in PAGE.splitlines() if line.startswith(start))
+    return [cell.strip() for cell in line.removeprefix(start).split("|")[:-1]]
 
 
 def test_trees_and_stumps_match_the_published_summary(tmp_path):
     """Logistic models are left out, since BLAS rounds differently on other CPUs."""
-    paper = load_study(find_study("paper")).settings
-    recipes = [recipe["name"] for recipe in paper["recipes"][:2]]
-    protocol = {key: paper[key] for key in ("seed", "max_size", "repetitions", "split")}
-    summary = finish(tmp_path, datasets=DATASETS, recipes=recipes, **protocol).results.summary
-    page = (ROOT / "docs/studies.md").read_text("utf-8").splitlines()
-    assert len(summary) == 4
-    for row in summary.itertuples():
-        line = next(line for line in page if line.startswith(f"| {row.dataset} | {row.recipe} |"))
-        for cell, (column, unit, rounding) in zip(line.split("|")[3:-1], COLUMNS, strict=True):
-            ours = unit * getattr(row, column)
-            assert ours == pytest.approx(float(cell), abs=rounding + 1e-9), (line, column)
+    part = {"datasets": ["haberman"], "recipes": PAPER["recipes"][:2]}
+    results = finish(tmp_path, **PAPER | part).results
+    written = TABLES["summary"](results).to_numpy().tolist()
+    assert len(written) == 2
+    for cells, row in zip(written, results.summary.itertuples(), strict=True):
+        *measured, limit, ratio, needed = published(row.dataset, row.recipe)
+        assert measured == cells[2:5]
+        assert row.limit_error_low <= float(limit) / 100 <= row.limit_error_high
+        assert row.variance_ratio_low <= float(ratio) <= row.variance_ratio_high
+        assert row.members_needed_low <= int(needed.replace(",", "")) <= row.members_needed_high
+
+
+@pytest.mark.slow
+def test_the_whole_study_gives_the_published_findings(tmp_path):
+    results = finish(tmp_path, **PAPER).results
+    for claim, verdict, _ in TABLES["claims"](results).to_numpy():
+        assert published(claim)[0].split()[:2] == verdict.split()[:2]  # All but the counts.
+    for recipe, *cells in TABLES["gains"](results).astype(str).to_numpy().tolist():
+        exact = 1 if recipe == "logistic" else len(cells)
+        assert published(recipe)[:exact] == cells[:exact]
+    for recipe, size, median, *_ in TABLES["ratios"](results).to_numpy():
+        assert float(published(recipe, size)[0]) == pytest.approx(float(median), rel=0.05)
+    wisconsin = results.features.query("dataset == 'wisconsin' and recipe == 'logistic'")
+    assert wisconsin.groupby("split").selected.sum().min() >= 8

@@ -136,7 +136,7 @@ def bagging_varies_more(pool: PoolResults, level: float) -> VarianceResult:
     ratio = pool.variance_ratio
     low, high = ratio.interval(1 - level / len(ratio.value))
     signs = np.select([low > 1 + _EQUAL_VARIANCES, high < 1 - _EQUAL_VARIANCES], [1, -1])
-    larger, decided = int(np.sum(signs > 0)), np.count_nonzero(signs)
+    larger, decided = int(np.sum(signs > 0)), int(np.count_nonzero(signs))
     verdict = _by_count(larger, decided)
     return VarianceResult(verdict, larger, decided, signs=signs)
 

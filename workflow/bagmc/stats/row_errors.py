@@ -56,8 +56,9 @@ def split_errors(content: SplitVotes, classes: int, size: int, matched_size: int
 
 def single_mistakes(content: SplitVotes) -> np.ndarray:
     """Return [model, row]: the chance that a model trained on all the rows is wrong."""
+    assert content.singles is not None
     if content.single_probabilities is None:
-        return content.singles != content.labels
+        return np.not_equal(content.singles, content.labels)
     return _soft_mistakes(content.single_probabilities, content.labels)
 
 
@@ -69,9 +70,9 @@ def voting_errors(matrix: VoteMatrix, size: int) -> np.ndarray:
     count, errors = matrix.members // size, np.empty(matrix.rows)
     if matrix.probabilities is not None:
         assert matrix.true_classes is not None
-        ensembles = matrix.probabilities[: count * size].reshape(count, size, matrix.rows, -1)
+        dealt = matrix.probabilities[: count * size].reshape(count, size, matrix.rows, -1)
         for part in _blocks(matrix.rows, count * matrix.classes):
-            means = ensembles[:, :, part].mean(axis=1, dtype=float)
+            means = dealt[:, :, part].mean(axis=1, dtype=float)
             errors[part] = _soft_mistakes(means, matrix.true_classes[part]).mean(axis=0)
         return errors
     ensembles = matrix.ballots[: count * size].reshape(count, size, matrix.rows)
