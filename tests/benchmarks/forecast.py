@@ -1,10 +1,12 @@
-"""Forecasts from 500 trees against ensembles that are really retrained.
+"""Forecasts from small pools, against forests that are really retrained.
 
-On each of the 12 offline datasets, with a third of the rows held out, five pools of 500 trees each
-forecast the error of ensembles of 25, 101 and 501. Another 75,150 trees, with seeds of their own,
-are dealt into independent ensembles of each size (3,006, 744 and 150 of them).
-Coverage is the share of those ensembles inside a forecast's 95% interval. The SD's
-miss is |forecast ÷ observed − 1|, and the mean's is in points. A line covers every pool.
+On each of 18 tables, for hard and for soft votes, 25,000 trees are dealt into ensembles of 1 to
+5,000. Other trees make pools of 10 to 500, which forecast sizes up to ten times their own. In the
+masked pools each vote is seen with probability 0.368, as out of bag; no other column counts them.
+
+A cell is the percentage of 95% intervals that hold the truth. In brackets is their median width:
+in points for errors and scores, and over the true value for the rest. Bias is the mean of forecast
+over truth, less 1, at sizes up to half the pool.
 """
 
 import tempfile
@@ -12,63 +14,138 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from catalogue_splits import OFFLINE, SEED, prepare
+from retraining import FOREST, HELD_OUT, SIZES, TUNED_ON, load_table, retrain, train_members
 
-from bagmc import MonteCarloMatrix
-from bagmc.learners.bootstrap import member_seeds
-from bagmc.learners.trees.trainer import Trainer
-from bagmc.preprocessing.prepared import Prepared
-from bagmc.seeds import derive_seed
+from bagmc.stats.records import UNDECIDED_CHANCES
+from bagmc.theory.forecast import SCORES, forecast, forecast_score
+from bagmc.theory.margins import read_size
+from bagmc.theory.new_members import NewMembers
+from bagmc.theory.votes import VoteMatrix
 
-SIZES = [25, 101, 501]
-POOL = 500
-
-
-def comparisons(name, folder, pools, ensembles):
-    split = Prepared(prepare(name, folder)).split(0)
-    trainer = Trainer({}, split.train_x, split.train_y, 2)
-
-    def votes(purpose, members):
-        seeds = member_seeds(derive_seed(SEED, name, purpose), range(1), range(members))
-        return trainer.votes(split.test_x, seeds)
-
-    wrong = votes("retrained", ensembles * max(SIZES)) != split.test_y
-    retrained = {}
-    for size in SIZES:
-        dealt = wrong[: len(wrong) // size * size].reshape(-1, size, len(split.test_y))
-        retrained[size] = (2 * dealt.sum(axis=1) > size).mean(axis=1)
-    for pool in votes("pools", pools * POOL).reshape(pools, POOL, -1):
-        for line in MonteCarloMatrix(pool.T, split.test_y).forecast(SIZES).itertuples():
-            errors = retrained[line.size]
-            observed_sd = errors.std(ddof=1)
-            yield {
-                "dataset": name,
-                "size": line.size,
-                "covered": np.mean((line.error_low <= errors) & (errors <= line.error_high)),
-                # Retrained ensembles that never differ leave no ratio to judge.
-                "sd_miss": abs(line.seed_sd / observed_sd - 1) if np.ptp(errors) else np.nan,
-                "mean_miss": 100 * abs(line.error - errors.mean()),
-            }
+POOLS = {10: 12, 25: 12, 100: 10, 500: 6}
+"""How many pools there are of each size."""
+MASKED_POOLS = {100: 3, 500: 1}
+SCORED_POOLS = {10: 2, 25: 2, 100: 2, 500: 1}
+TOLERANCES = (0.05, 0.02, 0.01)
+RELATIVE = ("seed_sd", "disagreement", "variance_ratio", "members_needed")
+_OUT_OF_BAG_SHARE = 0.368
 
 
-def summary(size, found):
+def new_members(probabilities, labels, voting, mask_seed=None):
+    observed, votes = None, probabilities.argmax(axis=2)
+    if mask_seed is not None:
+        observed = np.random.default_rng(mask_seed).random(votes.shape) < _OUT_OF_BAG_SHARE
+        probabilities = probabilities * observed[:, :, None]
+    soft = probabilities if voting == "soft" else None
+    return NewMembers(VoteMatrix(votes, labels, observed=observed, probabilities=soft))
+
+
+def judged(figure, truth, value, low, high):
+    """`truth` is a number, or one for each retrained ensemble."""
+    mean = np.mean(truth)
     return {
-        "size": size,
-        "coverage %": 100 * found.covered.mean(),
-        "lowest dataset's coverage %": 100 * found.groupby("dataset").covered.mean().min(),
-        "median SD miss %": 100 * found.sd_miss.median(),
-        "median miss of the mean": found.mean_miss.median(),
-        "worst miss of the mean": found.mean_miss.max(),
+        "figure": figure,
+        "covered": 100 * np.mean((low - 1e-9 <= truth) & (truth <= high + 1e-9)),
+        "width": (high - low) / (mean or np.nan) if figure in RELATIVE else 100 * (high - low),
+        "bias": 100 * (value / (mean or np.nan) - 1),
     }
 
 
+def judge_pool(new, truth, wrong_in_limit, is_scored):
+    sizes = np.array([size for size in SIZES if size <= 10 * new.matrix.members])
+    found, left = forecast(new, sizes, 0.95), new.error_above_limit(sizes)
+    left_ends, limit, true_limit = left.interval(), new.limit_error(), wrong_in_limit.mean()
+    for place, size in enumerate(sizes):
+        for figure in ("error", "seed_sd", "disagreement", "variance_ratio"):
+            if not np.isnan(true := truth[size][figure]).any():
+                ends = (found[figure + end][place] for end in ("", "_low", "_high"))
+                yield judged(figure, true, *ends) | {"within_half": size <= new.half}
+        if size in (25, 100, 500):  # Reports give these.
+            true = truth[size]["error"].mean() - true_limit
+            yield judged("above_limit", true, *(each[place] for each in (left.value, *left_ends)))
+    yield judged("limit", true_limit, limit.value, *limit.interval())
+
+    curve = np.array([truth[size]["disagreement"] for size in SIZES])
+    for tolerance in TOLERANCES:
+        if curve[-1] < tolerance:
+            true = read_size(tolerance, np.array(SIZES), curve)
+            needed = new.members_needed(tolerance), *new.members_needed_interval(tolerance)
+            yield judged("members_needed", true, *needed)
+
+    sizes = [sizes[sizes <= new.half][-1], new.matrix.members, sizes[-1]]
+    sizes = np.array([size for size in sizes if size in SIZES])
+    for name in SCORES if is_scored else ():
+        found = forecast_score(new, name, sizes, 0.95)
+        for place, size in enumerate(sizes):
+            ends = (found["score" + end][place] for end in ("", "_low", "_high"))
+            yield judged(name, truth[size][name], *ends)
+
+    chances, (low, high) = new.wrong_in_limit(), UNDECIDED_CHANCES
+    for figure, called, borne_out in (
+        ("rows called wrong that are", chances >= high, wrong_in_limit),
+        ("rows called right that are", chances <= low, ~wrong_in_limit),
+    ):
+        if called.any():
+            yield {"figure": figure, "covered": 100 * borne_out[called].mean()}
+
+
+def judge_table(table, voting, forests):
+    truth, wrong_in_limit = retrain(table, voting, forests)
+    count = max(size * pools for size, pools in POOLS.items()) // FOREST
+    members = np.concatenate([train_members(table, voting, "pools", n) for n in range(count)])
+    about = {"table": table.name, "voting": voting, "many": table.classes > 2}
+    for masked, counts in ((False, POOLS), (True, MASKED_POOLS)):
+        for size, pools in counts.items():
+            for number in range(pools):
+                pool = members[number * size : (number + 1) * size]
+                new = new_members(pool, table.test_y, voting, number if masked else None)
+                is_scored = number < (size == 100 if masked else SCORED_POOLS[size])
+                for line in judge_pool(new, truth, wrong_in_limit, is_scored):
+                    yield line | about | {"uneven": table.is_uneven, "pool": size, "masked": masked}
+
+
+def summary(found):
+    plain = found[~found.masked]
+    groups = {
+        "two classes": plain[~plain.many],
+        "more": plain[plain.many],
+        "hard": plain[plain.voting == "hard"],
+        "soft": plain[plain.voting == "soft"],
+        "even": plain[~plain.uneven],
+        "uneven": plain[plain.uneven],
+        **{f"pool of {size}": plain[plain.pool == size] for size in POOLS},
+        "masked": found[found.masked],
+        "held out": plain[plain.table.isin(HELD_OUT)],
+    }
+    for figure in plain.figure.unique():
+        line = {"figure": figure}
+        for name, group in groups.items():
+            own = group[group.figure == figure]
+            line[name] = f"{own.covered.mean():.1f}"
+            if name.startswith("pool") and own.width.notna().any():
+                line[name] += f" ({own.width.median():#.2g})".replace(".)", ")")
+        by_table = plain[plain.figure == figure].groupby("table").covered.mean()
+        yield line | {"worst table": f"{by_table.min():.1f} {by_table.idxmin()}"}
+    for figure in ("seed_sd", "variance_ratio"):
+        chosen = found[(found.figure == figure) & found.within_half.eq(True)]
+        line = {name: chosen.bias.reindex(group.index).mean() for name, group in groups.items()}
+        by_table = chosen[~chosen.masked].groupby("table").bias.mean()
+        worst = by_table.abs().idxmax()
+        yield {
+            "figure": f"bias % of {figure}",
+            **{name: f"{bias:+.1f}" for name, bias in line.items()},
+            "worst table": f"{by_table[worst]:+.1f} {worst}",
+        }
+
+
 def measure(quick):
-    names, pools, ensembles = (OFFLINE[:3], 2, 30) if quick else (OFFLINE, 5, 150)
+    names, forests = (("pima", "glass"), 20) if quick else (TUNED_ON + HELD_OUT, 50)
     with tempfile.TemporaryDirectory() as folder:
-        found = pd.DataFrame(
-            line for name in names for line in comparisons(name, Path(folder), pools, ensembles)
-        )
-    return [
-        *(summary(str(size), part) for size, part in found.groupby("size")),
-        summary("all", found),
-    ]
+        tables = [load_table(name, Path(folder)) for name in names]
+    found = pd.DataFrame(
+        line
+        for table in tables
+        for voting in ("hard", "soft")
+        for line in judge_table(table, voting, forests)
+    )
+    return list(summary(found))

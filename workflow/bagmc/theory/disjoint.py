@@ -1,7 +1,7 @@
 """Pairs of ensembles that share no member, drawn from the pool and made to vote.
 
 Up to half the pool, such a pair is distributed exactly as two new ensembles are. So whatever is
-measured on it is unbiased, for any classes and voting rule. Up to the whole pool, each one alone is.
+measured on it is unbiased, for any classes and voting rule. Up to the whole pool, either alone is.
 """
 
 from dataclasses import dataclass

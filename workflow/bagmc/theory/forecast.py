@@ -60,6 +60,6 @@ def _of_one_ensemble(mean: Figure, seed_variance: np.ndarray) -> Figure:
 def _columns(figures: dict[str, Figure], level: float) -> dict[str, np.ndarray]:
     columns = {}
     for name, figure in figures.items():
-        columns[name] = figure.value
+        columns[name] = np.clip(figure.value, *figure.bounds)
         columns[f"{name}_low"], columns[f"{name}_high"] = figure.interval(level)
     return columns

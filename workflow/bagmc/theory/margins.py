@@ -10,13 +10,14 @@ rows, and gives each row a posterior (empirical Bayes, by Efron's g-modelling).
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property
+from dataclasses import replace
+from functools import cache
 from typing import Self
 
 import numpy as np
 
-from bagmc.theory.uncertainty import Figure, Scale
-from bagmc.threads import spans
+from bagmc.theory.leads import Leads
+from bagmc.theory.uncertainty import Figure, Scale, satterthwaite
 
 SEARCHED_SIZES = np.unique(np.rint(np.geomspace(1, 1e6, 49)).astype(np.int64) | 1)
 """Curves of disagreement are read between these sizes as power laws."""
@@ -25,15 +26,13 @@ _COSINE_SD, _BETA_SD = 3.0, 1.5
 """Before any row is seen, the density's coefficients are normal with these spreads."""
 _DEFAULT_EXPONENT = -0.5
 _CELLS_PER_SE = 8
-_ROWS_AT_ONCE = 4_096
 
 
 class Margins:
     """Rows' observed `margins`, each from so many `members`, and what the true ones may be.
 
-    If `symmetric`, the two classes are in no meaningful order. `leads` gives the members' leads
-    [member, row] on some rows, less their mean and over their root mean square; with it, standard
-    errors allow for members that move many rows at once. Without `fit` the density is the default.
+    If `symmetric`, the two classes are in no meaningful order. With the members' `leads`, standard
+    errors allow for members that move many rows at once.
     """
 
     def __init__(
@@ -43,11 +42,10 @@ class Margins:
         row_weights: np.ndarray | None = None,
         *,
         symmetric: bool = True,
-        fit: bool = True,
-        leads: Callable[[slice], np.ndarray] | None = None,
+        leads: Leads | None = None,
     ) -> None:
         weights = np.ones(len(margins)) if row_weights is None else row_weights
-        self.row_weights, self._leads = weights / weights.sum(), leads
+        self.row_weights, self.leads = weights / weights.sum(), leads
         self._grid, log_widths = _grid(math.ceil(math.sqrt(max(members.max(), 1))))
         self._features, self._spreads = _features(self._grid, symmetric)
         self._log_default = log_widths + _DEFAULT_EXPONENT * np.log1p(-(self._grid**2))
@@ -62,8 +60,8 @@ class Margins:
         )
         self._likelihood = np.exp((log_likelihood - log_likelihood.max(axis=1, keepdims=True)) / 2)
 
-        effective_rows = fit / (self.row_weights @ self.row_weights)
-        self._fit(self._by_cell(self.row_weights) * effective_rows)
+        self._rows_counted = self.row_weights / (self.row_weights @ self.row_weights)
+        self._fit(self._by_cell(self._rows_counted))
 
     @classmethod
     def from_sums(
@@ -72,40 +70,30 @@ class Margins:
         squares: np.ndarray,
         members: np.ndarray,
         row_weights: np.ndarray | None = None,
-        fit: bool = True,
     ) -> Self:
         """Start from each row's sum of leads, and of their squares, over its `members`."""
         members = np.rint(np.broadcast_to(members, total.shape))
-        return cls(as_margins(total, squares, members), members, row_weights, fit=fit)
-
-    @classmethod
-    def from_counts(
-        cls, counts: np.ndarray, row_weights: np.ndarray | None = None, fit: bool = True
-    ) -> Self:
-        """Start from the votes [row, class]. Each row's two leading classes compete."""
-        second, first = np.sort(counts, axis=1)[:, -2:].T.astype(float)
-        return cls.from_sums(first - second, first + second, counts.sum(axis=1), row_weights, fit)
+        return cls(as_margins(total, squares, members), members, row_weights)
 
     def disagreement(self, sizes: np.ndarray, weights: np.ndarray | None = None) -> Figure:
         """Return the total weight of the rows on which two ensembles of each size disagree."""
         weights = self.row_weights if weights is None else weights
-        flips = _flip_chances(self._grid, np.atleast_1d(sizes))
-        by_cell, cell_weights = self._posterior @ flips, self._by_cell(weights)
-        spread = np.maximum(self._posterior @ flips**2 - by_cell**2, 0)
-        at_margin = cell_weights @ self._posterior
-        gradient = (self._features.T * at_margin) @ flips - (
-            self._features.T @ self._posterior.T * cell_weights
-        ) @ by_cell
-        variance = (
-            self._by_cell(weights**2) @ spread
-            + (gradient * np.linalg.solve(self._precision, gradient)).sum(axis=0)
-            + self._shared_variance(flips, by_cell, weights)
-        )
-        return Figure(cell_weights @ by_cell, np.sqrt(variance), scale=Scale.CUBE_ROOT)
+        found = self._total(_flip_chances(self._grid, np.atleast_1d(sizes)), weights)
+        return replace(found, scale=Scale.CUBE_ROOT)
 
-    def mean_disagreement(self, sizes: np.ndarray) -> np.ndarray:
+    def losses(self, sizes: np.ndarray, weights: np.ndarray) -> Figure:
+        """Return the total weight of the rows on which the first class loses. Sizes may be inf."""
+        return self._total(_losing_chances(self._grid, sizes), weights)
+
+    def losses_above_limit(self, sizes: np.ndarray, weights: np.ndarray) -> Figure:
+        """Return how much `losses` at each size exceed those of unlimited members."""
+        chances = _losing_chances(self._grid, sizes) - (self._grid[:, None] < 0)
+        return self._total(chances, weights)
+
+    def mean_disagreement(self, sizes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """Return the value of `disagreement` alone, which is quicker."""
-        return self._weight_at_margin @ _flip_chances(self._grid, sizes)
+        weights = self.row_weights if weights is None else weights
+        return self._by_cell(weights) @ self._posterior @ _flip_chances(self._grid, sizes)
 
     def members_needed(self, tolerance: float) -> int:
         """Return the least odd size at which ensembles disagree on under `tolerance` of rows."""
@@ -119,9 +107,40 @@ class Margins:
         """Return for each row the chance that its true margin is negative."""
         return (self._posterior @ (self._grid < 0))[self._cell_of]
 
-    @cached_property
-    def _weight_at_margin(self) -> np.ndarray:
-        return self._by_cell(self.row_weights) @ self._posterior
+    def _total(self, chances: np.ndarray, weights: np.ndarray) -> Figure:
+        """Return the weighted sum over the rows of `chances[margin, size]` at their true margins.
+
+        It is uncertain through each row's margin, the fitted density, and members that move many
+        rows at once.
+        """
+        by_cell, cell_weights = self._posterior @ chances, self._by_cell(weights)
+        spread = np.maximum(self._posterior @ chances**2 - by_cell**2, 0)
+        gradient = (self._features.T * (cell_weights @ self._posterior)) @ chances - (
+            self._features.T @ self._posterior.T * cell_weights
+        ) @ by_cell
+        steps = np.linalg.solve(self._precision, gradient)
+        of_rows = self._by_cell(weights**2) @ spread
+        variance = of_rows + (gradient * steps).sum(axis=0)
+        if self.leads is None:
+            return Figure(cell_weights @ by_cell, np.sqrt(variance))
+
+        # A member moves a row's posterior, and through the density everyone else's too.
+        own, through_density = self._slopes(chances), self._slopes(self._features) @ steps
+        linear, within_rows = self.leads.variance_of_sum(
+            lambda rows: (
+                own[self._cell_of[rows]] * weights[rows, None]
+                + through_density[self._cell_of[rows]] * self._rows_counted[rows, None]
+            )
+        )
+        curved = np.maximum(1 - within_rows / np.maximum(variance, np.finfo(float).tiny), 0)
+        variance = linear + curved * (variance + of_rows * (self.leads.design_effect - 1))
+        degrees = satterthwaite(variance, linear, self.leads.members - 1)
+        return Figure(cell_weights @ by_cell, np.sqrt(variance), degrees)
+
+    def _slopes(self, values: np.ndarray) -> np.ndarray:
+        """Return [cell, column]: what a unit lead adds to the posterior mean of `values`."""
+        tilted = self._posterior * np.arctanh(self._grid)
+        return tilted @ values - tilted.sum(axis=1, keepdims=True) * (self._posterior @ values)
 
     def _by_cell(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self._cell_of, values)
@@ -151,21 +170,6 @@ class Margins:
                 step /= 2
             coefficients, (density, merit) = coefficients + step, tried
         self._posterior = likelihood * density / (likelihood @ density)[:, None]
-
-    def _shared_variance(
-        self, flips: np.ndarray, by_cell: np.ndarray, weights: np.ndarray
-    ) -> np.ndarray | float:
-        """Return the covariances between rows' estimates, from each member's influence on them."""
-        if self._leads is None:
-            return 0.0
-        tilted = self._posterior * np.arctanh(self._grid)
-        slopes = tilted @ flips - tilted.sum(axis=1, keepdims=True) * by_cell
-        influences, within_rows = 0.0, 0.0
-        for rows in spans(len(weights), _ROWS_AT_ONCE):
-            leads, by_row = self._leads(rows), slopes[self._cell_of[rows]] * weights[rows, None]
-            influences += leads @ by_row.astype(np.float32)
-            within_rows += np.einsum("mr,mr->r", leads, leads) @ by_row**2
-        return np.maximum(np.square(influences, dtype=float).sum(axis=0) - within_rows, 0)
 
 
 def as_margins(total: np.ndarray, squares: np.ndarray, members: np.ndarray) -> np.ndarray:
@@ -217,17 +221,27 @@ def _features(grid: np.ndarray, symmetric: bool) -> tuple[np.ndarray, np.ndarray
 
 
 def _flip_chances(margins: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Return [margin, size]: the chance that two majorities differ.
+    """Return [margin, size]: the chance that two majorities differ."""
+    upsets = _upset_chances(margins, sizes)
+    return 2 * upsets * (1 - upsets)
+
+
+def _losing_chances(margins: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    upsets = _upset_chances(margins, sizes)
+    return np.where(margins[:, None] < 0, 1 - upsets, upsets)
+
+
+def _upset_chances(margins: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return [margin, size]: the chance that the majority goes against the margin.
 
     The binomial tail is Student's, which Wallace's approximation makes normal. That is within
     0.005 for one member, and soon far closer.
     """
     deviates = np.sqrt(np.outer(-np.log1p(-(margins**2)), sizes + 0.5))
-    return np.exp(np.interp(deviates, *_log_flip_table()))
+    return np.exp(np.interp(deviates, *_log_normal_tails()))
 
 
 @cache
-def _log_flip_table() -> tuple[np.ndarray, np.ndarray]:
+def _log_normal_tails() -> tuple[np.ndarray, np.ndarray]:
     deviates = np.linspace(0, 12, 600)
-    tails = np.array([math.erfc(deviate / math.sqrt(2)) / 2 for deviate in deviates])
-    return deviates, np.log(2 * tails * (1 - tails))
+    return deviates, np.log([math.erfc(deviate / math.sqrt(2)) / 2 for deviate in deviates])

@@ -4,14 +4,15 @@ import numpy as np
 
 from bagmc.errors import InputError
 from bagmc.theory.disjoint import ensemble_totals, observed_on, shuffled_pools
-from bagmc.theory.new_members import NewMembers, extrapolated
-from bagmc.theory.scores import Scorer
+from bagmc.theory.new_members import NewMembers
+from bagmc.theory.scores import Scorer, brier
 from bagmc.theory.uncertainty import Figure
+from bagmc.theory.variance_ratio import overlap
 from bagmc.threads import spans
 
 _MAX_CELLS = 2**31
-_FEWEST_PAIRS, _MOST_PAIRS, _PAIRS_PER_MEMBER = 100, 1_000, 10
-_CELLS_PER_SIZE, _CELLS_AT_ONCE = 2**21, 2**22
+_FEWEST_PAIRS, _MOST_PAIRS, _PAIRS_PER_MEMBER = 100, 500, 2
+_CELLS_PER_SIZE, _CELLS_AT_ONCE = 2**19, 2**22
 
 
 class NewScores:
@@ -37,10 +38,25 @@ class NewScores:
     def mean_and_variance(self, sizes: np.ndarray) -> tuple[Figure, np.ndarray]:
         """Return the expected score at each size, and its variance between ensembles."""
         new = self._new
-        value, doubt = extrapolated(lambda some: self._moments(some)[0], sizes, new.at_hand)
+        value, doubt = self._mean(sizes)
         within = np.minimum(sizes, new.at_hand)
         se = np.sqrt(self._variance(within) * within / new.at_hand + doubt**2)
         return Figure(value, se, new.degrees_of_freedom), self._variance(sizes)
+
+    def _mean(self, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Beyond the pool it nears its limit as 1/size. Return also the doubt that this adds."""
+        at_hand = self._new.at_hand
+        within = np.minimum(sizes, at_hand)
+        means, beyond = self._moments(within)[0], 1 - within / sizes
+        if not beyond.any():
+            return means, beyond
+        small, large = (at_hand // 3 | 1, 2 * at_hand // 3 | 1) if at_hand > 2 else (1, 2)
+        at_small, at_large = self._moments(np.array([small, large]))[0]
+        slope = (at_small - at_large) / (1 / small - 1 / large)
+        limit = at_large - slope / large
+        # The Brier score follows that law exactly. The others may miss half of what is left.
+        doubt = 0 if self._scorer is brier else 0.5 * abs(slope) / at_hand
+        return means + (limit - means) * beyond, doubt * beyond
 
     def _variance(self, sizes: np.ndarray) -> np.ndarray:
         """Beyond half the pool it goes on falling as it did, but no faster than 1/size."""
@@ -82,7 +98,7 @@ class NewScores:
         variance = scores.var(axis=1, ddof=1).mean()
         if masked:
             unshared = np.concatenate(apart).reshape(-1, 2).var(axis=1, ddof=1).mean()
-            variance += max(variance - unshared, 0) * (1 / self._new.overlap(size) - 1)
+            variance += max(variance - unshared, 0) * (1 / overlap(matrix, size) - 1)
         return scores.mean(), variance
 
     def _probabilities(self, orders: np.ndarray, size: int) -> np.ndarray:

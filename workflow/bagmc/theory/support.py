@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from bagmc.theory.leads import MEMBERS_FOR_VARIANCES, Leads
 from bagmc.theory.margins import Margins, as_margins
 from bagmc.theory.votes import VoteMatrix
 from bagmc.threads import spans
@@ -43,17 +44,17 @@ class Support:
         self._classes = np.argsort(keys, axis=1, kind="stable")
         self.means = np.take_along_axis(means, self._classes, axis=1)
 
-    def of(self, rows: np.ndarray, ballots: np.ndarray) -> np.ndarray:
+    def of(self, rows: np.ndarray, ballots: np.ndarray, members: int | None = None) -> np.ndarray:
         """Return [member, ballot, row] for some rows, and `ballots[ballot, row or 1]` of them."""
         if self.matrix.probabilities is None:
-            cast = self.matrix.ballots.take(rows, axis=1)
+            cast = self.matrix.ballots[:members].take(rows, axis=1)
             return (cast[:, None] == ballots.astype(cast.dtype)).view(np.uint8)
         classes = self._classes[rows, ballots]
-        flat = self.matrix.probabilities.reshape(self.matrix.members, -1)
+        flat = self.matrix.probabilities.reshape(self.matrix.members, -1)[:members]
         return flat.take(rows * self.matrix.classes + classes, axis=1) * self._scales[classes]
 
     def contenders(self, size: int) -> np.ndarray:
-        """Return for each row how many ballots to count at this size or over: 0 if it is decided."""
+        """Return for each row how many ballots to count from this size up: 0 if it is decided."""
         best = self.means.max(axis=1, keepdims=True)
         may_win = (best - self.means) ** 2 * size <= _DECIDED_DEVIATE**2 * (best + self.means)
         may_win &= self.means > 0
@@ -65,6 +66,15 @@ class Support:
     def leader_is_wrong(self) -> np.ndarray:
         """For each row, whether ballot 0 fails to lead."""
         return self.means[:, 0] <= self.means[:, 1]
+
+    @cached_property
+    def beats_the_rest(self) -> np.ndarray:
+        """For each row, the chance that ballot 0 wins if it beats its strongest rival.
+
+        The other ballots that have as much support are taken to be its equals.
+        """
+        others = self.means[:, 2:]
+        return 2 / (2 + np.count_nonzero((others >= self.means[:, :1]) & (others > 0), axis=1))
 
     @cached_property
     def leaders(self) -> "Contest":
@@ -81,36 +91,30 @@ class Contest:
     """The members' leads of one ballot over another, `ballots[2, row]`, on each row."""
 
     def __init__(self, support: Support, ballots: np.ndarray, symmetric: bool) -> None:
-        matrix = support.matrix
-        self._symmetric, self._observed = symmetric, matrix.observed
-        self._members = matrix.observed_members
-        self._leads = np.empty(
-            (matrix.members, matrix.rows), np.float32 if matrix.soft else np.int8
-        )
-        for rows in spans(matrix.rows, max(1, _VOTES_AT_ONCE // matrix.members)):
-            pair = support.of(np.arange(rows.start, rows.stop), ballots[:, rows])
-            np.subtract(pair[:, 0], pair[:, 1], out=self._leads[:, rows], casting="unsafe")
+        self._matrix = matrix = support.matrix
+        self._symmetric = symmetric
         first, second = np.take_along_axis(support.means, ballots.T, axis=1).T
-        self._mean = first - second
-        self._mean_square = first + second
-        if matrix.soft:
-            squares = np.einsum("mr,mr->r", self._leads, self._leads)
-            self._mean_square = squares / np.maximum(self._members, 1)
+        self._mean, self._mean_square = first - second, first + second
+        kept = min(matrix.members, MEMBERS_FOR_VARIANCES)
+        read = matrix.members if matrix.soft else kept
+        self._leads = np.empty((kept, matrix.rows), np.float32 if matrix.soft else np.int8)
+        for rows in spans(matrix.rows, max(1, _VOTES_AT_ONCE // read)):
+            pair = support.of(np.arange(rows.start, rows.stop), ballots[:, rows], read)
+            leads = np.subtract(pair[:, 0], pair[:, 1], dtype=self._leads.dtype, casting="unsafe")
+            self._leads[:, rows] = leads[:kept]
+            if matrix.soft:
+                squares = np.einsum("mr,mr->r", leads, leads)
+                self._mean_square[rows] = squares / np.maximum(matrix.observed_members[rows], 1)
         self._margins = as_margins(self._mean, self._mean_square, np.ones(1))
         # Where every member abstains, so does every ensemble: it is wrong, and none disagrees.
         self._margins[matrix.turnout == 0] = 1 if symmetric else -1
 
     def margins(self, row_weights: np.ndarray) -> Margins:
         """Fit the density of the margins to rows with these weights."""
-        return Margins(
-            self._margins,
-            self._members,
-            row_weights,
-            symmetric=self._symmetric,
-            leads=self._standardised_leads,
+        matrix, members = self._matrix, self._matrix.observed_members
+        squared_deviates = np.minimum(members * self._margins**2, 100)
+        closeness = row_weights / row_weights.max() * np.exp(-squared_deviates / 4)
+        leads = Leads(
+            self._leads, matrix.observed, matrix.members, self._mean, self._mean_square, closeness
         )
-
-    def _standardised_leads(self, rows: slice) -> np.ndarray:
-        leads = self._leads[:, rows] - self._mean[rows].astype(np.float32)
-        leads *= np.maximum(self._mean_square[rows], 1e-20).astype(np.float32) ** -0.5
-        return leads if self._observed is None else leads * self._observed[:, rows]
+        return Margins(self._margins, members, row_weights, symmetric=self._symmetric, leads=leads)

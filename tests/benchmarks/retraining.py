@@ -1,0 +1,132 @@
+"""Forests that are really trained many times over: the truth that forecasts are held against."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from catalogue_splits import SEED, prepare
+from scipy.sparse import csr_array
+from sklearn.datasets import load_digits
+
+import bagmc
+from bagmc.datasets import waveform
+from bagmc.preprocessing.prepared import Prepared
+from bagmc.seeds import derive_seed
+from bagmc.theory import scores
+
+TUNED_ON = (
+    *("pima", "german", "ionosphere", "hypothyroid", "spambase", "magic", "haberman", "sonar"),
+    *("waveform", "digits", "glass", "soybean"),
+)
+HELD_OUT = ("adult", "saheart", "tic-tac-toe", "wdbc", "satimage", "letter")
+"""These played no part in designing the estimators."""
+SIZES = (1, 5, 11, 25, 50, 100, 250, 500, 1_000, 2_500, 5_000)
+FOREST = 500
+_MOST_TRAINING_ROWS, _MOST_TEST_ROWS, _MOST_TEST_CELLS = 1_000, 1_000, 4_000
+_ENSEMBLES, _SCORED_ENSEMBLES, _SINGLE_MEMBERS = 4_000, 400, 10_000
+_BLOCK = 10
+
+
+@dataclass
+class Table:
+    name: str
+    train_x: np.ndarray
+    train_y: np.ndarray
+    test_x: np.ndarray
+    test_y: np.ndarray
+
+    @property
+    def classes(self):
+        return self.train_y.max() + 1
+
+    @property
+    def is_uneven(self):
+        counts = np.bincount(self.train_y)
+        return counts.max() >= 2 * counts.min()
+
+
+def load_whole_table(name, folder):
+    """Return a table with a third of its rows held out."""
+    if name not in ("digits", "waveform"):
+        split = Prepared(prepare(name, folder)).split(0)
+        return Table(name, split.train_x, split.train_y.astype(int), split.test_x, split.test_y)
+    generator = np.random.default_rng(SEED)
+    x, y = load_digits(return_X_y=True) if name == "digits" else waveform._sample(3_000, generator)
+    tested = generator.random(len(y)) < 1 / 3
+    return Table(name, x[~tested], y[~tested], x[tested], y[tested])
+
+
+def load_table(name, folder):
+    """Return the same, cut down if it is large."""
+    whole, generator = load_whole_table(name, folder), np.random.default_rng(SEED)
+    train = generator.permutation(len(whole.train_y))[:_MOST_TRAINING_ROWS]
+    most = min(_MOST_TEST_ROWS, _MOST_TEST_CELLS // whole.classes)
+    test = generator.permutation(len(whole.test_y))[:most]
+    return Table(
+        name, whole.train_x[train], whole.train_y[train], whole.test_x[test], whole.test_y[test]
+    )
+
+
+def train_members(table, voting, *names):
+    """Return the probabilities [member, row, class] of a new forest: 0 or 1 if it votes hard."""
+    seed = derive_seed(SEED, table.name, voting, *names) % 2**32
+    if voting == "hard":
+        forest = bagmc.BaggedTreesClassifier(FOREST, max_features="sqrt", random_state=seed)
+        votes = forest.fit(table.train_x, table.train_y).member_votes(table.test_x)
+        return (votes.T[:, :, None] == np.arange(table.classes)).astype(np.float32)
+    forest = bagmc.RandomForestClassifier(
+        FOREST, min_samples_leaf=10, class_weight="balanced", random_state=seed
+    )
+    found = forest.fit(table.train_x, table.train_y).member_probabilities(table.test_x)
+    return np.ascontiguousarray(found.transpose(1, 0, 2), np.float32)
+
+
+def retrain(table, voting, forests):
+    """Return, by size, what ensembles of separately trained trees do, and the rows that all of
+    these trees together get wrong."""
+    singles, sums = [], []
+    for number in range(forests):
+        members = train_members(table, voting, "retrained", number).transpose(0, 2, 1)
+        sums.append(members.reshape(-1, _BLOCK, *members.shape[1:]).sum(axis=1))
+        if number * FOREST < _SINGLE_MEMBERS:
+            singles.append(members)
+    singles, sums = (np.ascontiguousarray(np.concatenate(each)) for each in (singles, sums))
+    truth = {
+        size: _observe(table.test_y, size, *((singles, 1) if size < 100 else (sums, _BLOCK)))
+        for size in SIZES
+    }
+    return truth, sums.sum(axis=0, dtype=float).argmax(axis=0) != table.test_y
+
+
+def _observe(labels, size, blocks, trees_in_block):
+    """Deal blocks of trees into disjoint ensembles, as many times over as it takes."""
+    generator, each = np.random.default_rng(size), size // trees_in_block
+    count = min(len(blocks) // each, _ENSEMBLES)
+    deals = np.tile(np.arange(len(blocks)), (_ENSEMBLES // count // (1 + (size > 500)), 1))
+    chosen = generator.permuted(deals, axis=1)[:, : count * each].reshape(-1, each)
+    takes = csr_array(
+        (np.ones(chosen.size, np.float32), chosen.ravel(), np.arange(0, chosen.size + 1, each)),
+        shape=(len(chosen), len(blocks)),
+    )
+    takes = takes.toarray() if each > 50 else takes
+    totals = (takes @ blocks.reshape(len(blocks), -1)).reshape(-1, *blocks.shape[1:])
+    probabilities = totals[:_SCORED_ENSEMBLES] / size
+    totals += generator.random(totals.shape, np.float32) * np.float32(size / 1e5)  # Breaks ties.
+    predictions = totals.argmax(axis=1).reshape(len(deals), count, -1)
+    wrong, weights = predictions != labels, np.full(len(labels), 1 / len(labels))
+    variance = wrong.mean(axis=2).var(axis=1, ddof=1).mean()
+    shares = wrong.mean(axis=1)
+    ampmc_variance = (shares * (1 - shares)).mean(axis=0) @ weights**2 * count / (count - 1)
+    flips = np.mean(predictions[:, 1:] != predictions[:, :-1], axis=(0, 1))
+    balanced = 1 / np.bincount(labels)[labels] / len(np.unique(labels))
+    return {
+        "error": wrong.mean(axis=2).ravel(),
+        "seed_sd": np.sqrt(variance),
+        "flips": flips,
+        "disagreement": flips.mean(),
+        "variance_ratio": variance / ampmc_variance if ampmc_variance else np.nan,
+        "balanced_accuracy": (~wrong @ balanced).ravel(),
+        **{
+            name: getattr(scores, name)(probabilities, labels, weights)
+            for name in ("roc_auc", "average_precision", "log_loss", "brier")
+        },
+    }
