@@ -113,3 +113,29 @@ def test_new_rows_need_no_group_or_time(predict, tmp_path):
 def test_generated_data_is_refused():
     with pytest.raises(InputError, match="generated afresh"):
         read_with_new_rows([], ReadingSettings(generator="waveform"), DataFile())
+
+
+def read_both(folder, training, new, **options):
+    files = []
+    for name, content in (("train.csv", training), ("new.csv", new)):
+        (folder / name).write_bytes(content)
+        files.append(DataFile(name=name, path=str(folder / name)))
+    return new_values(
+        read_with_new_rows(files[:1], ReadingSettings(target="y", **options), files[1])
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"encoding": "cp1252"}])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+def test_new_rows_are_unicode_or_in_the_training_files_encoding(tmp_path, encoding, options):
+    body = [[["España", "München", "Köln", "süß"][n % 4], n // 4 % 2] for n in range(32)]
+    training = as_csv([["größe", "y"], *body]).encode("cp1252")
+    new = "España\n".encode(encoding)  # By itself, it passes for Chinese or Polish.
+    assert read_both(tmp_path, training, new, **options) == [["España"]]
+
+
+@pytest.mark.parametrize("others", [["5", "6"], ["5 kg", "6 kg"]])
+def test_a_unit_may_be_left_off_whatever_the_other_rows_do(tmp_path, others):
+    training = as_csv([["mass", "y"], *([f"{n * 7 % 23} kg", n % 2] for n in range(30))]).encode()
+    new = "\n".join(["mass", "7", "8 kg", *others]).encode()
+    assert read_both(tmp_path, training, new) == [[7], [8], [5], [6]]

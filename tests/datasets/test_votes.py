@@ -109,3 +109,11 @@ def test_settings_for_training_are_refused(tmp_path):
     entry = {"votes": str(tmp_path / "v.csv"), "target": "answer", "split": {"folds": 3}}
     with pytest.raises(InputError, match="split: nothing is trained"):
         study_from({"datasets": [entry]})
+
+
+def test_a_free_form_number_is_one_answer_however_it_is_written(tmp_path):
+    free = panel(names=[*map(str, range(30))])
+    free.loc[0] = ["073", "73", "73.00", "7.3E+01", "73.5", "-73", "73e0"]
+    table = read(tmp_path / "v.csv", free)
+    assert answers(table)[0] == ["073", "073", "073", "73.5", "-73", "73e0"]
+    assert "read '73' as '073'" in table.notices[-1].text

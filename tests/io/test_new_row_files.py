@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from bagmc.errors import InputError
 from bagmc.io.aligned_files import with_absent_zeros
 from bagmc.io.formats.detection import read_new_table
-from bagmc.io.options import ReadingOptions
+from bagmc.io.options import ReadingOptions, TrainingColumns
 from sample_tables import HEADER, as_csv, rows
 from saved_tables import workbook
 
@@ -17,9 +17,8 @@ def read_new(tmp_path_factory):
 
     def read_new(content, names=HEADER, target="y", **options):
         file.write_bytes(content.encode() if isinstance(content, str) else content)
-        raw = read_new_table(
-            file, file.name, ReadingOptions(target=target, **options), names, target
-        )
+        reading = ReadingOptions(target=target, **options)
+        raw = read_new_table(file, file.name, reading, TrainingColumns(names, target), None)
         raw = with_absent_zeros(raw, names)
         columns = [raw.strings(raw.find(name, "new")) for name in names if name != target]
         return [list(row) for row in zip(*columns, strict=True)]

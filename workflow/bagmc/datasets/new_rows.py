@@ -14,7 +14,7 @@ from bagmc.io.column_reader import with_more_rows
 from bagmc.io.formats.detection import read_new_table
 from bagmc.io.leak_checks import IDENTIFYING_REASONS, is_named_as_identifier
 from bagmc.io.notices import warnings_first
-from bagmc.io.options import ReadingSettings
+from bagmc.io.options import ReadingSettings, TrainingColumns
 from bagmc.io.raw_table import RawTable
 
 
@@ -32,7 +32,8 @@ def read_with_new_rows(
         )
     table = read_table(data_files, options)
     names = [reading.column for reading in table.readings]
-    raw = read_new_table(Path(str(new_file.path)), new_file.name, options, names, table.target)
+    training = TrainingColumns(names, table.target)
+    raw = read_new_table(Path(str(new_file.path)), new_file.name, options, training, table.encoding)
     raw = with_absent_zeros(raw, names)
     new = AlignedFiles([raw])
     indices = find_columns(raw, [column.name for column in table.columns], names)

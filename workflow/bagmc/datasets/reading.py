@@ -1,6 +1,6 @@
 """From files to a table. docs/input.md gives the options and the rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +55,7 @@ def read_table(data_files: list[DataFile], options: ReadingSettings) -> Table:
         lines=np.concatenate([raw.lines for raw in files.tables]),
         times=times,
         has_string_labels=roles.target in files.first.string_columns,
+        encoding=files.first.encoding,
         notices=file_notices(files) + row_notices + label_notices,
     )
     _read_columns(table, files, roles, options)
@@ -76,6 +77,7 @@ def _read_files(data_files: list[DataFile], options: ReadingSettings) -> Aligned
         if options.names:
             raw.headings = options.names
         tables.append(raw)
+        options = replace(options, training_encoding=tables[0].encoding)
     is_one_file = len(data_files) > 1 and data_files[0].path == data_files[-1].path
     if is_one_file and tables[0].source == tables[-1].source:
         raise InputError(

@@ -41,6 +41,8 @@ class Table:
     notices: list[Notice] = field(default_factory=list)
     has_string_labels: bool = False
     """The file stores its labels as strings, even any that look like numbers. Not saved."""
+    encoding: str | None = None
+    """The file's, as in `RawTable`. Not saved."""
     identifier: str | None = None
     identifiers: list[str] = field(default_factory=list)
     """Where the test rows are new ones to predict: the column that names them, and its cells."""

@@ -1,6 +1,7 @@
 """From a file of votes made elsewhere to a table: a row for each example, a column a member."""
 
 import re
+from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -24,7 +25,7 @@ _FEWEST_TELLING_ROWS = 6
 _CHANCE_AGREEMENT = 0.1
 _FREE_FORM_SHARE = 0.2
 """With more distinct right answers than this share of the rows, they are not a set of classes."""
-_ZERO_DECIMALS = re.compile(r"^(-?\d+)\.0$")
+_NUMBER = re.compile(r"-?\d+(\.\d+([eE][-+]?\d\d?)?)?")
 
 
 class _Answers(NamedTuple):
@@ -86,15 +87,23 @@ def _answers(
     cells = list(chain.from_iterable(map(files.strings, columns)))
     cells = without_marks(cells, missing_marks(options))
     if len(set(cells[: len(files)])) > max(len(files) * _FREE_FORM_SHARE, _FEWEST_TELLING_ROWS):
-        # A capital or a full stop may change a free-form answer. A blank turns 7 into 7.0 in pandas.
-        plain = {
-            cell: "" if tidy(cell).casefold() in missing else _ZERO_DECIMALS.sub(r"\1", tidy(cell))
-            for cell in set(cells)
-        }
-        spellings = read_categories([plain[cell] for cell in cells], is_declared=True)
+        spellings = _free_form(cells, missing)
     else:
         spellings = read_categories(cells, missing)
     return _Answers(spellings.codes.reshape(len(columns), -1), spellings)
+
+
+def _free_form(cells: list[str], missing: frozenset[str]) -> Categories:
+    """A capital or a full stop may change such an answer. Only a number has other spellings."""
+    names: dict[str | Decimal, str] = {}
+    plain, merged = {}, {}
+    for cell in dict.fromkeys(cells):
+        word = "" if tidy(cell).casefold() in missing else tidy(cell)
+        plain[cell] = names.setdefault(Decimal(word) if _NUMBER.fullmatch(word) else word, word)
+        if plain[cell] != word:
+            merged[word] = plain[cell]
+    found = read_categories([plain[cell] for cell in cells], is_declared=True)
+    return found._replace(merged=merged)
 
 
 def _other_columns(

@@ -108,10 +108,10 @@ class _NumberReader(ColumnReader):
         learnt = self.column.format
         written = cells.written
         mark = cells.decimal or learnt.decimal or "."
-        numbers = read_more_numbers(written, mark)
+        numbers = read_more_numbers(written, mark, learnt.unit)
         if not cells.decimal and _THREE_DIGITS_AFTER_MARK.search(DELIMITER.join(written)):
             # Nothing in the new rows tells what 1,234 is, but the training rows' range may.
-            other = read_more_numbers(written, "," if mark == "." else ".")
+            other = read_more_numbers(written, "," if mark == "." else ".", learnt.unit)
             numbers = min(numbers, other, key=lambda each: self._is_outside(each.values).sum())
         if numbers.unit and learnt.unit and not is_same_unit(numbers.unit, learnt.unit):
             raise InputError(

@@ -118,9 +118,9 @@ def read_numbers(column: PackedStrings, decimal: str | None) -> Numbers | None:
     return read_more_numbers(column, decimal)
 
 
-def read_more_numbers(column: PackedStrings, decimal: str | None) -> Numbers:
-    """Read a column that is known to be one of numbers."""
-    return _plain_numbers(column, decimal) or _written_numbers(unpack(column), decimal)
+def read_more_numbers(column: PackedStrings, decimal: str | None, unit: str = "") -> Numbers:
+    """Read a column that is known to be one of numbers. Any cell may leave off a known `unit`."""
+    return _plain_numbers(column, decimal) or _written_numbers(unpack(column), decimal, unit)
 
 
 def _plain_numbers(column: PackedStrings, decimal: str | None) -> Numbers | None:
@@ -173,11 +173,14 @@ def _floats_by_arrow(text: str) -> tuple[np.ndarray, list[str]]:
     return values, cells.filter(np.isnan(values)).to_pylist()
 
 
-def _written_numbers(cells: list[str], decimal: str | None) -> Numbers:
+def _written_numbers(cells: list[str], decimal: str | None, known_unit: str) -> Numbers:
     """The slow way, which parses each distinct cell."""
     counts = Counter(cells)
     numerals = {cell: numeral for cell in counts if (numeral := read_numeral(cell))}
     unit = _commonest_unit(numerals, counts)
+    if known_unit and (not unit or is_same_unit(unit, known_unit)):
+        unit = known_unit
+        numerals = {cell: n._replace(unit=n.unit or unit) for cell, n in numerals.items()}
     numerals = {cell: n for cell, n in numerals.items() if _fits_unit(n, unit)}
     mark = _choose_mark(cells, numerals, decimal)
     value_of = {cell: _value(cell, numerals.get(cell), mark) for cell in counts}

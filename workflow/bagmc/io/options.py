@@ -91,6 +91,8 @@ class ReadingSettings(ReadingOptions):
     """False if a quotation mark is a character like any other."""
     training: TrainingColumns | None = None
     """Given for a file of new rows, which may lack a target, a header or a second row."""
+    training_encoding: str | None = None
+    """That of the training file, which a later file has too unless it is Unicode."""
     holds_votes: bool = False
     """Each column but the target is one member's answers."""
     generator: Literal["waveform"] | None = None

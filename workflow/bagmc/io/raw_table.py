@@ -60,6 +60,8 @@ class RawTable:
     declared_target: str | None = None
     remarks: list[str] = field(default_factory=list)
     """What was skipped or assumed in finding the table."""
+    encoding: str | None = None
+    """That of a text file, unless it is ASCII or Unicode."""
     encoding_remark: str = ""
     """The remark on a guessed encoding, which may be why a name is not found."""
     aliases: list[tuple[str, str]] = field(default_factory=list)

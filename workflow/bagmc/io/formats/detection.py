@@ -21,6 +21,7 @@ _WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 _SPSS_STARTS = (b"$FL2@(#)", b"$FL3@(#)")
 # Before Stata 13, a file began with its version, its byte order and a 1.
 _STATA_START = re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _FOREIGN_WORD = re.compile(r"\w{0,15}[^\0-\x7f]+\w{0,15}")
 
 
@@ -40,17 +41,23 @@ def read_raw_table(path: Path, source: str, options: ReadingSettings, is_test: b
 
 
 def read_new_table(
-    path: Path, source: str, options: ReadingOptions, names: list[str], target: str
+    path: Path,
+    source: str,
+    options: ReadingOptions,
+    training: TrainingColumns,
+    encoding: str | None,
 ) -> RawTable:
-    """Read rows to be scored. `options` and `names` are those of the training file.
+    """Read rows to be scored. `options` and `encoding` are those of the training file.
 
-    The names show which row is the header, or else become the headings.
+    Its names show which row is the header, or else become the headings.
     """
     settings = replace(
         ReadingSettings(**asdict(options)),
         header=None,
         skip={},
-        training=TrainingColumns(names, target),
+        encoding=None,
+        training=training,
+        training_encoding=encoding,
     )
     return read_raw_table(path, source, settings, False)
 
@@ -74,7 +81,7 @@ def _read_any_format(path: Path, source: str, options: ReadingSettings, is_test:
 
 
 def _read_text(data: bytes, source: str, options: ReadingSettings) -> RawTable:
-    encoding = options.encoding or _detect_encoding(data, source)
+    encoding = options.encoding or _detect_encoding(data, source, options.training_encoding)
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     except LookupError:
@@ -82,7 +89,9 @@ def _read_text(data: bytes, source: str, options: ReadingSettings) -> RawTable:
             f"{source}: {encoding!r} is no known `encoding`. Try utf-8, utf-16 or cp1250."
         ) from None
     line_count = data.count(b"\n") or data.count(b"\r")
-    is_guess = not (options.encoding or encoding.lower().startswith(("ascii", "utf-8")))
+    name = encoding.lower()
+    is_known = options.encoding or encoding == options.training_encoding
+    is_guess = not (is_known or name.startswith(("ascii", "utf-8")))
     remark = ""
     try:
         remark = _describe_encoding(text, encoding) if is_guess else ""
@@ -98,23 +107,25 @@ def _read_text(data: bytes, source: str, options: ReadingSettings) -> RawTable:
         ) from None
     except InputError as error:
         raise InputError(f"{error} {remark}".strip()) from None
+    table.encoding = None if name.startswith(("ascii", "utf")) else encoding
     if remark:
         table.encoding_remark = remark
         table.remarks.append(remark)
     return table
 
 
-def _detect_encoding(data: bytes, source: str) -> str:
+def _detect_encoding(data: bytes, source: str, training_encoding: str | None) -> str:
     import chardet
 
-    encoding = chardet.detect(
-        data,
-        max_bytes=len(data) + 1,  # The only accent may be in the last row.
+    # A few new rows are no guide to an encoding, and must be read as the training rows were.
+    if training_encoding:
+        choices: dict = {"include_encodings": _UNICODE, "no_match_encoding": None}
+    else:
         # A table has few accents to go by, and the rare encodings would win many Western files.
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        exclude_encodings=["cp1257"],
-    )["encoding"]
-    if encoding is None:
+        choices = {"encoding_era": chardet.EncodingEra.MODERN_WEB, "exclude_encodings": ["cp1257"]}
+    # The only accent may be in the last row.
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, **choices)["encoding"]
+    if (encoding := encoding or training_encoding) is None:
         raise InputError(
             f"{source} is not CSV, TSV, Excel, Parquet, ARFF, LIBSVM, SPSS or Stata. Save it as "
             "one of these, or, if it is text with control characters, set `encoding`."
