@@ -423,12 +423,12 @@ def test_kernels_keep_to_their_memory_and_ignore_what_it_held(
     trainer = Trainer(options, form(with_gaps(x, seed) if seed % 3 else x), y, classes)
     expected = trainer.votes(x, seeds(3), bootstrap=seed % 2)
     (idle,) = filter(None, trainer._idle.values())
-    shared, fences = {id(array) for array in (*trainer._table, *(trainer._lists or ()))}, []
+    shared, fences = (*trainer._table[1:], trainer._by_row, *(trainer._lists or ())), []
 
     def fence(memory):
         if isinstance(memory, tuple):
             return getattr(memory, "_make", tuple)(map(fence, memory))
-        if not isinstance(memory, np.ndarray) or id(memory) in shared:
+        if not isinstance(memory, np.ndarray) or any(np.may_share_memory(memory, part) for part in shared):
             return memory
         inside, *around = fenced(memory, filler)
         fences.extend(around)

@@ -1,4 +1,4 @@
-"""The steps of growth where each node draws some columns, and fetches only their ranks."""
+"""The steps of growth where each node draws some columns, and reads only their ranks."""
 
 from typing import Any
 
@@ -6,19 +6,21 @@ import numpy as np
 
 from bagmc.compiled import inlined
 from bagmc.learners.bootstrap import random_below
+from bagmc.learners.trees.bin_search import search_bins
+from bagmc.learners.trees.choices import NO_CHOICE, draw_of, is_settled
 from bagmc.learners.trees.layout import Node, Rules, Sample
-from bagmc.learners.trees.partition import Border, find_border
-from bagmc.learners.trees.rank_search import RankMemory, append_rows, search_ranks
-from bagmc.learners.trees.simd import LANES, gather, lane_numbers, load, mask_bits, store
-from bagmc.learners.trees.splits import NO_SPLIT, NodeSplit
+from bagmc.learners.trees.pivot_search import copies_of, search_pivots
+from bagmc.learners.trees.ranks import RankMemory, locate, rank_at, reads_by_row
+from bagmc.learners.trees.sampling import non_pivots
+from bagmc.learners.trees.simd import LANES, prefetch
+from bagmc.learners.trees.splits import NodeSplit
 from bagmc.learners.trees.table import NOT_KEPT
 
 
 @inlined
-def start_draws(memory: RankMemory, rows: int, columns: int, root: Any) -> None:
-    root.constants = 0
+def start_draws(memory: RankMemory, rows: int, columns: int) -> None:
     for column in range(columns):
-        memory.undrawn[column] = column
+        memory.shuffled[column] = column
     if memory.has_sparse:
         for row in range(rows):
             memory.owners[row] = -1
@@ -35,88 +37,105 @@ def claim_rows(memory: RankMemory, sample: Sample, task: Any) -> None:
 
 @inlined
 def search_drawn(
-    memory: RankMemory, sample: Sample, node: Node, task: Any, columns: np.ndarray, rules: Rules
+    memory: RankMemory, sample: Sample, node: Node, owner: int, columns: np.ndarray, rules: Rules
 ) -> NodeSplit:
-    """Search `max_features` columns, constant ones included, and more while none will do."""
-    undrawn, seed = memory.undrawn, ~node.seed  # A stream apart from the one that breaks ties.
-    known, end = task.constants, len(columns)
-    best, draws, any_varies = NO_SPLIT, 0, False
-    while task.constants < end:
-        if draws >= rules.max_features:
-            if best.place >= 0 or (any_varies and not rules.redraw):
+    """Search `max_features` columns, constant ones included, and then more while none will do."""
+    middle = len(memory.rankings) + LANES
+    best, any_varies = NO_CHOICE, False
+    first, stop = 0, min(rules.max_features, len(columns))
+    for draw in range(stop):
+        column = columns[np.uint64(_draw(memory, node, len(columns), draw))]
+        prefetch(memory.rankings, memory.first_rankings[column])
+    while first < len(columns):
+        begin, end, by_pivots = _queue(memory, sample, node, columns, first, stop, middle)
+        block_end = middle
+        while by_pivots and block_end > begin:
+            count = min(LANES, block_end - begin)
+            if not is_settled(best, node, memory.draws[block_end - 1]):
+                best, varies = search_pivots(memory, sample, node, block_end - count, count, best)
+                any_varies |= varies
+            block_end -= count
+        begin = middle if by_pivots else begin
+        if begin < end:
+            best, varies = search_bins(memory, sample, node, owner, begin, end, best)
+            any_varies |= varies
+        if best.place >= 0 or (any_varies and not rules.redraw):
+            break
+        first = stop
+        while first < len(columns):
+            if _may_vary(memory, sample, node, columns[_draw(memory, node, len(columns), first)]):
                 break
-            known = 0
-        choices = end - task.constants
-        choice = np.int64(random_below(seed, np.uint64(draws), np.uint64(choices + known)))
-        draws += 1
-        if choice >= choices:
-            known -= 1
-            continue
-        column, varies = np.int64(undrawn[task.constants + choice]), False
-        source = columns[column]
-        for place in range(memory.first_rankings[source], memory.first_rankings[source + 1]):
-            count = _collect(memory, sample, node, memory.rankings[place], task.owner)
-            if count:
-                best, differ = search_ranks(
-                    memory, sample, node, count, column, place, rules.min_leaf_rows, best
-                )
-                varies |= differ
-        target = end - 1 if varies else task.constants
-        undrawn[task.constants + choice], undrawn[target] = undrawn[target], column
-        end, any_varies = end - varies, any_varies | varies
-        task.constants += not varies
-    return best
+            first += 1
+        stop = first + 1
+    column = np.int64(memory.shuffled[draw_of(best)])
+    return NodeSplit(best.purity, column, best.place, best.cut, best.low_weight)
 
 
 @inlined
-def _collect(memory: RankMemory, sample: Sample, node: Node, ranking: Any, owner: int) -> int:
-    """Copy the node's rows that are off the base to the search's arrays, and return their number.
+def _draw(memory: RankMemory, node: Node, columns: int, draw: int) -> int:
+    seed = ~node.seed  # A stream apart from the one that breaks ties.
+    other = draw + np.int64(random_below(seed, np.uint64(draw), np.uint64(columns - draw)))
+    column = memory.shuffled[other]
+    memory.shuffled[other], memory.shuffled[draw] = memory.shuffled[draw], column
+    return column
 
-    They are found among the node's rows, or among the ranking's if it lists fewer.
+
+@inlined
+def _may_vary(memory: RankMemory, sample: Sample, node: Node, column: int) -> bool:
+    """Rule out a column that is constant in a small node, which is quicker than searching it."""
+    for place in range(memory.first_rankings[column], memory.first_rankings[column + 1]):
+        ranking = memory.rankings[np.uint64(place)]
+        if ranking.dense == NOT_KEPT or node.end - node.begin > LANES:
+            return True
+        location = locate(memory, node, ranking)
+        rank, differences = rank_at(location, sample.rows[node.begin]), 0
+        for index in range(node.begin + 1, node.end):
+            differences |= rank ^ rank_at(location, sample.rows[index])
+        if differences:
+            return True
+    return False
+
+
+@inlined
+def _queue(
+    memory: RankMemory,
+    sample: Sample,
+    node: Node,
+    columns: np.ndarray,
+    first: int,
+    stop: int,
+    middle: int,
+) -> tuple[int, int, bool]:
+    """Queue the rankings of the draws from `first` to `stop`.
+
+    Those that suit pivots go down from `middle`, and the others up. Return the ends of the queue,
+    and whether there are enough of the first kind to pay for that search.
     """
-    count, origin, width = 0, ranking.dense, ranking.width
-    begin, end = ranking.sparse, ranking.sparse + ranking.length
-    if origin == NOT_KEPT or (begin != NOT_KEPT and 2 * ranking.length < node.end - node.begin):
-        for index in range(begin, end, LANES):
-            rows, inside = load(memory.sparse_rows, index, LANES), lane_numbers() < end - index
-            held = (gather(memory.owners, 0, rows, inside) == owner) & inside
-            if mask_bits(held):
-                ranks = load(memory.sparse_ranks, index, LANES)
-                weights = gather(sample.counts, 0, rows, held)
-                labels = gather(memory.row_labels, 0, rows, held)
-                count = append_rows(memory, count, ranks, weights, labels, held)
-        return count
-    for index in range(node.begin, node.end, LANES):
-        ranks = _dense_ranks(memory.dense, origin, width, sample.rows, index, node.end)
-        weights, labels = load(sample.weights, index, LANES), load(sample.labels, index, LANES)
-        count = append_rows(memory, count, ranks, weights, labels, ranks > 0)
-    return count
-
-
-@inlined
-def _dense_ranks(dense: Any, origin: int, width: int, rows: Any, index: int, end: int) -> Any:
-    """Return the ranks of a vector of rows, and 0 in the lanes past `end`."""
-    bytes_in = load(rows, index, LANES) << width
-    return gather(dense, origin, bytes_in, lane_numbers() < end - index) & (1 << (8 << width)) - 1
-
-
-@inlined
-def fetch_ranks(memory: RankMemory, sample: Sample, node: Node, split: NodeSplit) -> Border:
-    """Fill in `sample.ranks` from the ranking that splits a node."""
-    ranking = memory.rankings[split.place]
-    dense, origin, width = memory.dense, ranking.dense, ranking.width
-    if origin == NOT_KEPT:
-        for index in range(node.begin, node.end):
-            memory.row_ranks[sample.rows[index]] = 0
-        for index in range(ranking.sparse, ranking.sparse + ranking.length):
-            memory.row_ranks[memory.sparse_rows[index]] = memory.sparse_ranks[index]
-        for index in range(node.begin, node.end):
-            sample.ranks[index] = memory.row_ranks[sample.rows[index]]
-    else:
-        for index in range(node.begin, node.end, LANES):
-            store(
-                sample.ranks,
-                index,
-                _dense_ranks(dense, origin, width, sample.rows, index, node.end),
+    rows, by_row = node.end - node.begin, memory.row_vectors > 0 or reads_by_row(memory, node)
+    skip_begin, skip_end = non_pivots(sample, node)
+    row_pivots = rows - (skip_end - skip_begin)
+    # In rough CPU cycles: reading a block's lines, a pass over them, and one column's bin search.
+    reading = rows * (2 + 2 * memory.row_vectors if memory.row_vectors else 21)
+    per_pass, per_column = 2 * rows + 15 * node.classes + 30, 400 + 7 * rows
+    budget = LANES * per_column - reading * copies_of(stop - first)
+    budget = budget if rows <= memory.max_lines else 0
+    begin, end, most_pivots, saving = middle, middle, 0, 0
+    for draw in range(first, stop):
+        column = columns[np.uint64(memory.shuffled[draw])]
+        for place in range(memory.first_rankings[column], memory.first_rankings[column + 1]):
+            ranking = memory.rankings[np.uint64(place)]
+            pivots = min(row_pivots, (ranking.top + 1) >> 1)
+            suits = (pivots * per_pass < budget) & (ranking.dense != NOT_KEPT)
+            turn = begin - 1 if suits else end
+            memory.places[turn], memory.draws[turn] = place, draw
+            memory.origins[turn] = ranking.in_row if by_row else ranking.dense
+            memory.widths[turn], memory.rises[turn] = ranking.width, ranking.sign
+            begin, end, most_pivots = (
+                begin - suits,
+                end + 1 - suits,
+                max(most_pivots, pivots * suits),
             )
-    return find_border(sample, node, split.cut)
+            saving += suits * (400 + 7 * min(rows, ranking.length))
+    copies, blocks = copies_of(middle - begin), (middle - begin + LANES - 1) // LANES
+    cost = blocks * (reading * copies + max(copies, most_pivots) * per_pass)
+    return begin, end, cost < saving * copies

@@ -17,6 +17,7 @@ import numpy as np
 from bagmc.compiled import inlined
 from bagmc.learners.trees.layout import Node, Sample
 from bagmc.learners.trees.lists import GRID_PIVOTS, GRID_WEIGHT, GRID_WIDTH, ListMemory, rank_of
+from bagmc.learners.trees.sampling import non_pivots
 from bagmc.learners.trees.simd import (
     convert,
     load,
@@ -38,18 +39,6 @@ _TRIAL = 4 * GRID_WIDTH
 
 
 @inlined
-def _non_pivots(sample: Sample, node: Node) -> tuple[int, int]:
-    """Return the range of rows that need not be pivots: those of the commonest class.
-
-    It is empty under a minimum leaf size, which can force a cut between any two rows.
-    """
-    if node.min_leaf > 1:
-        return node.end, node.end
-    begin = sample.class_ends[node.commonest - 1] if node.commonest else node.begin
-    return begin, sample.class_ends[node.commonest]
-
-
-@inlined
 def _cheaper_search(node: Node, row_pivots: int, rank_count: int) -> tuple[int, int]:
     """Return how many pivots a block needs, or 0 to tally it, and the cost in rough CPU cycles."""
     rows = node.end - node.begin
@@ -67,7 +56,7 @@ def grid_is_faster(memory: ListMemory, sample: Sample, node: Node, spans: Any, c
     grid_cells = (node.end - node.begin) * (count + GRID_WIDTH)
     if node.weight > GRID_WEIGHT or grid_cells > memory.grid_cells:
         return False
-    skip_begin, skip_end = _non_pivots(sample, node)
+    skip_begin, skip_end = non_pivots(sample, node)
     row_pivots = node.end - node.begin - (skip_end - skip_begin)
     entries = on_grid = 0
     for first in range(0, count, GRID_WIDTH):
@@ -92,7 +81,7 @@ def search_grid(
     """Return the best split of the first `count` spans, on a grid of so many `lines`."""
     for index in range(node.begin, node.end):
         memory.line_starts[index] = memory.line_of[sample.rows[index]] * GRID_WIDTH
-    skip_begin, skip_end = _non_pivots(sample, node)
+    skip_begin, skip_end = non_pivots(sample, node)
     row_pivots = node.end - node.begin - (skip_end - skip_begin)
     best = NO_SPLIT
     for first in range(0, count, GRID_WIDTH):

@@ -12,10 +12,17 @@ import numpy as np
 from bagmc.compiled import compiled, inlined
 from bagmc.learners.bootstrap import Sampling, random_below, random_bits
 from bagmc.learners.trees.all_columns import divide_lists, mark_sides, search_all, start_lists
-from bagmc.learners.trees.drawn_columns import claim_rows, fetch_ranks, search_drawn, start_draws
+from bagmc.learners.trees.drawn_columns import claim_rows, search_drawn, start_draws
 from bagmc.learners.trees.forest import Forest
 from bagmc.learners.trees.layout import LEAF, Node, Rules, Sample
-from bagmc.learners.trees.partition import holds_missing, separate_rows, threshold_at
+from bagmc.learners.trees.partition import (
+    find_border,
+    holds_missing,
+    separate_rows,
+    set_thresholds,
+    threshold_at,
+)
+from bagmc.learners.trees.ranks import fetch_ranks
 from bagmc.learners.trees.sampling import count_classes, count_draws, is_pure, list_rows
 from bagmc.learners.trees.simd import pointer, pointers
 from bagmc.learners.trees.splits import NO_SPLIT
@@ -43,6 +50,7 @@ def grow_trees(
     weights: np.ndarray,
     arrays: Sample,
     tasks: np.ndarray,
+    gaps: np.ndarray,
     lists: Any,
     ranks: Any,
     forest: Forest,
@@ -65,10 +73,10 @@ def grow_trees(
         if lists is not None:
             start_lists(pointers(lists), sample.counts, rows, plan.spans, root)
         if ranks is not None:
-            start_draws(pointers(ranks), rows, len(plan.columns), root)
+            start_draws(pointers(ranks), rows, len(plan.columns))
             claim_rows(pointers(ranks), sample, root)
         size, used = _grow(
-            table, plan, seeds[member], sample, tasks, lists, ranks, tree, class_weights
+            table, plan, seeds[member], sample, tasks, gaps, lists, ranks, tree, class_weights
         )
         forest.roots[member + 1] = forest.roots[member] + size
         forest.weight_roots[member + 1] = forest.weight_roots[member] + used
@@ -82,6 +90,7 @@ def _grow(
     seed: np.uint64,
     sample: Sample,
     tasks: np.ndarray,
+    gaps: np.ndarray,
     lists: Any,
     ranks: Any,
     tree: np.ndarray,
@@ -95,11 +104,11 @@ def _grow(
     min_gain = (rules.min_decrease - 1e-15) * root_weight
     # The sample used the first random numbers of the member's stream. Nodes use the next.
     first_draw = max(plan.sampling.rows, plan.sampling.draws)
-    size, used, top = 1, 0, 0
+    size, used, top, gap_count = 1, 0, 0, 0
     while top >= 0:
         task, moves = tasks[top], tasks[top + 1]
         node_seed = random_bits(seed, np.uint64(first_draw + task.node))
-        node = count_classes(sample, task.begin, task.end, min_leaf, node_seed)
+        node = count_classes(sample, task.begin, task.end, min_leaf, rules.min_leaf_rows, node_seed)
         record, rows, split = tree[task.node], task.end - task.begin, NO_SPLIT
         is_large = rows >= rules.min_split_rows and node.weight >= rules.min_split_weight
         is_last_split = task.depth + 1 == rules.max_depth
@@ -107,7 +116,7 @@ def _grow(
             if lists is not None:
                 split = search_all(pointers(lists), sample, node, task, is_last_split)
             if ranks is not None:
-                split = search_drawn(pointers(ranks), sample, node, task, plan.columns, rules)
+                split = search_drawn(pointers(ranks), sample, node, task.owner, plan.columns, rules)
         record.rows, record.first_class, record.classes = rows, used, 0
         gain = max(0.0, split.purity - node.squares / node.weight) if split.place >= 0 else -np.inf
         if gain < min_gain:
@@ -122,8 +131,16 @@ def _grow(
         if lists is not None:
             border = mark_sides(pointers(lists), sample, node, task, split, near_moves)
         if ranks is not None:
-            border = fetch_ranks(pointers(ranks), sample, node, split)
-        record.threshold, near_is_low = threshold_at(table.values, sample, node, ranking, border)
+            fetch_ranks(pointers(ranks), sample, node, ranking)
+            border = find_border(sample, node, split.cut)
+        if ranking.is_plain:
+            gap, near_is_low, gap_count = gaps[gap_count], ranking.sign > 0, gap_count + 1
+            gap.node, gap.ranking = task.node, place
+            gap.near_row, gap.far_row = border.near_row, border.far_row
+        else:
+            record.threshold, near_is_low = threshold_at(
+                table.values, sample, node, ranking, border
+            )
         record.column, record.child, record.gain = split.column, size, gain
         low_moves, middle = (
             near_moves == near_is_low,
@@ -142,9 +159,9 @@ def _grow(
             is_done = is_last_split or (is_pure(sample, task) and is_pure(sample, moves))
             divide_lists(pointers(lists), task, moves, not is_done)
         if ranks is not None:
-            moves.constants = task.constants
             claim_rows(pointers(ranks), sample, moves)
         size, top = size + 2, top + 1
+    set_thresholds(table, gaps[:gap_count], tree)
     return size, used
 
 

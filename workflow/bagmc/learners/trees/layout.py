@@ -26,12 +26,15 @@ A LEAF's child is its vote, and it owns `classes` of its tree's class weights, f
 
 CLASS_WEIGHT = np.dtype([("label", np.int32), ("weight", np.int32)])
 
+GAP = np.dtype([(name, np.int32) for name in ("node", "ranking", "near_row", "far_row")])
+"""A node whose threshold is still to be set, between the values of two rows."""
+
 TASK = np.dtype(
     [(name, np.int64) for name in ("node", "depth", "begin", "end")]
-    + [(name, np.int64) for name in ("constants", "owner", "spans", "frame", "lines")]
+    + [(name, np.int64) for name in ("owner", "spans", "frame", "lines")]
 )
 """A node that waits to be grown. `node` is its index in the tree, and `begin` and `end` delimit its
-rows. `constants` and `owner` are explained by RankMemory, and the other three by ListMemory."""
+rows. `owner` is explained by RankMemory, and the other three by ListMemory."""
 
 
 class Rules(NamedTuple):
@@ -64,7 +67,8 @@ class Node(NamedTuple):
     squares: int
     """The sum of its classes' squared weights."""
     min_leaf: int
-    """The least weight of a child."""
+    min_rows: int
+    """The least weight of a child, and its least number of rows."""
     seed: np.uint64
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from bagmc.compiled import inlined
 from bagmc.learners.trees.layout import MAX_ROWS, Node, Sample
+from bagmc.learners.trees.shuffles import store_chosen
 from bagmc.learners.trees.simd import (
     LANES,
-    compress,
     count_lanes,
     lane,
     lane_numbers,
@@ -25,6 +25,7 @@ from bagmc.learners.trees.simd import (
     store,
     where,
 )
+from bagmc.learners.trees.table import RankedTable
 from bagmc.learners.trees.values import Values, value_at
 
 UNKNOWN = -1
@@ -63,7 +64,7 @@ def threshold_at(
 
     A cut between the missing values and all others is at infinity, with the missing ones above.
     """
-    column, sign = ranking.column, ranking.sign
+    column, sign = np.int64(ranking.column), ranking.sign
     near = value_at(values, border.near_row, column)
     far = np.nan if border.far_row == UNKNOWN else value_at(values, border.far_row, column)
     if not sign * far <= sign * ranking.base:
@@ -76,17 +77,37 @@ def threshold_at(
                     break
     if near != near or far != far:
         return np.inf, near == near
-    low, high = (near, far) if sign > 0 else (far, near)
+    return _midway(near, far), sign > 0
+
+
+@inlined
+def set_thresholds(table: RankedTable, gaps: np.ndarray, tree: np.ndarray) -> None:
+    """Set the thresholds of plain rankings, all together so that the waits for values overlap."""
+    for index in range(len(gaps)):
+        gap = gaps[index]
+        ranking = table.rankings[gap.ranking]
+        near, far = (
+            value_at(table.values, np.int64(gap.near_row), np.int64(ranking.column)),
+            ranking.base,
+        )
+        if gap.far_row != UNKNOWN:
+            far = value_at(table.values, np.int64(gap.far_row), np.int64(ranking.column))
+        tree[gap.node].threshold = _midway(near, far)
+
+
+@inlined
+def _midway(near: float, far: float) -> float:
+    low, high = min(near, far), max(near, far)
     middle = low / 2 + high / 2
     # Between neighbouring floats the middle may round to `high`, which must stay above it.
-    return (middle if (low <= middle) & (middle < high) else low), sign > 0
+    return middle if (low <= middle) & (middle < high) else low
 
 
 @inlined
 def holds_missing(values: Values, sample: Sample, node: Node, ranking: Any) -> bool:
     if ranking.has_missing:
         for index in range(node.begin, node.end):
-            if np.isnan(value_at(values, np.int64(sample.rows[index]), ranking.column)):
+            if np.isnan(value_at(values, np.int64(sample.rows[index]), np.int64(ranking.column))):
                 return True
     return False
 
@@ -107,8 +128,8 @@ def separate_rows(sample: Sample, node: Node, cut: int, near_moves: bool) -> int
         stays = ((load(sample.ranks, index, LANES) > cut) ^ repeat(near_moves, LANES)) & inside
         for number in range(3):
             items = load(arrays[number], index, LANES)
-            store(arrays[number], middle, compress(items, stays))
-            store(sample.spare, number * room + moved, compress(items, stays ^ inside))
+            store_chosen(arrays[number], middle, items, stays)
+            store_chosen(sample.spare, number * room + moved, items, stays ^ inside)
         middle, moved = middle + count_lanes(stays), moved + count_lanes(stays ^ inside)
     for index in range(0, moved, LANES):
         for number in range(3):

@@ -8,14 +8,13 @@ from numba.extending import register_jitable
 from bagmc.compiled import inlined
 from bagmc.learners.bootstrap import Sampling, drawn_row, random_below, random_bits
 from bagmc.learners.trees.layout import Node, Sample
+from bagmc.learners.trees.shuffles import store_chosen
 from bagmc.learners.trees.simd import (
     LANES,
-    compress,
     count_lanes,
     lane_numbers,
     load,
     repeat,
-    store,
     sum_lanes,
     where,
 )
@@ -46,15 +45,17 @@ def list_rows(sample: Sample, labels: Any, rows: int) -> int:
     for first in range(0, rows, LANES):
         weights = load(sample.counts, first, LANES)
         drawn = (weights > 0) & (lane_numbers() < rows - first)
-        store(sample.rows, end, compress(lane_numbers() + first, drawn))
-        store(sample.weights, end, compress(weights, drawn))
-        store(sample.labels, end, compress(load(labels, first, LANES), drawn))
+        store_chosen(sample.rows, end, lane_numbers() + first, drawn)
+        store_chosen(sample.weights, end, weights, drawn)
+        store_chosen(sample.labels, end, load(labels, first, LANES), drawn)
         end += count_lanes(drawn)
     return end
 
 
 @inlined
-def count_classes(sample: Sample, begin: int, end: int, min_leaf: int, seed: np.uint64) -> Node:
+def count_classes(
+    sample: Sample, begin: int, end: int, min_leaf: int, min_rows: int, seed: np.uint64
+) -> Node:
     """Weigh each class of a node, and note where its rows end."""
     classes = commonest = most_rows = weight = squares = 0
     index = begin
@@ -74,10 +75,22 @@ def count_classes(sample: Sample, begin: int, end: int, min_leaf: int, seed: np.
         classes += 1
         weight += class_weight
         squares += class_weight * class_weight
-    return Node(begin, end, classes, commonest, weight, squares, min_leaf, seed)
+    return Node(begin, end, classes, commonest, weight, squares, min_leaf, min_rows, seed)
 
 
 @inlined
 def is_pure(sample: Sample, task: Any) -> bool:
     """A node's rows are in order of class, so the first and the last tell."""
     return sample.labels[task.begin] == sample.labels[task.end - 1]
+
+
+@inlined
+def non_pivots(sample: Sample, node: Node) -> tuple[int, int]:
+    """Return the range of rows that need not be pivots: those of the commonest class.
+
+    It is empty under a minimum leaf size, which can force a cut between any two rows.
+    """
+    if node.min_leaf > 1 or node.min_rows > 1:
+        return node.end, node.end
+    begin = sample.class_ends[node.commonest - 1] if node.commonest else node.begin
+    return begin, sample.class_ends[node.commonest]

@@ -16,7 +16,7 @@ from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 16
-_INDEX = ir.IntType(32)
+INT32 = ir.IntType(32)
 
 
 class Vector(types.Type):
@@ -34,8 +34,8 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(element, kind.width))
 
 
-def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(order))(order))
+def shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(INT32, len(order))(order))
 
 
 def _spread(context: Any, builder: Any, value: Any, given: types.Type, kind: Vector) -> Any:
@@ -43,10 +43,8 @@ def _spread(context: Any, builder: Any, value: Any, given: types.Type, kind: Vec
     if isinstance(given, Vector):
         return value
     empty = context.get_value_type(kind)(None)
-    first = builder.insert_element(
-        empty, context.cast(builder, value, given, kind.dtype), _INDEX(0)
-    )
-    return _shuffle(builder, first, empty, [0] * kind.width)
+    first = builder.insert_element(empty, context.cast(builder, value, given, kind.dtype), INT32(0))
+    return shuffle(builder, first, empty, [0] * kind.width)
 
 
 def _define(operation: Callable, integer: str, real: str = "") -> None:
@@ -82,6 +80,7 @@ _define(operator.sub, "sub", "fsub")
 _define(operator.mul, "mul", "fmul")
 _define(operator.truediv, "sdiv", "fdiv")
 _define(operator.and_, "and_")
+_define(operator.or_, "or_")
 _define(operator.xor, "xor")
 _define(operator.rshift, "lshr")
 _define(operator.lshift, "shl")
@@ -138,6 +137,17 @@ def load(typing: Any, source: Any, index: Any, width: Any) -> Any:
 
 
 @intrinsic
+def as_words(typing: Any, source: Any, index: Any) -> Any:
+    """Return a pointer to the 32-bit integers that begin at `source[index]`."""
+    kind = types.CPointer(types.int32)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(builder.gep(values[0], [values[1]]), context.get_value_type(kind))
+
+    return kind(source, types.intp), generate
+
+
+@intrinsic
 def store(typing: Any, target: Any, index: Any, vector: Any) -> Any:
     """Write a vector to `target`, from `index` on."""
 
@@ -148,42 +158,27 @@ def store(typing: Any, target: Any, index: Any, vector: Any) -> Any:
     return types.void(target, types.intp, vector), generate
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
 @intrinsic
-def gather(typing: Any, source: Any, origin: Any, indices: Any, mask: Any) -> Any:
-    """Return the 32-bit integers that begin at `source[origin + indices]`, and 0 off the mask."""
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to bring `array[index]` into the cache, without waiting for it."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        start = builder.gep(values[0], [values[1]])
-        places = builder.gep(start, [values[2]], source_etype=context.get_data_type(source.dtype))
-        places.type = ir.VectorType(start.type, mask.width)  # llvmlite expects a single pointer.
-        zeros = values[2].type(None)
-        name = f"llvm.masked.gather.v{mask.width}i32.v{mask.width}p0"
-        return _call(builder, name, zeros.type, places, _INDEX(1), values[3], zeros)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        start = context.make_array(array)(context, builder, values[0]).data
+        place = builder.bitcast(builder.gep(start, [values[1]]), cgutils.voidptr_t)
+        call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), place, *map(INT32, (0, 3, 1)))
 
-    return indices(source, types.intp, indices, mask), generate
-
-
-@intrinsic
-def compress(typing: Any, vector: Any, mask: Any) -> Any:
-    """Move the lanes of the mask to the front, in order. The other lanes are left arbitrary."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = values[0].type
-        name = f"llvm.experimental.vector.compress.v{vector.width}i{vector.dtype.bitwidth}"
-        return _call(builder, name, kind, *values, kind(None))
-
-    return vector(vector, mask), generate
+    return types.void(array, types.intp), generate
 
 
 @intrinsic
 def lane_numbers(typing: Any) -> Any:
     """Return 0, 1, 2 and so on, in LANES 32-bit integers."""
-    numbers = ir.VectorType(_INDEX, LANES)(list(range(LANES)))
+    numbers = ir.VectorType(INT32, LANES)(list(range(LANES)))
     return Vector(types.int32, LANES)(), lambda *_: numbers
 
 
@@ -232,7 +227,7 @@ def running_sum(typing: Any, vector: Any) -> Any:
             order = [
                 i // step * step - 1 if i & step else vector.width for i in range(vector.width)
             ]
-            sums = builder.add(sums, _shuffle(builder, sums, sums.type(None), order))
+            sums = builder.add(sums, shuffle(builder, sums, sums.type(None), order))
             step *= 2
         return sums
 
@@ -262,10 +257,10 @@ def _reduction(combine: Callable) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             rest, half = values[0], vector.width // 2
             while half:
-                lower = _shuffle(builder, rest, rest, list(range(half)))
-                upper = _shuffle(builder, rest, rest, list(range(half, 2 * half)))
+                lower = shuffle(builder, rest, rest, list(range(half)))
+                upper = shuffle(builder, rest, rest, list(range(half, 2 * half)))
                 rest, half = combine(builder, lower, upper), half // 2
-            return builder.extract_element(rest, _INDEX(0))
+            return builder.extract_element(rest, INT32(0))
 
         return vector.dtype(vector), generate
 

@@ -23,14 +23,16 @@ from bagmc.learners.trees.values import Values, read_columns, read_only, values_
 from bagmc.threads import in_order, spans
 
 RANKING = np.dtype(
-    [("base", np.float64), ("sign", np.float64)]
-    + [(name, np.int64) for name in ("column", "has_missing", "ranks_missing", "length", "top")]
-    + [(name, np.int64) for name in ("needs_sort", "dense", "width", "sparse")]
+    [("base", np.float64), ("dense", np.int64), ("sparse", np.int64)]
+    + [(name, np.int32) for name in ("column", "length", "top", "in_row")]
+    + [(name, np.int8) for name in ("sign", "width", "needs_sort")]
+    + [(name, np.int8) for name in ("has_missing", "ranks_missing", "is_plain")],
+    align=True,
 )
 """`sign` is 1 if values rise towards the base, else -1. `length` rows are off the base, and `top`
 is the highest rank. The ranks of all rows begin at byte `dense`, and each takes `2 ** width` bytes.
 Those off the base are listed from `sparse` on. A ranking is kept in one way or both; NOT_KEPT marks
-the other."""
+the other. `in_row` is its byte in a copy by row. Rank 0 holds only the base if it `is_plain`."""
 
 NOT_KEPT = -1
 _CELLS_AT_ONCE = 1 << 17
@@ -165,6 +167,7 @@ def _survey(
             ranking = rankings[count]
             ranking.base, ranking.sign, ranking.column = base, 2 * rises - 1, column
             ranking.has_missing, ranking.ranks_missing = missing > 0, ranks_missing
+            ranking.is_plain = not missing and (is_dense or not (negative and positive))
             ranking.length, ranking.needs_sort = length + missing * ranks_missing, needs_sort
             ranking.top = length if needs_sort else 1 if two_valued else high - low
             ranking.top += ranks_missing

@@ -12,6 +12,7 @@ from bagmc.learners.trees.forest import Forest, joined, transposed
 from bagmc.learners.trees.growth import GrowthPlan, grow_trees
 from bagmc.learners.trees.layout import (
     CLASS_WEIGHT,
+    GAP,
     MAX_CLASSES,
     MAX_ROWS,
     MAX_WEIGHT,
@@ -28,7 +29,7 @@ from bagmc.learners.trees.lists import (
     root_spans,
     sort_lists,
 )
-from bagmc.learners.trees.rank_search import new_rank_memory
+from bagmc.learners.trees.ranks import new_rank_memory, ranks_by_row
 from bagmc.learners.trees.rules import checked, rules_for
 from bagmc.learners.trees.table import rank_table
 from bagmc.learners.trees.values import read_only
@@ -63,6 +64,7 @@ class Trainer:
         self._names, labels = number_by_first_row(y)
         self._table = rank_table(x, labels, threads)
         self._lists: SortedLists | None = None
+        self._by_row: np.ndarray | None = None
         self._cells = len(y) + int(self._table.rankings["length"].sum())
         self._rules: dict[int, Rules] = {}  # By number of columns, for selection's many calls.
         # Memory that a thread has finished with, for the next call with that search to take up.
@@ -158,6 +160,8 @@ class Trainer:
         along_lists = is_light and rules.max_features >= len(chosen) and rules.min_leaf_rows == 1
         if along_lists and self._lists is None:
             self._lists = sort_lists(self._table, threads)
+        if not along_lists and self._by_row is None:
+            self._by_row = ranks_by_row(self._table)
         spans = root_spans(self._table, chosen if along_lists else chosen[:0])
         return _Job(GrowthPlan(chosen, spans, self._names, rules, sampling), weigher, along_lists)
 
@@ -195,8 +199,9 @@ class Trainer:
         return (
             new_sample(rows, classes),
             np.empty(STACK_DEPTH, TASK),
+            np.empty(rows, GAP),
             new_list_memory(self._table, lists, classes) if along_lists and lists else None,
-            None if along_lists else new_rank_memory(self._table, classes),
+            None if along_lists else new_rank_memory(self._table, self._by_row, classes),
             np.empty(2 * rows + _BATCH_NODES, NODE),
             np.empty(rows + _BATCH_NODES, CLASS_WEIGHT),
         )
