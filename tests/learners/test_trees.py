@@ -17,6 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 from bagmc.errors import InputError
 from bagmc.learners.bootstrap import make_sampling, member_seeds, row_counts, sample_rows
 from bagmc.learners.trees.layout import LEAF, MAX_ROWS
+from bagmc.learners.trees.shuffles import has_feature
 from bagmc.learners.trees.trainer import Trainer
 
 
@@ -100,8 +101,8 @@ def best_purity(y, splits, weights):
 def check_threshold(node, values, left):
     present = ~np.isnan(values)
     if (present & ~left).any():
-        middle = (values[present & left].max() + values[present & ~left].min()) / 2
-        assert node["threshold"] == middle
+        low, high = values[present & left].max(), values[present & ~left].min()
+        assert 0.5 <= (node["threshold"] - low) / (high - low) < 0.500001
     else:
         assert node["threshold"] == np.inf
     if present.all():
@@ -163,6 +164,7 @@ def test_every_node_agrees_with_enumeration(
         (400, 6, 60, 1),
         (3000, 9, 2, 20),
         (2000, 9, 4, 20),
+        (2100, 400, 2, 30),
         (80_000, 5, 2, 1),
         (32_767, 8, 3, 1),
     ],
@@ -230,11 +232,12 @@ def test_errors_over_bootstraps_are_distributed_as_scikit_learn(load, options):
     assert stats.ks_2samp(ours, theirs, method="asymp").pvalue > 0.001
 
 
+@pytest.mark.parametrize("options", [{}, {"max_features": "sqrt"}])
 @pytest.mark.parametrize("classes", [2, 6])
-def test_votes_depend_on_neither_threads_nor_batches(classes):
+def test_votes_depend_on_neither_threads_nor_batches(classes, options):
     x, y = mixed_table(0, 4000, 30, classes)
-    serial = Trainer({}, x, y, classes).votes(x[:300], seeds(31))
-    trainer = Trainer({}, x, y, classes, threads=3)
+    serial = Trainer(options, x, y, classes).votes(x[:300], seeds(31))
+    trainer = Trainer(options, x, y, classes, threads=3)
     np.testing.assert_array_equal(trainer.votes(x[:300], seeds(31), threads=3), serial)
     np.testing.assert_array_equal(trainer.votes(x[:300], seeds(31)[::-3]), serial[::-3])
 
@@ -277,6 +280,55 @@ def test_probabilities_are_the_shares_of_the_sample_in_the_leaves(options):
         for _, _, held, left in walk(tree, x, sample_rows(sampling, seeds(70)[member])):
             if left is None:
                 assert np.allclose(shares[member, held], np.bincount(y[held], None, 4) / len(held))
+
+
+tables = st.builds(
+    mixed_table,
+    seed=st.integers(0, 2**32),
+    rows=st.sampled_from([9, 60, 500]),
+    columns=st.sampled_from([2, 9, 40]),
+    classes=st.sampled_from([2, 3, 25]),
+)
+forests = st.fixed_dictionaries(
+    {"max_features": st.sampled_from([None, "sqrt", 0.6])},
+    optional={"min_samples_leaf": st.just(3), "distinct_rows": st.just(True)},
+)
+
+
+@given(tables, forests, st.booleans(), st.sampled_from([sparse.csr_array, np.float32]))
+def test_the_form_of_a_table_changes_no_tree(table, options, gaps, form):
+    x, y = with_gaps(table[0], 0) if gaps else table[0], table[1]
+    # With missing values the forms may settle a tie differently. Uneven weights leave no ties.
+    weights = np.random.default_rng(0).integers(1000, 10**5, len(y))
+    sampling = (lambda _: weights) if gaps else None
+    plain, other = (
+        Trainer(options, given, y, 25).grow(seeds(3), sampling=sampling) for given in (x, form(x))
+    )
+    np.testing.assert_array_equal(plain.nodes, other.nodes)
+
+
+@given(tables, forests, st.sampled_from([1e-12, 0.1, 1e9]), st.sampled_from([0, -7.3, 1e4]))
+def test_units_and_offsets_change_no_vote_and_no_gain(table, options, unit, offset):
+    x, y = table[0].round(2), table[1]
+    found = []
+    for given in (x, (x + offset) * unit):
+        trainer = Trainer(options, given, y, 25)
+        found.append((trainer.votes(given, seeds(3)), trainer.grow(seeds(3)).gains(x.shape[1])))
+    np.testing.assert_equal(*found)
+
+
+@given(tables, st.integers(1, 20), st.booleans())
+def test_a_drawn_column_is_split_at_its_best(table, features, gaps):
+    x, y = with_gaps(table[0], 0) if gaps else table[0], table[1]
+    tree = one_tree(x, y, 1, max_features=features)
+    for node, _, held, left in walk(tree, x, bootstrap_rows(1, len(y))):
+        splits = all_splits(x[held] if left is None else x[held][:, [node["column"]]])
+        splits = splits[splits.any(axis=1) & ~splits.all(axis=1)]
+        if left is None:
+            assert len(set(y[held])) == 1 or not len(splits)
+        else:
+            best = best_purity(y[held], splits, np.ones(len(held)))
+            assert purity(y[held], left) == pytest.approx(best, rel=1e-14)
 
 
 def test_a_bootstrap_of_one_class_votes_for_that_class():
@@ -428,7 +480,9 @@ def test_kernels_keep_to_their_memory_and_ignore_what_it_held(
     def fence(memory):
         if isinstance(memory, tuple):
             return getattr(memory, "_make", tuple)(map(fence, memory))
-        if not isinstance(memory, np.ndarray) or any(np.may_share_memory(memory, part) for part in shared):
+        if not isinstance(memory, np.ndarray) or any(
+            np.may_share_memory(memory, part) for part in shared
+        ):
             return memory
         inside, *around = fenced(memory, filler)
         fences.extend(around)
@@ -440,15 +494,24 @@ def test_kernels_keep_to_their_memory_and_ignore_what_it_held(
 
 
 @pytest.mark.slow
-def test_a_cpu_without_wide_vectors_grows_the_same_trees(tmp_path):
+@pytest.mark.parametrize("features", ["", "+avx2"])
+def test_a_cpu_with_narrower_vectors_grows_the_same_trees(tmp_path, features):
+    if features and not has_feature("avx2"):
+        pytest.skip("This CPU has no AVX2.")
     x, y = mixed_table(0, 2000, 20, 2)
     np.savez(tmp_path / "table.npz", x=x, y=y, seeds=seeds(20))
     job = (
         "import numpy as np; from bagmc.learners.trees.trainer import Trainer; "
         "x, y, seeds = np.load('table.npz').values(); "
-        "np.save('nodes.npy', Trainer({}, x, y, 2).grow(seeds).nodes)"
+        "np.savez('nodes.npz', *(Trainer({'max_features': drawn}, x, y, 2).grow(seeds).nodes "
+        "for drawn in (None, 4)))"
     )
-    plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", job], cwd=tmp_path, env=plain, check=True)
-    nodes = Trainer({}, x, y, 2).grow(seeds(20)).nodes
-    np.testing.assert_array_equal(np.load(tmp_path / "nodes.npy"), nodes)
+    cpu = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
+    plain = os.environ | cpu | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", job], cwd=tmp_path, env=plain, check=True, capture_output=True
+    )
+    assert done.stderr.count(b"compiling") == 1
+    for drawn, nodes in zip((None, 4), np.load(tmp_path / "nodes.npz").values(), strict=True):
+        expected = Trainer({"max_features": drawn}, x, y, 2).grow(seeds(20)).nodes
+        np.testing.assert_array_equal(nodes, expected)

@@ -47,9 +47,9 @@ def search_all(
 
 @inlined
 def mark_sides(
-    memory: ListMemory, sample: Sample, node: Node, task: Any, split: NodeSplit, near_moves: bool
+    memory: ListMemory, sample: Sample, node: Node, task: Any, split: NodeSplit
 ) -> Border:
-    """Fill in `sample.ranks`, at least so far as to tell the sides apart, and `memory.moves`."""
+    """Fill in `sample.ranks`, at least so far as to tell the sides apart, and `memory.is_near`."""
     if task.lines:
         origin = grid_origin(split.place, task.lines)
         for index in range(node.begin, node.end):
@@ -57,17 +57,19 @@ def mark_sides(
         return find_border(sample, node, -split.cut)
     span = memory.spans[task.frame, split.place]
     for index in range(node.begin, node.end):
-        memory.moves[sample.rows[index]] = not near_moves
+        memory.is_near[sample.rows[index]] = False
     for index in range(span.begin, split.cut):
-        memory.moves[row_of(memory.lists[index])] = near_moves
+        memory.is_near[row_of(memory.lists[index])] = True
     for index in range(node.begin, node.end):
-        sample.ranks[index] = memory.moves[sample.rows[index]] == near_moves
+        sample.ranks[index] = memory.is_near[sample.rows[index]]
     far_row = row_of(memory.lists[split.cut]) if split.cut < span.end else UNKNOWN
     return Border(0, row_of(memory.lists[split.cut - 1]), far_row)
 
 
 @inlined
-def divide_lists(memory: ListMemory, stays: Any, moves: Any, is_needed: bool) -> None:
+def divide_lists(
+    memory: ListMemory, stays: Any, moves: Any, far_moves: bool, is_needed: bool
+) -> None:
     """Divide each span. The spans of the child that stays replace its parent's."""
     moves.spans, moves.lines = stays.spans, stays.lines
     moves.frame = stays.frame + (not stays.lines)
@@ -77,18 +79,18 @@ def divide_lists(memory: ListMemory, stays: Any, moves: Any, is_needed: bool) ->
     stays.spans = moves.spans = 0
     for place in range(count):
         begin, end = spans[place].begin, spans[place].end
-        middle = _separate(memory, begin, end)
+        middle = _separate(memory, begin, end, far_moves)
         _add_span(memory.lists, moves, moved_spans, spans[place], middle, end)
         _add_span(memory.lists, stays, spans, spans[place], begin, middle)
 
 
 @inlined
-def _separate(memory: ListMemory, begin: int, end: int) -> int:
+def _separate(memory: ListMemory, begin: int, end: int, far_moves: bool) -> int:
     """Put the entries that move after those that stay, each in order. Return where they begin."""
     lists, middle, moved = memory.lists, begin, 0
     for index in range(begin, end):
         entry = lists[index]
-        moves = np.int64(memory.moves[row_of(entry)])
+        moves = np.int64(memory.is_near[row_of(entry)] ^ far_moves)
         lists[middle] = memory.spare[moved] = entry
         middle, moved = middle + (moves ^ 1), moved + moves
     # Copying eight at a time may write past `end`, so save what is there and restore it.

@@ -127,9 +127,8 @@ def _grow(
         if lists is not None:
             place = np.int64(lists.spans[task.frame, split.place].ranking)
         ranking = table.rankings[place]
-        near_moves = (2 * split.low_weight < node.weight) == (ranking.sign > 0)
         if lists is not None:
-            border = mark_sides(pointers(lists), sample, node, task, split, near_moves)
+            border = mark_sides(pointers(lists), sample, node, task, split)
         if ranks is not None:
             fetch_ranks(pointers(ranks), sample, node, ranking)
             border = find_border(sample, node, split.cut)
@@ -142,10 +141,11 @@ def _grow(
                 table.values, sample, node, ranking, border
             )
         record.column, record.child, record.gain = split.column, size, gain
-        low_moves, middle = (
-            near_moves == near_is_low,
-            separate_rows(sample, node, border.cut, near_moves),
-        )
+        # The lighter side moves, or of two equal ones that with the first row.
+        near_excess = ranking.sign * (2 * split.low_weight - node.weight)
+        near_moves = near_excess < (sample.ranks[node.begin] > border.cut)
+        low_moves = near_moves == near_is_low
+        middle = separate_rows(sample, node, border.cut, near_moves)
         if holds_missing(table.values, sample, node, ranking):
             record.missing_low = ranking.ranks_missing == near_is_low
         else:
@@ -157,7 +157,7 @@ def _grow(
         task.depth = moves.depth = task.depth + 1
         if lists is not None:
             is_done = is_last_split or (is_pure(sample, task) and is_pure(sample, moves))
-            divide_lists(pointers(lists), task, moves, not is_done)
+            divide_lists(pointers(lists), task, moves, not near_moves, not is_done)
         if ranks is not None:
             claim_rows(pointers(ranks), sample, moves)
         size, top = size + 2, top + 1

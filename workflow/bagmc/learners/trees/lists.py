@@ -66,8 +66,8 @@ class ListMemory(NamedTuple):
     """Holds the lighter child's entries while a span is divided."""
     weight_bytes: Any
     """For each row of the table, the two lowest bytes of its entries."""
-    moves: Any
-    """For each row of the table, whether it goes to the lighter child."""
+    is_near: Any
+    """For each row of the table, whether it is on the near side of the split."""
     near_weights: Any
     """Each class's weight before a cut."""
     grid: Any
@@ -126,7 +126,7 @@ def new_list_memory(table: RankedTable, sorted_lists: SortedLists, classes: int)
         peak_ranges=np.empty(count, PEAK_RANGE),
         spare=np.empty(rows + PADDING, np.int64),
         weight_bytes=np.empty(rows, np.uint16),
-        moves=np.empty(rows + PADDING, np.uint8),
+        is_near=np.empty(rows + PADDING, np.uint8),
         near_weights=np.empty(classes, np.int64),
         grid=np.empty(grid_cells, np.int16),
         grid_cells=grid_cells,

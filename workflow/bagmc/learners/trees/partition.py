@@ -29,6 +29,7 @@ from bagmc.learners.trees.table import RankedTable
 from bagmc.learners.trees.values import Values, value_at
 
 UNKNOWN = -1
+_HAIR = 2.0**-20
 
 
 class Border(NamedTuple):
@@ -98,7 +99,8 @@ def set_thresholds(table: RankedTable, gaps: np.ndarray, tree: np.ndarray) -> No
 @inlined
 def _midway(near: float, far: float) -> float:
     low, high = min(near, far), max(near, far)
-    middle = low / 2 + high / 2
+    # A value that is itself midway then goes low in any units, however it was rounded.
+    middle = low / 2 + high / 2 + (high / 2 - low / 2) * _HAIR
     # Between neighbouring floats the middle may round to `high`, which must stay above it.
     return middle if (low <= middle) & (middle < high) else low
 

@@ -18,14 +18,14 @@ _HALF = LANES // 2
 """The lanes of AVX2's registers."""
 
 
-def _has(feature: str) -> bool:
+def has_feature(feature: str) -> bool:
     """Say whether the CPU that Numba compiles for has a set of instructions."""
     return f"+{feature}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 
 
 def most_vectors_to_permute() -> int:
     """Return how many vectors can be permuted in the time of one gather."""
-    return 8 if _has("avx512f") else 3 if _has("avx2") else 1
+    return 8 if has_feature("avx512f") else 3 if has_feature("avx2") else 1
 
 
 @intrinsic
@@ -49,9 +49,9 @@ def permute(typing: Any, vector: Any, numbers: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         items, order = values
-        if _has("avx512f"):
+        if has_feature("avx512f"):
             return call_llvm(builder, "llvm.x86.avx512.permvar.si.512", items.type, *values)
-        if _has("avx2"):
+        if has_feature("avx2"):
             from_halves = [
                 [_permute_half(builder, half, part) for part in _halves(builder, order)]
                 for half in _halves(builder, items)
@@ -73,7 +73,7 @@ def store_chosen(typing: Any, target: Any, index: Any, vector: Any, mask: Any) -
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         place, items, chosen = builder.gep(values[0], [values[1]]), values[2], values[3]
-        if _has("avx512f") or not _has("avx2"):
+        if has_feature("avx512f") or not has_feature("avx2"):
             name = f"llvm.experimental.vector.compress.v{LANES}i32"
             _store(
                 builder,
