@@ -4,6 +4,7 @@ description: >-
   A worked example, small enough to follow by hand: nine short film reviews in Turkish, one layer of
   attention with random weights, and logistic regression on its vectors. Four test sentences show the
   mechanism, and are no evidence of how well it works.
+focus: recipes
 
 datasets:
   - name: probe-toy

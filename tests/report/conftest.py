@@ -66,7 +66,10 @@ def swept(tmp_path_factory):
             saved(noisy_table(), folder / "t.csv"),
             {"name": "asked", "votes": "votes.csv", "target": "answer", "draws": "own"},
         ],
-        recipes=[{"name": "depth", "sweep": {"learner.max_depth": [8, 1, 2]}}, soft],
+        recipes=[
+            {"name": "depth", "voting": "soft", "sweep": {"learner.max_depth": [8, 1, 2]}},
+            soft,
+        ],
     )
 
 

@@ -56,8 +56,9 @@ def test_each_scope_agrees_with_votes_counted_afresh(uneven):
     results = uneven[0].results
     folds = [results.matrix("t", split=split) for split in range(5)]
     votes, labels = np.vstack([m.votes for m in folds]), np.hstack([m.labels for m in folds])
-    rare = (votes == "rare").reshape(400, 8, 25).sum(axis=2) > 12
+    rare = (votes == "rare")[:, :199].sum(axis=1, keepdims=True) > 99
     overall, balanced, *classes = results.records("answers")
+    assert overall["size"] == 199  # The nearest to the advised size that the pool can fill.
     truth = labels == "rare"
     scores = [balanced_accuracy_score(truth, voted) for voted in rare.T]
     assert balanced["bagged_error"] == pytest.approx(1 - np.mean(scores))
@@ -97,7 +98,7 @@ def test_the_terminal_gets_the_advice_the_answers_and_the_code_with_one_size(une
     assert re.findall(r"^(.)\. ", text, re.MULTILINE) == list("123456")
     assert f"How many members are enough?\n   {size:,}.\n" in text
     assert set(re.findall(r"([\d,]+) members", words(text))) == {f"{size:,}"}
-    assert f"n_estimators={size}," in text
+    assert f'BaggedClassifier("tree", {size})' in text
     assert re.search(r"neglected class\? (Yes|No)", words(text))
     assert re.search(r"Which columns matter\? '(a|b|twin)'", words(text))
     assert "The classes are uneven" in text

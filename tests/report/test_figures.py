@@ -91,9 +91,12 @@ def test_the_ratio_is_drawn_against_the_test_rows_up_to_the_summarys(paper, draw
 
 
 def test_a_sweep_is_drawn_in_the_order_of_its_values(swept, drawn):
-    errors, gains = (drawn(chart, ONE_COLUMN).axes[0] for chart in sweeps.charts(swept.results))
+    errors, gains, losses = (
+        drawn(chart, ONE_COLUMN).axes[0] for chart in sweeps.charts(swept.results)
+    )
     rows = swept.results.sweeps.sort_values("number")
     np.testing.assert_allclose(errors.lines[0].get_data(), [[1, 2, 8], 100 * rows.bagged_error])
+    np.testing.assert_allclose(losses.lines[0].get_ydata(), rows.log_loss)
     ends = np.array(gains.collections[0].get_segments())[:, :, 1]
     np.testing.assert_allclose(ends, 100 * rows[["gain_low", "gain_high"]])
 

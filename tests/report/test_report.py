@@ -144,8 +144,9 @@ def test_the_finding_on_variances_names_the_cases_that_fail_and_counts_as_the_ta
     results.claims.loc[third, "verdict"] = verdicts + ["supported"] * 9
     data = ReportData(results, paper.study)
     assert findings(data)[1].detail == (
-        "Its variance is the larger in 9 of 12 cases, and 1 is undecided. "
-        "It is the smaller, at some sizes or all, for “tree”; 0."
+        "Bagging's variance is the larger where rows err together. That is so in 9 of 12 cases, "
+        "at every size that can be decided. It is the smaller, at some sizes or all, for “tree”; "
+        "and for 0. The evidence leaves 1 case undecided."
     )
     assert [cell.text for cell in claim_tables.overall(data).cells[2][1:]] == [
         "true in part",
@@ -157,15 +158,16 @@ def test_cases_are_named_by_what_sets_them_apart(paper):
     results = paper.results
     assert named_cases(results, [(ODD_NAME, "tree"), (ODD_NAME, "few")]) == "“tree” and “few”"
     results.datasets.loc[1, "kind"] = "natural"
-    assert named_cases(results, [(ODD_NAME, "few"), ("0", "few")]) == f"“few” on {ODD_NAME} and 0"
+    assert named_cases(results, [(ODD_NAME, "few")]) == f"“few” on {ODD_NAME}"
+    assert named_cases(results, [(ODD_NAME, "few"), ("0", "few")]) == "“few” on every dataset"
 
 
 @pytest.mark.parametrize(
     ("better", "lead"),
     [
-        ("", "No selection beat keeping every column, and none lost."),
-        ("depth (max_depth 8)", "No selection beat keeping every column. It lost with “soft”."),
-        ("soft", "Selection beat keeping every column with “soft”, and none lost."),
+        ("", "No selection clearly beat keeping every column, and none clearly lost."),
+        ("depth (max_depth 8)", "No selection clearly beat keeping every column. It lost with “soft”."),
+        ("soft", "Selection beat keeping every column with “soft”, and none clearly lost."),
     ],
 )
 def test_selections_are_set_against_keeping_every_column(swept, better, lead):

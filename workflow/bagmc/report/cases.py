@@ -43,11 +43,14 @@ def named_cases(results: Results, cases: Iterable[Case]) -> str:
             dataset
         )
     others = listed(by_recipe.pop("", []), _MOST_DATASETS)
+    if others and has_choice and by_recipe:
+        others = f"and for {others}"
     if len(natural) == 1:
         parts = [listed([named(recipe) for recipe in by_recipe], _MOST_DATASETS)]
     else:
         parts = [
-            f"{named(recipe)} on {listed(datasets, _MOST_DATASETS)}"
+            f"{named(recipe)} on "
+            + ("every dataset" if datasets == natural else listed(datasets, _MOST_DATASETS))
             for recipe, datasets in by_recipe.items()
         ]
         if len(parts) > _MOST_RECIPES:

@@ -6,7 +6,7 @@ from bagmc.phrases import counted, listed
 from bagmc.report.cases import Case, named_cases
 from bagmc.report.claims import verdict_of
 from bagmc.report.report_data import ReportData
-from bagmc.report.wording import Finding, ranged, ratio, whole
+from bagmc.report.wording import Finding, defined, ranged, ratio
 from bagmc.stats.claim_tests import ClaimVerdict
 from bagmc.stats.records import Record
 
@@ -41,7 +41,12 @@ def cases_by_verdict(data: ReportData, claim: int) -> dict[ClaimVerdict, list[Ca
     return found
 
 
-def claims(data: ReportData) -> Iterator[Finding]:
+def claim_findings(data: ReportData) -> Iterator[Finding]:
+    yield _all_claims(data)
+    yield _variance(data)
+
+
+def _all_claims(data: ReportData) -> Finding:
     numbers = {
         verdict: [row.claim for row in data.overall_claims if verdict_of(row.verdict) is verdict]
         for verdict in ClaimVerdict
@@ -65,34 +70,32 @@ def claims(data: ReportData) -> Iterator[Finding]:
         if claim != _VARIANCE_CLAIM:
             failing = named_cases(data.results, _failing(cases_by_verdict(data, claim)))
             sentences.append(f"That {_GISTS[claim]} fails for {failing}.")
-    yield Finding(f"Of the paper's five claims, {listed(tallies)}.", " ".join(sentences))
+    return Finding(f"Of the paper's five claims, {listed(tallies)}.", " ".join(sentences))
 
 
 def _failing(cases: dict[ClaimVerdict, list[Case]]) -> list[Case]:
     return cases[ClaimVerdict.NOT_SUPPORTED] + cases[ClaimVerdict.PARTLY]
 
 
-def variance(data: ReportData) -> Iterator[Finding]:
-    summary, cases = data.results.summary, cases_by_verdict(data, _VARIANCE_CLAIM)
-    if summary.variance_ratio.isna().all():
-        return
+def _variance(data: ReportData) -> Finding:
     lead = _VARIANCE_LEADS[verdict_of(data.overall_claims[_VARIANCE_CLAIM - 1].verdict)]
-    if len(summary) == 1:
-        (row,) = data.records("summary")
-        times = ranged(row.variance_ratio, ratio, " times")
-        yield Finding(lead, f"At T = {data.study.max_size}, its variance is {times} AmpMC's.")
-        return
+    summaries, cases = data.records("summary"), cases_by_verdict(data, _VARIANCE_CLAIM)
+    if len(summaries) == 1:
+        if not defined(summaries[0].variance_ratio.value):
+            return Finding(lead, data.records("claims", claim=_VARIANCE_CLAIM)[1].evidence)
+        times = ranged(summaries[0].variance_ratio, ratio, " times")
+        return Finding(lead, f"At T = {data.study.max_size}, its variance is {times} AmpMC's.")
+    larger = len(cases[ClaimVerdict.SUPPORTED])
     detail = (
-        f"Its variance is the larger in {len(cases[ClaimVerdict.SUPPORTED]) or 'none'} of "
-        f"{counted(len(summary), 'case')}"
+        "Bagging's variance is the larger where rows err together. That is so in "
+        f"{larger or 'none'} of {len(summaries)} cases, at every size that can be decided."
     )
-    if undecided := cases[ClaimVerdict.TOO_LITTLE_EVIDENCE]:
-        detail += f", and {whole(len(undecided))} {'are' if undecided[1:] else 'is'} undecided"
     if failing := _failing(cases):
-        detail += (
-            f". It is the smaller, at some sizes or all, for {named_cases(data.results, failing)}"
-        )
-    yield Finding(lead, f"{detail}.")
+        named = named_cases(data.results, failing)
+        detail += f" It is the smaller, at some sizes or all, for {named}."
+    if undecided := len(cases[ClaimVerdict.TOO_LITTLE_EVIDENCE]):
+        detail += f" The evidence leaves {counted(undecided, 'case')} undecided."
+    return Finding(lead, detail)
 
 
 def extreme_ratios(data: ReportData) -> str:

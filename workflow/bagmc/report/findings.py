@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from bagmc.phrases import counted, listed
-from bagmc.report import claim_findings
 from bagmc.report.cases import has_own_draws, named_cases
+from bagmc.report.claim_findings import claim_findings
 from bagmc.report.outline import outline
 from bagmc.report.rankings import recipe_findings
 from bagmc.report.report_data import ReportData
@@ -46,8 +46,7 @@ def findings(data: ReportData) -> list[Finding]:
         "sweep": lambda data: sweep_findings(data.results),
         "votes": _votes,
         "text": _text,
-        "claims": claim_findings.claims,
-        "variance": claim_findings.variance,
+        "claims": claim_findings,
         "gains": _gains,
         "artificial": _artificial,
         "recipes": recipe_findings,
@@ -71,7 +70,10 @@ def _gains(data: ReportData) -> Iterator[Finding]:
         )
         lead = f"Bagging clearly beats one model in {len(helped) or 'none'} of {len(gains)} cases."
         sentences = []
-        if 0 < len(helped) < len(gains):
+        unclear = [(row.dataset, row.recipe) for row in gains if row.verdict == Effect.UNCLEAR]
+        if 0 < len(unclear) < len(helped):
+            sentences.append(f"The test rows cannot tell for {named_cases(data.results, unclear)}.")
+        elif 0 < len(helped) < len(gains):
             sentences.append(f"It does for {named_cases(data.results, helped)}.")
         where = f"for {named_cases(data.results, harmed)}" if harmed else "in none"
         sentences.append(f"It is clearly worse {where}.")
@@ -151,7 +153,7 @@ def _artificial(data: ReportData) -> Iterator[Finding]:
         lead = f"On the artificial matrix, voting {verbs[effect]} the error."
     else:
         lead = (
-            "On artificial matrices, voting lowered the error in "
+            "On artificial matrices, voting lowered the expected error in "
             f"{effects[Effect.HELPS] or 'none'} of {len(table)} and raised it in "
             f"{effects[Effect.HARMS] or 'none'}."
         )
@@ -181,9 +183,10 @@ def _published(data: ReportData) -> Iterator[Finding]:
             for row in figures
             if row.flagged
         ]
+        near = (len(figures) - len(far) or "none") if far else "all"
         lead = (
-            f"We come within {points(PUBLISHED_TOLERANCE)} points of {len(figures) - len(far)} of "
-            f"the {counted(len(figures), 'published figure')}."
+            f"Of {counted(len(figures), 'published figure')}, ours are within "
+            f"{points(PUBLISHED_TOLERANCE)} points of {near}."
         )
         detail = f"Ours less theirs is {span([row.difference for row in figures], signed)} points."
         yield Finding(lead, f"{detail} We are further off on {listed(far)}." if far else detail)
@@ -200,7 +203,7 @@ def _published(data: ReportData) -> Iterator[Finding]:
 
 
 def _scores(data: ReportData) -> Iterator[Finding]:
-    if not any(row.voting == "soft" for row in data.summaries):
+    if not data.has_soft_votes:
         return
     best = {}
     for row in sorted(data.summaries, key=lambda row: -row.log_loss.value):
@@ -211,13 +214,17 @@ def _scores(data: ReportData) -> Iterator[Finding]:
             f"Its log loss is {ranged(row.log_loss, decimal)}, its Brier score "
             f"{ranged(row.brier, decimal)} and its AUC {ranged(row.roc_auc, decimal)}."
         )
-        verb = "has the lowest log loss" if len(data.summaries) > 1 else "votes with probabilities"
+        verb = (
+            "has the lowest measured log loss"
+            if len(data.summaries) > 1
+            else "votes with probabilities"
+        )
         yield Finding(f"Recipe {named(row.recipe)} {verb}.", detail)
     elif len(best) < len(data.summaries):
         cases = named_cases(
             data.results, [(name, best[name].recipe) for name in data.tested_datasets]
         )
-        yield Finding(f"The log loss is lowest for {cases}.", "")
+        yield Finding(f"The measured log loss is lowest for {cases}.", "")
 
 
 def _text(data: ReportData) -> Iterator[Finding]:

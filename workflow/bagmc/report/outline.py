@@ -38,7 +38,10 @@ def outline(results: Results, focus: str) -> Outline:
     appendix = ["errors", "members", "matrices", "verdicts", *_ENDING]
     if focus == "claims":
         main = [*particular, "idea", *_ABOUT_AMPMC, "gains", "artificial", "published", "scores"]
-        return Outline(main, ["recipes", "selection", "distribution", *appendix])
+        appendix = ["distribution", *appendix]
+        if "artificial" in kinds:  # As in the paper's own protocol, where recipes are only a means.
+            return Outline(main, ["recipes", "selection", *appendix])
+        return Outline([*main, "recipes", "selection"], appendix)
     main = [*particular, *compared, "selection", "scores", "gains", "artificial"]
     appendix = ["choices", *appendix]
     if "sweeps" in results and set(results.sweeps.recipe) == set(results.gains.recipe):

@@ -34,10 +34,10 @@ def _selection(data: ReportData) -> Finding | None:
     pairs = [pair for pair in data.comparisons if keeping[0] in (pair.first, pair.second)]
     lost = [(pair.dataset, worse_recipe(pair)) for pair in pairs if pair.better == keeping[0]]
     won = [(pair.dataset, pair.better) for pair in pairs if pair.better not in ("", keeping[0])]
-    lead = "No selection beat keeping every column"
+    lead = "No selection clearly beat keeping every column"
     if won:
         lead = f"Selection beat keeping every column with {named_cases(data.results, won)}"
-    lead += f". It lost with {named_cases(data.results, lost)}." if lost else ", and none lost."
+    lead += f". It lost with {named_cases(data.results, lost)}." if lost else ", and none clearly lost."
     detail = ""
     if unclear := len(pairs) - len(won) - len(lost):
         detail = f"In {unclear} of {counted(len(pairs), 'comparison')}, the test rows cannot tell."

@@ -30,6 +30,10 @@ class ReportData:
         """The size at which most cases' errors were measured."""
         return mode(row.size for row in self.gains) if self.gains else self.study.max_size
 
+    @property
+    def has_soft_votes(self) -> bool:
+        return any(row.voting == "soft" for row in self.summaries)
+
     def records(self, table: str, **equal: object) -> list[Record]:
         """Return the rows that have the given values; none if there is no such table."""
         return list(map(Record.from_cells, self.results.records(table, **equal)))

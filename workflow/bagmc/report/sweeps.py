@@ -37,6 +37,9 @@ class Sweep:
     def lowest_error(self) -> str:
         return f"The bagged error is lowest {self._where(self.extremes('bagged_error', 'min'))}."
 
+    def lowest_log_loss(self) -> str:
+        return f"The log loss is lowest {self._where(self.extremes('log_loss', 'min'))}."
+
     def largest_gain(self) -> str:
         if not (self.rows.gain_low > 0).any():
             return f"At no {self.name} is bagging shown to beat one model."

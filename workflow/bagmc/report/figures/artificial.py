@@ -30,11 +30,15 @@ from bagmc.stats.intervals import Effect
 
 _SHORT_NAMES = {"phi1": "Φ₁", "xu": "Xᵤ", "accuracy": "member error"}
 _AXIS_LABELS = {
-    "phi1": "Good members, Φ₁ (%)",
-    "xu": "Amplifiable rows, Xᵤ (%)",
-    "accuracy": "Members' mean error (%)",
+    "phi1": "Φ₁ (%)",
+    "xu": "Xᵤ (%)",
+    "accuracy": "A member's error (%)",
     "correlation": "Mean correlation between rows",
 }
+_SYMBOLS = (
+    "Xᵤ is the percentage of rows that most members get right, and Φ₁ that of members which get "
+    "most rows right."
+)
 _MOST_WRITTEN_COLUMNS = 9
 """The cells of a wider map have no room for their values."""
 
@@ -77,12 +81,9 @@ def curves(results: Results) -> Iterator[Chart]:
         for start in range(0, len(family), series.SMALL_SERIES)
     ]
     caption = (
-        "Lines are the expected error of both methods, and dots are bagging's measured means. Xᵤ "
-        "is the percentage of rows that most members get right, and Φ₁ that of members which get "
-        "most rows right."
+        f"Lines are both methods' expected error, and dots are bagging's measured means. {_SYMBOLS}"
     )
-    conclusion = "With enough members, only the rows that most of them get wrong stay wrong."
-    yield Chart(conclusion, caption, Basis.EXACT, panels, across=2, height=85)
+    yield Chart(_conclusion(matrices), caption, Basis.EXACT, panels, across=2, height=85)
 
 
 def _family_panel(family: pd.DataFrame, bagging: dict[str, pd.DataFrame]) -> Panel:
@@ -124,6 +125,8 @@ def maps(results: Results) -> Iterator[Chart]:
 
 def _conclusion(matrices: pd.DataFrame) -> str:
     helped, harmed = ((matrices.effect == effect).sum() for effect in (Effect.HELPS, Effect.HARMS))
+    if len(matrices) == 1:
+        return f"Voting {'helps' if helped else 'harms' if harmed else 'changes nothing'} here."
     return (
         f"Voting helps in {helped or 'none'} of these {len(matrices)} matrices, and harms in "
         f"{harmed or 'none'}."
@@ -132,7 +135,12 @@ def _conclusion(matrices: pd.DataFrame) -> str:
 
 def _caption(matrices: pd.DataFrame, size: int) -> str:
     shared = f", with {_shared_settings(matrices)}" if _shared_settings(matrices) else ""
-    return f"At T = {size}{shared}."
+    has_symbols = (
+        not matrices.filter(regex=f"^{series.SETTING_PREFIX}(xu|phi1)$")
+        .dropna(axis=1)
+        .columns.empty
+    )
+    return f"At T = {size}{shared}." + f" {_SYMBOLS}" * has_symbols
 
 
 def _grid(label: str, matrices: pd.DataFrame, keys: list[str], size: int) -> Chart:
@@ -189,11 +197,12 @@ def _sweep(label: str, matrices: pd.DataFrame, key: str | None, size: int) -> Ch
     ]
     height = 85 if key else 9.5 * len(matrices)
     conclusion = _conclusion(matrices)
-    if (
-        key == f"{series.SETTING_PREFIX}correlation"
-        and matrices.variance_ratio.is_monotonic_increasing
-    ):
-        conclusion = "The more the rows err together, the larger bagging's variance is."
+    ratios = matrices.variance_ratio
+    if key == f"{series.SETTING_PREFIX}correlation" and ratios.iloc[-1] > ratios.iloc[0]:
+        conclusion = (
+            "As rows come to err together, bagging's variance rises from "
+            f"{ratio(ratios.iloc[0])} to {ratio(ratios.iloc[-1])} times AmpMC's."
+        )
     return Chart(conclusion, _caption(matrices, size), Basis.EXACT, panels, label, height=height)
 
 

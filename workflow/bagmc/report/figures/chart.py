@@ -25,6 +25,7 @@ ONE_COLUMN, TWO_COLUMNS = 234, 486
 """3.25 and 6.75 inches: ICML's widths, which fit within those of most journals."""
 MOST_PANELS = 12
 _TITLE_AND_TICKS = 31
+_TALLEST = 100
 _AXIS_LABEL = 11
 _NOTE_HEIGHT = 9
 _GAP = 4
@@ -37,7 +38,7 @@ class Basis(StrEnum):
 
     POOL = "About the pool's own members, on these test rows."
     NEW_MEMBERS = "A forecast for new members, on these test rows."
-    NEW_ROWS = "Measured; the intervals say what other test rows could give."
+    NEW_ROWS = "Measured, with 95% intervals for other test rows."
     EXACT = "Exact for these matrices."
     TRAINING = "From the training rows of the first split."
 
@@ -89,8 +90,10 @@ def draw(chart: Chart, width: int = TWO_COLUMNS) -> Figure:
     rows = math.ceil(len(panels) / columns)
     note_height = _NOTE_HEIGHT if any(panel.note for panel in panels) else 0
     # Panels that stand one above another are flatter, so that together they fit on a screen.
-    shape = 0.3 if columns == 1 and rows > 2 else 0.5
-    panel_height = (chart.height or shape * width / columns) + _TITLE_AND_TICKS + note_height
+    shape = 0.36 if columns == 1 and rows > 2 else 0.5
+    panel_height = (
+        (chart.height or min(shape * width / columns, _TALLEST)) + _TITLE_AND_TICKS + note_height
+    )
     figure = Figure(figsize=(width, rows * panel_height + _AXIS_LABEL, "px"))
     grid = figure.add_gridspec(rows, columns)
 

@@ -133,7 +133,7 @@ def agreement(results: Results) -> Iterator[Chart]:
         Panel("Mean error", partial(_draw_agreement, last, "mean")),
         Panel("Its standard deviation from run to run", partial(_draw_agreement, last, "variance")),
     ]
-    conclusion = _departures(results) or "The theory predicts the runs in every case."
+    conclusion = _departures(results) or "In no case do the runs depart from the theory."
     caption = (
         f"Each case has a mark for each method, at T = {results.curves['size'].max()}. On the "
         "dotted line, experiment and theory agree. An SD is measured only roughly, and one of "

@@ -26,7 +26,7 @@ def gains(results: Results) -> Iterator[Chart]:
         return
     conclusion = _tally(table, "Bagging is", "one model", "case")
     caption = (
-        "The error of one model less that of the bagged ensemble. Each 95% interval stands "
+        "The error of one model less that of the bagged ensemble. Each interval stands "
         "alone, with no allowance for the others."
     )
     yield _forest_plot(conclusion, caption, table, "Gain (points)", BAGGING)
@@ -46,13 +46,15 @@ def recipes(results: Results) -> Iterator[Chart]:
     conclusion = _tally(table, "Another recipe is", named(baseline), "comparison")
     caption = (
         f"The bagged error of {named(baseline)} less that of each other recipe. The intervals are "
-        "widened so that all hold together with 95% confidence."
+        "widened so that all hold together."
     )
     yield _forest_plot(conclusion, caption, table, "Gain (points)", ink())
 
 
 def _tally(table: pd.DataFrame, subject: str, baseline: str, unit: str) -> str:
     better, worse = (table.gain_low > 0).sum(), (table.gain_high < 0).sum()
+    if not better and not worse:
+        return f"No difference from {baseline} is clear."
     return (
         f"{subject} clearly better than {baseline} in {better or 'none'} of "
         f"{counted(len(table), unit)}, and clearly worse in {worse or 'none'}."
@@ -107,9 +109,11 @@ def published(results: Results) -> Iterator[Chart]:
         Panel(QUANTITY_NAMES[str(quantity)], partial(_draw_published, rows.reset_index()))
         for quantity, rows in groups
     ]
-    conclusion = f"Ours are at most {points(table.difference.abs().max())} points from the published."
+    conclusion = (
+        f"Ours are at most {points(table.difference.abs().max())} points from the published."
+    )
     height = 1.8 * _ROW_HEIGHT * max(groups.size().max(), 1) if panels else None
-    yield Chart(conclusion, "Ours have 95% intervals.", Basis.NEW_ROWS, panels, across=2, height=height)
+    yield Chart(conclusion, "", Basis.NEW_ROWS, panels, across=2, height=height)
 
 
 def _draw_published(rows: pd.DataFrame, axes: Axes) -> None:
@@ -124,9 +128,9 @@ def controls(results: Results) -> Iterator[Chart]:
     table = results.text_controls
     datasets = table.groupby("dataset", sort=False)
     panels = [
-        Panel(f"{dataset}: {sentences}", partial(_draw_controls, rows.reset_index(), column))
+        Panel(sentences, partial(_draw_controls, rows.reset_index(), column), str(dataset))
         for dataset, rows in datasets
-        for column, sentences in (("error", "all"), ("negated", "negated"))
+        for column, sentences in (("error", "All sentences"), ("negated", "Negated sentences"))
         if rows[column].notna().any()
     ]
     probes = table[table.control == Control.PROBE]
@@ -135,7 +139,7 @@ def controls(results: Results) -> Iterator[Chart]:
         conclusion = f"The probe {'clearly beats' if beating else 'is not shown to beat'} guessing."
     else:
         conclusion = f"Guessing is clearly beaten by {beating or 'none'} of {len(probes)} probes."
-    caption = "The error of each bagged probe and of its controls, with 95% intervals."
+    caption = "The error of each bagged probe and of its controls."
     height = 1.2 * _ROW_HEIGHT * datasets.size().max()
     yield Chart(conclusion, caption, Basis.NEW_ROWS, panels, across=2, height=height)
 

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from bagmc.report.cases import datasets_of_kind
-from bagmc.report.figures.axes import MEMBERS, log_ticks
+from bagmc.report.figures.axes import MEMBERS, log_ticks, ticks_in_view
 from bagmc.report.figures.chart import Basis, Chart, Panel
 from bagmc.report.figures.style import GREY, REFERENCE, SILVER, SMALL_FONT, ink
 from bagmc.report.wording import shortened
@@ -24,16 +24,14 @@ def against_rows(results: Results) -> Iterator[Chart]:
     table = results.variance_by_rows
     table = table[table["size"] == table["size"].max()]
     ends = table[table.all_rows]
-    above, below = (ends.variance_ratio_low > 1).any(), (ends.variance_ratio_high < 1).any()
-    if above or below:
-        leads = "Bagging's" if not below else "AmpMC's" if not above else "Either method's"
-        conclusion = f"{leads} excess of variance grows with the number of test rows."
+    if ((ends.variance_ratio_low > 1) | (ends.variance_ratio_high < 1)).any():
+        conclusion = "The more test rows there are, the further apart the two variances are."
     else:
         conclusion = "On this many test rows, neither method's variance is shown to be the larger."
     caption = (
         f"The ratio of the variances at T = {table['size'].max()}; above the dotted line, "
-        "bagging's is the larger. Each case is a line, which ends at its own number of test rows "
-        "with a 95% interval."
+        "bagging's is the larger. A line is one case on N of its test rows, drawn at random, and "
+        "ends on all of them with a 95% interval."
     )
     panels = _panels(table, "test_rows")
     yield Chart(conclusion, caption, Basis.NEW_MEMBERS, panels, across=3)
@@ -92,12 +90,13 @@ def _draw_ratios(table: pd.DataFrame, x: str, axes: Axes) -> None:
         _name_extremes(ends, x, axes)
     log_ticks(axes.xaxis)
     log_ticks(axes.yaxis)
+    axes.set_xticks([tick for tick in ticks_in_view(axes.xaxis) if tick <= table[x].max()])
 
 
 def _name_extremes(ends: pd.DataFrame, x: str, axes: Axes) -> None:
     """Name the highest and the lowest line in a margin on the right, clear of the others."""
     left, right = axes.get_xlim()
-    axes.set_xlim(left, right * (right / left) ** 0.42)
+    axes.set_xlim(left, right * (right / left) ** 0.36)
     names = ends.dataset if ends.dataset.is_unique else ends.recipe
     last = ends[x].max() * (right / left) ** 0.02
     for place, side in [

@@ -1,6 +1,6 @@
 """Results against the value of a swept setting."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -21,17 +21,23 @@ _LOG_FROM = 8
 
 
 def charts(results: Results) -> Iterator[Chart]:
+    soft = set(results.summary.recipe[results.summary.voting == "soft"])
     for sweep in all_sweeps(results):
-        datasets = list(sweep.rows.groupby("dataset", sort=False))
-        errors = [Panel(str(name), partial(_draw_errors, sweep, rows)) for name, rows in datasets]
-        caption = "Each panel has its own scale." if len(errors) > 1 else ""
-        part = f"{sweep.series}-error"
-        yield Chart(sweep.lowest_error(), caption, Basis.POOL, errors, part)
-        gains = [Panel(str(name), partial(_draw_gains, sweep, rows)) for name, rows in datasets]
-        caption = "One model's error less the ensemble's, with 95% intervals."
-        height = 75 if len(gains) < 3 else None
-        part = f"{sweep.series}-gain"
-        yield Chart(sweep.largest_gain(), caption, Basis.NEW_ROWS, gains, part, height=height)
+        panels = _panels(sweep, _draw_errors)
+        caption = "Each panel has its own scale." if len(panels) > 1 else ""
+        yield Chart(sweep.lowest_error(), caption, Basis.POOL, panels, f"{sweep.series}-error")
+        panels = _panels(sweep, partial(_draw_estimates, "gain", 100, "Gain (points)"))
+        caption = "One model's error less the ensemble's."
+        yield Chart(sweep.largest_gain(), caption, Basis.NEW_ROWS, panels, f"{sweep.series}-gain")
+        if soft & set(sweep.rows.recipe):
+            panels = _panels(sweep, partial(_draw_estimates, "log_loss", 1, "Log loss"))
+            part = f"{sweep.series}-log-loss"
+            yield Chart(sweep.lowest_log_loss(), "", Basis.NEW_ROWS, panels, part)
+
+
+def _panels(sweep: Sweep, draw: Callable[[Sweep, pd.DataFrame, Axes], None]) -> list[Panel]:
+    datasets = sweep.rows.groupby("dataset", sort=False)
+    return [Panel(str(name), partial(draw, sweep, rows)) for name, rows in datasets]
 
 
 def _lines(sweep: Sweep, rows: pd.DataFrame, axes: Axes) -> list[tuple[str, pd.DataFrame]]:
@@ -71,11 +77,15 @@ def _draw_errors(sweep: Sweep, rows: pd.DataFrame, axes: Axes) -> None:
     limit_errors(axes)
 
 
-def _draw_gains(sweep: Sweep, rows: pd.DataFrame, axes: Axes) -> None:
+def _draw_estimates(
+    column: str, scale: int, ylabel: str, sweep: Sweep, rows: pd.DataFrame, axes: Axes
+) -> None:
     lines = _lines(sweep, rows, axes)
-    axes.axhline(0, **REFERENCE)
     for number, (name, line) in enumerate(lines):
         style = series_style(number) if len(lines) > 1 else {"color": BAGGING}
-        axes.plot(line.x, 100 * line.gain, marker="o", label=name, **style)
-        axes.vlines(line.x, 100 * line.gain_low, 100 * line.gain_high, style["color"], lw=0.7)
-    axes.set_ylabel("Gain (points)")
+        value, low, high = (scale * line[column + end] for end in ("", "_low", "_high"))
+        axes.plot(line.x, value, marker="o", label=name, **style)
+        axes.vlines(line.x, low, high, style["color"], lw=0.7)
+    if column == "gain":
+        axes.axhline(0, **REFERENCE)
+    axes.set_ylabel(ylabel)

@@ -100,20 +100,26 @@ def published(data: ReportData) -> Table:
                 Cell(signed(row.difference), mark="no" * row.flagged),
             ]
         )
-    note = f"Ours are measured with {span([row.size for row in figures], whole)} members."
+    sizes = [row.size for row in figures if row.quantity in ("error", "gain")]
+    note = f"Our ensembles have {span(sizes, whole)} members." if sizes else ""
     if any(row.flagged for row in figures):
         note += f" A marked difference is over {points(PUBLISHED_TOLERANCE)} points."
     if sources := "; ".join(dict.fromkeys(row.source for row in figures if row.source)):
         note += f" Source: {sources.rstrip('.')}."
     headings = ["Case", "Figure", "Published", "Ours", "Ours less theirs, in points"]
-    title = "Our figures beside published ones."
-    return Table("published", title, headings, rows, note, source="published", words=(1,))
+    title, words = "Our measured figures beside published ones.", [1]
+    if len(quantities := {row[1] for row in rows}) == 1:
+        title, words = f"{quantities.pop()}, as we measure it and as published.", []
+        for cells in (headings, *rows):
+            del cells[1]
+    return Table("published", title, headings, rows, note, source="published", words=tuple(words))
 
 
 def selection_grids(data: ReportData) -> Iterator[Table]:
-    """Count the splits on which each recipe kept each of a dataset's columns."""
+    """Count the splits on which each recipe kept each column, where any was dropped."""
     selecting = [recipe.name for recipe in data.study.recipes if recipe.selection]
     features = data.results.features[data.results.features.recipe.isin(selecting)]
+    features = features[features.dataset.isin(features.dataset[~features.selected.astype(bool)])]
     for dataset, rows in islice(features.groupby("dataset", sort=False), _MOST_GRIDS):
         splits = rows.split.nunique()
         kept = rows.groupby(["column", "recipe", "split"], sort=False).selected.any()
@@ -128,7 +134,7 @@ def selection_grids(data: ReportData) -> Iterator[Table]:
             ]
             for column, counts in times[:_MOST_COLUMNS].iterrows()
         ]
-        title = f"{dataset}: times kept, in {counted(splits, 'split')}."
+        title = f"Of {counted(splits, 'split')} of {dataset}, those that kept a column."
         note = f"The {_MOST_COLUMNS} most kept of {whole(len(times))} columns." * (
             len(times) > _MOST_COLUMNS
         )

@@ -6,7 +6,7 @@ from bagmc.phrases import counted
 from bagmc.report.cases import case_label
 from bagmc.report.descriptions import probe_name
 from bagmc.report.report_data import ReportData
-from bagmc.report.tables.table import Table, estimate
+from bagmc.report.tables.table import Cell, Table, estimate
 from bagmc.report.wording import percent, shortened, whole
 from bagmc.stats.records import Control
 
@@ -15,21 +15,24 @@ _MOST_SENTENCES = 6
 
 def controls(data: ReportData) -> Iterator[Table]:
     for dataset, scores in data.by_dataset("text_controls").items():
-        rows = [
+        negated = scores[0].negated_rows
+        columns = {"All sentences": "error", "Negated ones": "negated", "The others": "plain"}
+        shown = list(columns)[: None if negated else 1]
+        rows: list[list[Cell | str]] = [
             [
                 probe_name(data, row),
                 whole(row.size),
-                *(estimate(error, percent) for error in (row.error, row.negated, row.plain)),
+                *(estimate(getattr(row, columns[heading]), percent) for heading in shown),
             ]
             for row in scores
         ]
         yield Table(
             "controls",
             f"Measured error of the probes and their controls on {dataset}.",
-            ["", "Members", "All sentences", "Negated ones", "The others"],
+            ["", "Members", *shown],
             rows,
             "Negated means holding an English word such as not, never or -n't, as in "
-            f"{counted(scores[0].negated_rows, 'test sentence')}.",
+            f"{counted(negated, 'test sentence')}.",
             source="text_controls",
         )
 
