@@ -34,7 +34,10 @@ def uneven(tmp_path_factory):
     flipped = {"common": score.idxmax(), "rare": score.idxmin()}
     for label, row in flipped.items():
         table.loc[row, "label"] = label
-    return finish(folder, datasets=[saved(table, folder / "t.csv")], **ANALYZE), flipped
+    # Leaves that are not pure get no floor under the advised size, so the pool holds several.
+    recipes = [{"learner": {"name": "tree", "min_samples_leaf": 2}, "members": 400}]
+    datasets = [saved(table, folder / "t.csv")]
+    return finish(folder, datasets=datasets, recipes=recipes, **ANALYZE), flipped
 
 
 def test_mislabelled_rows_lead_their_classes_with_their_lines(uneven):
@@ -56,9 +59,10 @@ def test_each_scope_agrees_with_votes_counted_afresh(uneven):
     results = uneven[0].results
     folds = [results.matrix("t", split=split) for split in range(5)]
     votes, labels = np.vstack([m.votes for m in folds]), np.hstack([m.labels for m in folds])
-    rare = (votes == "rare")[:, :199].sum(axis=1, keepdims=True) > 99
+    (size,) = results.advice.members
+    ensembles = votes[:, : 400 // size * size].reshape(400, -1, size)
+    rare = (ensembles == "rare").sum(axis=2) > size // 2
     overall, balanced, *classes = results.records("answers")
-    assert overall["size"] == 199  # The nearest to the advised size that the pool can fill.
     truth = labels == "rare"
     scores = [balanced_accuracy_score(truth, voted) for voted in rare.T]
     assert balanced["bagged_error"] == pytest.approx(1 - np.mean(scores))
@@ -67,11 +71,14 @@ def test_each_scope_agrees_with_votes_counted_afresh(uneven):
     for row in classes:
         of_class = labels == row["label"]
         assert row["bagged_error"] == pytest.approx((truth != rare.T)[:, of_class].mean())
-        shares = (votes == row["label"]).mean(axis=1)
-        assert row["roc_auc"] == pytest.approx(roc_auc_score(of_class, shares))
-        assert row["average_precision"] == pytest.approx(average_precision_score(of_class, shares))
-    smoothed = ((votes == "rare").sum(axis=1) + 0.5) / 201
-    assert overall["log_loss"] == pytest.approx(log_loss(truth, smoothed))
+        shares = (ensembles == row["label"]).mean(axis=2).T
+        for name, score in {
+            "roc_auc": roc_auc_score,
+            "average_precision": average_precision_score,
+        }.items():
+            assert row[name] == pytest.approx(np.mean([score(of_class, each) for each in shares]))
+    smoothed = ((ensembles == "rare").sum(axis=2).T + 0.5) / (size + 1)
+    assert overall["log_loss"] == pytest.approx(np.mean([log_loss(truth, p) for p in smoothed]))
     needed = bagmc.MonteCarloMatrix(votes, labels).members_needed()
     assert overall["members_needed"] == results.summary.members_needed[0] == needed
 
@@ -81,8 +88,9 @@ def test_the_seed_variation_is_that_of_the_pools_own_disjoint_ensembles(uneven):
     folds = [results.matrix("t", split=split) for split in range(5)]
     wrong = np.vstack([m.votes != m.labels[:, None] for m in folds]).T
     rare = np.hstack([m.labels for m in folds]) == "rare"
-    pairs = np.array([generator.permutation(200)[:50].reshape(2, 25) for _ in range(300)])
-    outvoted = wrong[pairs].sum(axis=2) > 12
+    (size,) = results.advice.members
+    pairs = np.array([generator.choice(400, (2, size), replace=False) for _ in range(300)])
+    outvoted = wrong[pairs].sum(axis=2) > size // 2
     of_classes = [outvoted[..., rows].mean(axis=2) for rows in (~rare, rare)]
     expected = {"overall": outvoted.mean(axis=2), "balanced": np.mean(of_classes, axis=0)}
     expected |= dict(zip(["common", "rare"], of_classes, strict=True))
@@ -98,7 +106,8 @@ def test_the_terminal_gets_the_advice_the_answers_and_the_code_with_one_size(une
     assert re.findall(r"^(.)\. ", text, re.MULTILINE) == list("123456")
     assert f"How many members are enough?\n   {size:,}.\n" in text
     assert set(re.findall(r"([\d,]+) members", words(text))) == {f"{size:,}"}
-    assert f'BaggedClassifier("tree", {size})' in text
+    assert f"Ensembles of {size} have a measured error" in text
+    assert re.search(rf"BaggedClassifier\([^)]*\b{size}\b", text)
     assert re.search(r"neglected class\? (Yes|No)", words(text))
     assert re.search(r"Which columns matter\? '(a|b|twin)'", words(text))
     assert "The classes are uneven" in text

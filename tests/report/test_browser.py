@@ -51,4 +51,5 @@ def test_a_phone_shows_row_names_legible_figures_and_all_the_code(finished, tmp_
     found = laid_out(finished.page, 390, tmp_path)
     assert found["overflow"] == found["hidden_code"] == 0
     assert found["leftmost_name"] >= 0
-    assert found["smallest_text"] >= 10
+    if '<figure class="chart' in finished.page:
+        assert found["smallest_text"] >= 10

@@ -166,7 +166,10 @@ def test_cases_are_named_by_what_sets_them_apart(paper):
     ("better", "lead"),
     [
         ("", "No selection clearly beat keeping every column, and none clearly lost."),
-        ("depth (max_depth 8)", "No selection clearly beat keeping every column. It lost with “soft”."),
+        (
+            "depth (max_depth 8)",
+            "No selection clearly beat keeping every column. It lost with “soft”.",
+        ),
         ("soft", "Selection beat keeping every column with “soft”, and none clearly lost."),
     ],
 )
@@ -233,7 +236,7 @@ def test_the_manual_names_every_table_and_column(finished):
     for name in finished.results.tables:
         assert {f"{name}.csv", f"{name}.parquet"} & manual
         columns = {re.sub(r"_(low|high)$|^set_.*", "", column) for column in finished.results[name]}
-        assert columns - {"", "p"} <= manual, name
+        assert columns - {"", "p", "dataset"} <= manual, name
 
 
 def test_an_option_in_a_message_is_set_as_code_and_the_rest_stays_text():

@@ -37,7 +37,9 @@ def _selection(data: ReportData) -> Finding | None:
     lead = "No selection clearly beat keeping every column"
     if won:
         lead = f"Selection beat keeping every column with {named_cases(data.results, won)}"
-    lead += f". It lost with {named_cases(data.results, lost)}." if lost else ", and none clearly lost."
+    lead += (
+        f". It lost with {named_cases(data.results, lost)}." if lost else ", and none clearly lost."
+    )
     detail = ""
     if unclear := len(pairs) - len(won) - len(lost):
         detail = f"In {unclear} of {counted(len(pairs), 'comparison')}, the test rows cannot tell."

@@ -11,7 +11,7 @@ from bagmc.report.cases import datasets_of_kind, named_cases
 from bagmc.report.figures.axes import MEMBERS, label_members, limit_errors, log_ticks
 from bagmc.report.figures.chart import Basis, Chart, Panel
 from bagmc.report.figures.pools import PoolCurves, all_pools, example_pools
-from bagmc.report.figures.style import AMPMC, BAGGING, ONE_MODEL, REFERENCE, SILVER, ink
+from bagmc.report.figures.style import AMPMC, BAGGING, ONE_MODEL, REFERENCE, SILVER, Style, ink
 from bagmc.report.wording import named
 from bagmc.results.artificial_series import NO_CHANGE
 from bagmc.results.loading import Results
@@ -143,7 +143,7 @@ def agreement(results: Results) -> Iterator[Chart]:
 
 
 def _draw_agreement(last: dict[str, pd.DataFrame], measure: str, axes: Axes) -> None:
-    marks = {
+    marks: dict[str, Style] = {
         "bagging": {"color": BAGGING, "marker": "o", "ms": 4.5, "label": "Bagging"},
         "ampmc": {"color": AMPMC, "marker": "D", "ms": 2.2, "label": "AmpMC"},
     }

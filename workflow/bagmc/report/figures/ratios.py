@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from bagmc.report.cases import datasets_of_kind
 from bagmc.report.figures.axes import MEMBERS, log_ticks, ticks_in_view
 from bagmc.report.figures.chart import Basis, Chart, Panel
-from bagmc.report.figures.style import GREY, REFERENCE, SILVER, SMALL_FONT, ink
+from bagmc.report.figures.style import GREY, SILVER, SMALL_FONT, ink
 from bagmc.report.wording import shortened
 from bagmc.results.loading import Results
 
@@ -72,7 +72,7 @@ def _draw_ratios(table: pd.DataFrame, x: str, axes: Axes) -> None:
         axes.plot(
             rows[x], rows.variance_ratio, color=ink() if is_few else GREY, lw=0.6 + is_few / 2
         )
-    axes.axhline(1, **REFERENCE | {"color": ink(), "linewidth": 0.8}, zorder=2.5)
+    axes.axhline(1, color=ink(), lw=0.8, ls=":", zorder=2.5)
     xlabel = "Test rows, N" if x == "test_rows" else MEMBERS
     axes.set(xscale="log", yscale="log", xlabel=xlabel, ylabel=RATIO)
     # The lines set the scale, with a little room, and a very wide interval is cut off there.
@@ -84,7 +84,8 @@ def _draw_ratios(table: pd.DataFrame, x: str, axes: Axes) -> None:
             band = rows[limits].clip(low, high).T.to_numpy()
             axes.fill_between(rows[x], *band, color=SILVER, alpha=0.45)
     ends = cases.tail(1)
-    axes.vlines(ends[x], *ends[limits].clip(low, high).T.to_numpy(), ink(), lw=0.6)
+    lows, highs = ends[limits].clip(low, high).T.to_numpy()
+    axes.vlines(ends[x], lows, highs, ink(), lw=0.6)
     axes.plot(ends[x], ends.variance_ratio, "o", color=ink(), ms=2.8)
     if len(ends) > 1:
         _name_extremes(ends, x, axes)

@@ -1,7 +1,7 @@
 """The tables under the answers about a user's own table."""
 
 from bagmc.report.answers import DatasetAnswers
-from bagmc.report.tables.table import Cell, Table, effect, estimate
+from bagmc.report.tables.table import Rows, Table, effect, estimate
 from bagmc.report.wording import decimal, percent, points, shortened, signed, whole
 from bagmc.stats.intervals import Effect
 from bagmc.stats.records import Record, Scope
@@ -45,7 +45,7 @@ def hard_rows(dataset: DatasetAnswers) -> Table:
 
 def errors(dataset: DatasetAnswers) -> Table:
     classes, cut = _shown_classes(dataset)
-    rows = [
+    rows: Rows = [
         [
             _scope_name(row),
             whole(row.tested_rows),
@@ -72,7 +72,7 @@ def ranking(dataset: DatasetAnswers) -> Table | None:
     if not dataset.is_uneven or len(dataset.classes) <= 2:
         return None
     classes, cut = _shown_classes(dataset)
-    rows = [
+    rows: Rows = [
         [_scope_name(row), estimate(row.roc_auc, decimal), estimate(row.average_precision, decimal)]
         for row in classes
     ]
@@ -81,7 +81,7 @@ def ranking(dataset: DatasetAnswers) -> Table | None:
 
 
 def columns(dataset: DatasetAnswers) -> Table:
-    rows: list[list[Cell | str]] = []
+    rows: Rows = []
     shown = dataset.importances[:_MOST_COLUMNS]
     for row in shown:
         is_clear = row.importance.effect is Effect.HELPS
@@ -101,7 +101,7 @@ def columns(dataset: DatasetAnswers) -> Table:
 
 
 def left_to_gain(dataset: DatasetAnswers) -> Table:
-    rows = [
+    rows: Rows = [
         [
             _scope_name(row),
             *(estimate(left, points) for left in (row.left_25, row.left_101, row.left_501)),

@@ -2,7 +2,7 @@
 
 from bagmc.report.cases import baseline_name, case_label
 from bagmc.report.report_data import ReportData
-from bagmc.report.tables.table import Table, effect, estimate, sized
+from bagmc.report.tables.table import Rows, Table, effect, estimate, sized
 from bagmc.report.wording import decimal, p_value, percent, points, ratio, signed, whole
 from bagmc.results.artificial_series import NO_CHANGE
 from bagmc.stats.intervals import LEVEL
@@ -16,7 +16,7 @@ def _label(data: ReportData, row: Record) -> str:
 
 def errors(data: ReportData) -> Table:
     size, baseline = data.usual_size, baseline_name(data.results, data.tested_datasets)
-    rows = [
+    rows: Rows = [
         [
             _label(data, row),
             percent(row.single_error),
@@ -38,7 +38,7 @@ def errors(data: ReportData) -> Table:
 
 
 def gain_parts(data: ReportData) -> Table:
-    rows = [
+    rows: Rows = [
         [
             _label(data, row),
             percent(row.amplifiable_share),
@@ -58,7 +58,7 @@ def gain_parts(data: ReportData) -> Table:
 
 
 def gain_tests(data: ReportData) -> Table:
-    rows = [
+    rows: Rows = [
         [
             row.recipe,
             whole(row.bagging_lower),
@@ -82,7 +82,7 @@ def gain_tests(data: ReportData) -> Table:
 
 
 def members(data: ReportData) -> Table:
-    rows = [
+    rows: Rows = [
         [
             _label(data, row),
             whole(row.members),
@@ -101,7 +101,7 @@ def members(data: ReportData) -> Table:
 
 
 def forecasts(data: ReportData) -> Table:
-    rows = [
+    rows: Rows = [
         [
             _label(data, row),
             estimate(row.limit_error, percent),
@@ -123,7 +123,7 @@ def forecasts(data: ReportData) -> Table:
 
 
 def scores(data: ReportData) -> Table:
-    rows = [
+    rows: Rows = [
         [
             _label(data, row),
             row.voting,
@@ -143,7 +143,7 @@ def scores(data: ReportData) -> Table:
 
 
 def matrices(data: ReportData) -> Table:
-    rows = [
+    rows: Rows = [
         [
             row.dataset,
             percent(row.phi1, 0),

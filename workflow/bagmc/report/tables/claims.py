@@ -4,7 +4,7 @@ from bagmc.report.cases import case_label
 from bagmc.report.claim_findings import VERDICT_WORDS, cases_by_verdict
 from bagmc.report.claims import verdict_of
 from bagmc.report.report_data import ReportData
-from bagmc.report.tables.table import Cell, Table
+from bagmc.report.tables.table import Cell, Rows, Table
 from bagmc.stats.claim_tests import ClaimVerdict
 
 _MARKS = dict(zip(ClaimVerdict, ["yes", "mixed", "no", "open"], strict=True))
@@ -16,9 +16,7 @@ def _verdict(words: str) -> Cell:
 
 def overall(data: ReportData) -> Table:
     claims, title = data.overall_claims, "The verdict on each claim."
-    rows: list[list[Cell | str]] = [
-        [f"{row.claim}. {row.statement}", _verdict(row.verdict)] for row in claims
-    ]
+    rows: Rows = [[f"{row.claim}. {row.statement}", _verdict(row.verdict)] for row in claims]
     if len(data.results.summary) == 1:
         evidence = data.results.claims.drop_duplicates("claim", keep="last").evidence
         rows = [[*row, text] for row, text in zip(rows, evidence, strict=True)]
@@ -39,7 +37,7 @@ def overall(data: ReportData) -> Table:
 
 
 def tests(data: ReportData) -> Table:
-    rows: list[list[Cell | str]] = [[f"Claim {row.claim}", row.test] for row in data.overall_claims]
+    rows: Rows = [[f"Claim {row.claim}", row.test] for row in data.overall_claims]
     title = "How each claim is tested."
     return Table("claim-tests", title, ["", "Test"], rows, words=(1,), layout="prose")
 
@@ -49,7 +47,9 @@ def by_case(data: ReportData) -> Table | None:
     cases = claims[claims.duplicated("claim")].groupby(["dataset", "recipe"], sort=False)
     if cases.ngroups == 1:
         return None
-    rows = [[case_label(data.results, *case), *map(_verdict, each.verdict)] for case, each in cases]
+    rows: Rows = [
+        [case_label(data.results, *case), *map(_verdict, each.verdict)] for case, each in cases
+    ]
     headings = ["Case", "1. Theory", "2. Same error", "3. Variance", "4. Cost", "5. Voting"]
     title = "The verdicts in each case."
     return Table("verdicts", title, headings, rows, source="claims", words=(1, 2, 3, 4, 5))

@@ -9,7 +9,7 @@ from bagmc.phrases import counted
 from bagmc.report.cases import case_label
 from bagmc.report.rankings import worse_recipe
 from bagmc.report.report_data import ReportData
-from bagmc.report.tables.table import Cell, Table, effect, estimate
+from bagmc.report.tables.table import Cell, Rows, Table, effect, estimate
 from bagmc.report.wording import (
     QUANTITY_NAMES,
     defined,
@@ -58,7 +58,7 @@ def error_grid(data: ReportData) -> Table:
 
 
 def rank_tests(data: ReportData) -> Table:
-    rows = [
+    rows: Rows = [
         [
             f"{row.first} : {row.second}",
             f"{row.first_lower} : {row.second_lower}",
@@ -79,7 +79,7 @@ def rank_tests(data: ReportData) -> Table:
 
 
 def published(data: ReportData) -> Table:
-    rows: list[list[Cell | str]] = []
+    rows: Rows = []
     figures = data.records("published")
     for row in figures:
         write = (
@@ -110,8 +110,8 @@ def published(data: ReportData) -> Table:
     title, words = "Our measured figures beside published ones.", [1]
     if len(quantities := {row[1] for row in rows}) == 1:
         title, words = f"{quantities.pop()}, as we measure it and as published.", []
-        for cells in (headings, *rows):
-            del cells[1]
+        del headings[1]
+        rows = [[case, *numbers] for case, _, *numbers in rows]
     return Table("published", title, headings, rows, note, source="published", words=tuple(words))
 
 
@@ -127,7 +127,7 @@ def selection_grids(data: ReportData) -> Iterator[Table]:
             kept.groupby(["column", "recipe"], sort=False).sum().unstack(fill_value=0, sort=False)
         )
         times = times.loc[times.sum(axis=1).sort_values(ascending=False, kind="stable").index]
-        cells: list[list[Cell | str]] = [
+        cells: Rows = [
             [
                 shortened(str(column), 24),
                 *(Cell(str(count), shade=count / splits) for count in counts),

@@ -1,11 +1,12 @@
 """What a study was run on: its datasets, their columns, and its recipes."""
 
+import math
 from itertools import groupby
 
 from bagmc.phrases import listed
 from bagmc.report import descriptions
 from bagmc.report.report_data import ReportData
-from bagmc.report.tables.table import Cell, Table
+from bagmc.report.tables.table import Cell, Rows, Table
 from bagmc.report.wording import UNDEFINED, span, whole
 
 _MOST_NAMES = 12
@@ -14,10 +15,10 @@ _MOST_NAMES = 12
 def datasets(data: ReportData) -> Table:
     facts = list(data.tested_datasets.values())
     protocols = list(dict.fromkeys(row.protocol for row in facts))
-    rows: list[list[Cell | str]] = [
+    rows: Rows = [
         [
             row.dataset,
-            *map(whole, (row.rows, row.columns or None, row.classes, row.conflicting_rows)),
+            *map(whole, (row.rows, row.columns or math.nan, row.classes, row.conflicting_rows)),
             Cell(descriptions.source(data, row), row.differences),
         ]
         for row in facts
@@ -59,7 +60,7 @@ def readings(data: ReportData, dataset: str) -> Table:
 
 def recipes(data: ReportData) -> Table:
     """Give a sweep one row."""
-    rows: list[list[Cell | str]] = []
+    rows: Rows = []
     for name, points in groupby(data.study.recipes, lambda each: each.series or each.name):
         series = list(points)
         pools = [row.members for each in series for row in data.records("gains", recipe=each.name)]

@@ -21,13 +21,16 @@ class Cell(NamedTuple):
     """From 0 to 1."""
 
 
+Rows = list[list[Cell | str]]
+
+
 @dataclass
 class Table:
     name: str
     """That of its LaTeX file."""
     title: str
     headings: list[str]
-    rows: list[list[Cell | str]]
+    rows: Rows
     """The first cell of each names the row."""
     note: str = ""
     source: str = ""

@@ -6,7 +6,7 @@ from bagmc.phrases import counted
 from bagmc.report.cases import case_label
 from bagmc.report.descriptions import probe_name
 from bagmc.report.report_data import ReportData
-from bagmc.report.tables.table import Cell, Table, estimate
+from bagmc.report.tables.table import Rows, Table, estimate
 from bagmc.report.wording import percent, shortened, whole
 from bagmc.stats.records import Control
 
@@ -18,7 +18,7 @@ def controls(data: ReportData) -> Iterator[Table]:
         negated = scores[0].negated_rows
         columns = {"All sentences": "error", "Negated ones": "negated", "The others": "plain"}
         shown = list(columns)[: None if negated else 1]
-        rows: list[list[Cell | str]] = [
+        rows: Rows = [
             [
                 probe_name(data, row),
                 whole(row.size),
