@@ -17,6 +17,8 @@ RUNS = 2_000
 _DECIDED = 16.0
 """A rival is left out if its chance to win, or to lose, is under exp(-this)."""
 _MARGINS_AT_ONCE = 256
+_SPARSE_FROM = 20
+"""A sparse product is faster once the pool is so many times the ensemble."""
 
 
 class Redrawn(NamedTuple):
@@ -39,7 +41,7 @@ def redraw(matrix: VoteMatrix, sizes: np.ndarray, seed: int = 0, runs: int = RUN
         in_doubt = rivals.any(axis=1)
         for members in np.unique(matrix.observed_members[in_doubt]).tolist():
             counts, chances = _ensembles(matrix, members, size, runs, generator)
-            errors, from_ties = np.zeros(len(counts)), 0.0
+            errors, from_ties = np.zeros(len(chances)), 0.0
             for rows, block in margins.blocks(rivals, matrix.observed_members == members):
                 wrong = _wrong_chances(counts, block, size, matrix.threshold is None)
                 found.row_errors[rows, place] = row_errors = wrong @ chances
@@ -123,13 +125,24 @@ def _ensembles(
     """Return how often each [ensemble, member] is drawn, and each ensemble's weight."""
     weights = np.full(members, 1 / members) if matrix.equal_members else matrix.member_weights
     if size == 1:
-        return np.eye(members, dtype=np.float32), weights.astype(np.float32)
+        return _counted(np.arange(members)[:, None], members), weights.astype(np.float32)
     if matrix.equal_members and size < 8 * members:  # Then single draws are faster.
-        cells = generator.integers(members, size=(runs, size)) + np.arange(runs)[:, None] * members
-        counts = np.bincount(cells.ravel(), minlength=runs * members).reshape(runs, members)
+        counts = _counted(generator.integers(members, size=(runs, size)), members)
     else:
-        counts = generator.multinomial(size, weights, runs)
-    return counts.astype(np.float32), np.full(runs, 1 / runs, np.float32)
+        counts = generator.multinomial(size, weights, runs).astype(np.float32)
+    return counts, np.full(runs, 1 / runs, np.float32)
+
+
+def _counted(drawn: np.ndarray, members: int) -> np.ndarray:
+    """Count the members in each row of `drawn`, in a sparse array if few of them are there."""
+    runs, size = drawn.shape
+    if size * _SPARSE_FROM <= members:
+        from scipy.sparse import csr_array  # Hard votes start without SciPy.
+
+        cells = np.ones(drawn.size, np.float32), drawn.ravel(), np.arange(runs + 1) * size
+        return csr_array(cells, (runs, members))
+    cells_hit = (drawn + np.arange(runs)[:, None] * members).ravel()
+    return np.bincount(cells_hit, minlength=runs * members).reshape(runs, -1).astype(np.float32)
 
 
 def _wrong_chances(counts: np.ndarray, margins: np.ndarray, size: int, can_tie: bool) -> np.ndarray:
@@ -140,6 +153,6 @@ def _wrong_chances(counts: np.ndarray, margins: np.ndarray, size: int, can_tie: 
     least = totals.min(axis=1)
     wrong = (least <= tie).astype(np.float32)
     if can_tie:
-        row, run = np.divmod(np.flatnonzero(np.abs(least) <= tie), len(counts))
+        row, run = np.divmod(np.flatnonzero(np.abs(least) <= tie), counts.shape[0])
         wrong[row, run] = 1 - 1 / (1 + (totals[row, :, run] <= tie).sum(axis=1))
     return wrong
