@@ -84,6 +84,15 @@ def test_a_tied_vote_is_a_fair_draw_for_each_row():
     assert stats.binomtest((winners == votes[tied, 0]).sum(), tied.sum()).pvalue > 0.001
 
 
+def test_ties_are_drawn_for_one_row_and_out_of_bag_as_in_a_batch():
+    x, y = noise(300, 2)
+    with pytest.warns(UserWarning, match="left out of oob_score_"):
+        trees = BaggedTreesClassifier(2, oob_score=True).fit(x[:200], y[:200])
+    assert (trees.oob_decision_function_[:, 0] != trees.oob_decision_function_[:, 1]).all()
+    alone = [trees.predict_proba(row[None])[0] for row in x[200:]]
+    np.testing.assert_array_equal(alone, trees.predict_proba(x[200:]))
+
+
 def test_probabilities_are_shares_of_the_members_votes():
     x, y = noise(200, 3)
     trees = BaggedTreesClassifier(20).fit(x[:99], np.array(["z", "x", "y"])[y[:99]])
@@ -93,8 +102,8 @@ def test_probabilities_are_shares_of_the_members_votes():
 
 def test_threads_change_nothing_and_more_trees_keep_the_first():
     x, y = noise(6000, 3)
-    serial = BaggedTreesClassifier(20, oob_score=True).fit(x, y)
-    parallel = BaggedTreesClassifier(20, n_jobs=3, oob_score=True).fit(x, y)
+    serial = BaggedTreesClassifier(30, oob_score=True).fit(x, y)
+    parallel = BaggedTreesClassifier(30, n_jobs=3, oob_score=True).fit(x, y)
     np.testing.assert_array_equal(serial.member_votes(x), parallel.member_votes(x))
     np.testing.assert_array_equal(serial.feature_importances_, parallel.feature_importances_)
     assert serial.oob_score_ == parallel.oob_score_

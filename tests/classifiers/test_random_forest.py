@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import tracemalloc
 
 import joblib
 import numpy as np
@@ -16,10 +17,12 @@ from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectFromModel
 from sklearn.metrics import balanced_accuracy_score, log_loss, roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import Pipeline
 
 from bagmc import BaggedTreesClassifier, InputError, RandomForestClassifier
 from bagmc.learners.bootstrap import member_seeds
-from bagmc.learners.registry import LEARNERS
+from bagmc.learners.registry import resolve
+from bagmc.learners.settings import Learner
 from bagmc.learners.trees.trainer import Trainer
 from bagmc.seeds import derive_seed
 
@@ -158,6 +161,20 @@ def test_every_form_of_a_table_gives_the_same_forest(model):
 
 
 @pytest.mark.parametrize("model", BOTH)
+def test_prediction_neither_copies_a_table_nor_makes_it_dense(model):
+    x = np.zeros((2000, 10_000), np.float32)
+    x[::2, 0] = 1
+    forest, stored = model(3).fit(x[:20], x[:20, 0]), sparse.csr_array(x)
+    forest.predict(x[:2])
+    for rows in (x, stored):
+        tracemalloc.start()
+        predicted, peak = forest.predict(rows), tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        np.testing.assert_array_equal(predicted, x[:, 0])
+        assert peak < x.nbytes / 4
+
+
+@pytest.mark.parametrize("model", BOTH)
 def test_a_warm_start_ends_with_the_forest_of_a_cold_one(model):
     x, y, weights = table()
     settings = {"random_state": 3, "oob_score": True, "min_samples_leaf": 3}
@@ -269,6 +286,8 @@ def test_scikit_learns_tools_take_it():
     forest, y = RandomForestClassifier(15, random_state=0), y.map({0: "c", 1: "a", 2: "b"})
     search = GridSearchCV(forest, {"max_depth": [1, None]}, cv=3, scoring="roc_auc_ovr")
     assert search.fit(x, y.astype("category")).best_score_ > 0.95
+    steps = GridSearchCV(Pipeline([("model", forest)]), {"model": [forest, clone(forest)]}, cv=2)
+    assert steps.fit(x, y).best_score_ > 0.9
     kept = SelectFromModel(forest).fit(x, y).get_feature_names_out()
     assert [name.split()[0] for name in kept] == ["petal", "petal"]
     assert CalibratedClassifierCV(forest, cv=2).fit(x, y).score(x, y) > 0.9
@@ -283,7 +302,8 @@ def test_scikit_learns_tools_take_it():
 def test_the_forest_of_a_study_grows_the_same_trees():
     x, y, _ = table(classes=3)
     x = x.astype(np.float32)
-    forest = RandomForestClassifier(9, random_state=5).fit(x[:200], y[:200])
+    forest = RandomForestClassifier(9, min_samples_leaf=4, random_state=5).fit(x[:200], y[:200])
     seeds = member_seeds(derive_seed(5, "members"), range(1), range(9))
-    votes = Trainer(LEARNERS["forest"].defaults, x[:200], y[:200], 3).votes(x[200:], seeds)
+    settings = resolve(Learner("forest", {"min_samples_leaf": 4})).settings
+    votes = Trainer(settings, x[:200], y[:200], 3).votes(x[200:], seeds)
     np.testing.assert_array_equal(votes.T, forest.member_votes(x[200:]))

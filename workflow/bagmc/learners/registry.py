@@ -29,6 +29,8 @@ class LearnerDefinition:
     """The names that it accepts, between spaces."""
     defaults: dict[str, Any] = field(default_factory=dict)
     backend: str = SCIKIT
+    fixed: dict[str, Any] = field(default_factory=dict)
+    """Settings of the tree builder that a study cannot change."""
     single_models: int = 10
     """How many single models bagging is compared with, where they differ by seed."""
 
@@ -80,7 +82,7 @@ _TREE = LearnerDefinition(
 LEARNERS = {
     "tree": _TREE,
     "stump": replace(_TREE, defaults={"max_depth": 1}),
-    "forest": replace(_TREE, defaults={"max_features": "sqrt"}),
+    "forest": replace(_TREE, defaults={"max_features": "sqrt"}, fixed={"distinct_rows": True}),
     "logistic": LearnerDefinition(
         "sklearn.linear_model.LogisticRegression",
         members=303,
@@ -132,7 +134,7 @@ LEARNERS = {
 def resolve(learner: Learner) -> ResolvedLearner:
     entry, parameters = look_up(learner)
     if entry.backend == TREES:
-        return ResolvedLearner(TREES, parameters, [])
+        return ResolvedLearner(TREES, parameters | entry.fixed, [])
     settings = {"estimator": entry.estimator, "parameters": parameters}
     return ResolvedLearner(entry.backend, settings, [entry.estimator.rpartition(".")[0]])
 
