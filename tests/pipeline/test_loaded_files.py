@@ -1,5 +1,7 @@
 """A learner's jobs are named anew when anything that it loaded has changed, and only then."""
 
+import os
+import py_compile
 import shutil
 import subprocess
 import sys
@@ -95,6 +97,15 @@ def test_comments_unused_modules_and_the_learners_own_scratch_do_not_count(first
 def test_no_result_is_trusted_once_its_notes_are_lost(first_name, harm):
     harm(LEDGERS)
     assert named().folder != first_name
+
+
+def test_an_edit_that_keeps_size_and_date_is_what_runs(first_name):
+    helper = Path("lib/helper.py").absolute()
+    py_compile.compile(str(helper))
+    before = helper.stat()
+    helper.write_text("RATE = 2\n")
+    os.utime(helper, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert run(named(), "sys.exit(str(own.helper.RATE))") == "2\n"
 
 
 def test_an_edit_during_the_run_fails_the_job(first_name):

@@ -112,7 +112,7 @@ def blocks_of_pool(wildcards):
 
 
 def all_tables(wildcards):
-    return [dataset.table for dataset in all_datasets(wildcards) if dataset.table]
+    return [each["table"] for each in job_of(wildcards).settings["datasets"] if each["table"]]
 
 
 def all_importances(wildcards):

@@ -159,6 +159,8 @@ def _failure_lines(jobs: RunJobs, log: Path, started: float) -> list[str]:
             )
     if not failed:
         tail = log.read_text("utf-8", errors="replace").strip().splitlines()[-_LOG_TAIL:]
+        if tail[-1].startswith("bagmc: "):
+            return tail[-1:]
         return [*tail, f"error: Snakemake stopped. Its log is {log.absolute()}"]
     outcome = "there are no predictions yet"
     if isinstance(jobs, StudyJobs):

@@ -7,13 +7,16 @@ never leaves a result stale.
 """
 
 import os
+import re
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import metadata
+from importlib.util import source_from_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,7 +28,8 @@ from bagmc.pipeline.folders import LEDGERS, WORK
 from bagmc.pipeline.syntax import read_syntax
 
 INSTALL_FOLDERS = {"site-packages", "dist-packages"}
-_SYSTEM_FOLDERS = ("/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/share")
+_STANDARD_LIBRARY = Path(os.__file__).parent
+_SYSTEM = re.compile(r"/(proc|sys|dev(?!/shm)|etc|run(?!/media)|(usr/)?lib(64)?|usr/share)/")
 
 Compute = Callable[[Callable[[Path], Any], Path], Any]
 
@@ -95,8 +99,7 @@ class _Recorder:
         self._ledger, self._installed, self._started = ledger, installed, time.time_ns()
         self._seen: set[Path | str] = set()
         self._noting = threading.local()
-        standard_library = Path(os.__file__).parent
-        self._unwatched = [standard_library, PACKAGE, WORK.absolute(), *map(Path, _SYSTEM_FOLDERS)]
+        self._unwatched = [_STANDARD_LIBRARY, PACKAGE, WORK.absolute()]
 
     def hear(self, event: str, details: tuple) -> None:
         if event not in ("open", "exec", "import", "ctypes.dlopen") or not self.is_listening:
@@ -114,25 +117,45 @@ class _Recorder:
                 del self._noting.now
 
     def _consider(self, path: Path, event: str, is_written: bool) -> None:
-        is_source = path.suffix == ".py"
-        if path in self._seen or path.suffix == ".pyc":
-            return
-        self._seen.add(path)
-        if install := INSTALL_FOLDERS.intersection(path.parts[:-1]):
-            package = path.parts[path.parts.index(install.pop()) + 1].partition(".")[0]
+        if path.suffix == ".pyc":
+            self._refuse_bytecode(path)
+        elif path not in self._seen:
+            self._seen.add(path)
+            package = _installed_package(path)
             if package in self._installed:
-                if package not in self._seen and package != "bagmc":
-                    self._seen.add(package)
-                    for library in self._installed[package]:
-                        self._ledger.note("library", library)
+                self._note_library(package)
+            elif package and event == "open":  # Libraries read each other's metadata.
                 return
-            if event == "open" and not is_source:  # Libraries read each other's metadata.
-                return
-        elif any(map(path.is_relative_to, self._unwatched)):
-            return
-        # What the learner writes, or has a program write, is a product of the job and no input.
-        if is_written or not os.access(path, os.R_OK) or not path.is_file():
-            return
-        if is_source or path.stat().st_ctime_ns < self._started:
-            name = os.path.relpath(path, self._ledger.home)
-            self._ledger.note("module" if is_source else "file", name)
+            elif (package or self._is_users(path)) and not is_written:
+                self._note_file(path)
+
+    def _refuse_bytecode(self, path: Path) -> None:
+        """Python trusts it while the source has the same size and date, which an edit may keep."""
+        with suppress(ValueError):
+            source = Path(source_from_cache(path))
+            if not _installed_package(source) and self._is_users(source):
+                raise FileNotFoundError(path)
+
+    def _is_users(self, path: Path) -> bool:
+        is_systems = _SYSTEM.match(str(path)) and not path.is_relative_to(self._ledger.home)
+        return not (is_systems or any(map(path.is_relative_to, self._unwatched)))
+
+    def _note_library(self, package: str) -> None:
+        if package not in self._seen and package != "bagmc":
+            self._seen.add(package)
+            for library in self._installed[package]:
+                self._ledger.note("library", library)
+
+    def _note_file(self, path: Path) -> None:
+        """A file of data that is younger than the job is the job's product, and no input."""
+        if os.access(path, os.R_OK) and path.is_file():
+            is_source = path.suffix == ".py"
+            if is_source or path.stat().st_ctime_ns < self._started:
+                name = os.path.relpath(path, self._ledger.home)
+                self._ledger.note("module" if is_source else "file", name)
+
+
+def _installed_package(path: Path) -> str:
+    """Return the top-level package of a file that is installed, and otherwise nothing."""
+    after = (name for folder, name in pairwise(path.parts) if folder in INSTALL_FOLDERS)
+    return next(after, "").partition(".")[0]

@@ -64,6 +64,8 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
         for module in recurring:
             if module.startswith(_SAFE_TO_SHARE):
                 import_module(module)
+        if job.step == "read" and recurring:
+            _load_chardet()
         if job.settings.get("builder"):
             _call_once("bagmc.learners.trees.trainer", "warm_up")
         elif "bagmc.compiled" in sys.modules:
@@ -80,6 +82,12 @@ class _Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
 @cache
 def _call_once(module: str, function: str) -> None:
     getattr(import_module(module), function)()
+
+
+@cache
+def _load_chardet() -> None:
+    """Its first call takes longer than the rest of reading a small file."""
+    import_module("chardet").detect(b"a,b\n1,2\n")
 
 
 def _serve(parent: int) -> None:

@@ -113,6 +113,9 @@ class LiveRun(RecordedStudy):
         return self.is_running and bool(self.jobs.unread)
 
     def job(self, folder: Path) -> Job:
+        # Only the reporting jobs change as tables are read, and looking for those takes time.
+        if (job := self._by_folder.get(folder)) and job.step not in ("aggregate", "publish"):
+            return job
         with _without_traceback():
             if folder not in (known := self._known_jobs()):
                 raise InputError(f"{folder} is no job of the study as it now stands. Name a stage.")

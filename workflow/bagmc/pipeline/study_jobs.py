@@ -41,6 +41,7 @@ class StudyJobs(RunJobs):
         for step in ("aggregate", "figures"):
             used |= namer.fingerprints.of([f"bagmc.pipeline.steps.{step}"]).versions.keys()
         self._provenance = provenance(file, used & namer.fingerprints.libraries())
+        self._study_text = None if self.keeps_study_copy else standalone_text(file)
         self._name_reporting_jobs()
         self.was_published = self.is_published()
         namer.memo.save()
@@ -130,7 +131,7 @@ class StudyJobs(RunJobs):
             cost=estimates.COPYING,
             settings={
                 "destination": self.report_folder,
-                "study_text": None if self.keeps_study_copy else standalone_text(self.file),
+                "study_text": self._study_text,
                 "provenance": asdict(self._provenance)
                 | {"settings": self.file.settings, "data": data},
             },
