@@ -22,8 +22,9 @@ from bagmc.theory.uncertainty import Figure, Scale, satterthwaite
 SEARCHED_SIZES = np.unique(np.rint(np.geomspace(1, 1e6, 49)).astype(np.int64) | 1)
 """Curves of disagreement are read between these sizes as power laws."""
 _COSINES = 8
-_COSINE_SD, _BETA_SD = 3.0, 1.5
-"""Before any row is seen, the density's coefficients are normal with these spreads."""
+_COSINE_SD, _SYMMETRIC_COSINE_SD, _BETA_SD = 3.0, 1.8, 1.5
+"""Before any row is seen, the density's coefficients are normal with these spreads. They were
+chosen for their coverage on the tables that tests/benchmarks/retraining.py does not hold out."""
 _DEFAULT_EXPONENT = -0.5
 _CELLS_PER_SE = 8
 
@@ -216,7 +217,8 @@ def _features(grid: np.ndarray, symmetric: bool) -> tuple[np.ndarray, np.ndarray
     cosines = np.cos(np.outer(grid + 1, degrees) * np.pi / 2)
     ends = np.column_stack([np.log1p(grid), grid == grid[-1]])
     ends = ends + ends[::-1] if symmetric else np.column_stack([ends, ends[::-1]])
-    spreads = np.concatenate([_COSINE_SD / degrees**1.5, np.full(ends.shape[1], _BETA_SD)])
+    cosine_sd = _SYMMETRIC_COSINE_SD if symmetric else _COSINE_SD
+    spreads = np.concatenate([cosine_sd / degrees**1.5, np.full(ends.shape[1], _BETA_SD)])
     return np.column_stack([cosines, ends]), spreads
 
 
