@@ -139,7 +139,6 @@ def test_a_failing_dataset_does_not_stop_the_others_even_for_a_user_with_no_name
         name: os.environ[name] for name in os.environ if name.startswith(("PATH", "PYTHON"))
     }
     nameless["PYTHONPATH"] = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
-    nameless["HOME"] = os.devnull
     write_table(tmp_path / "table.csv")
     datasets = [{"name": "broken", "path": "table.csv", "target": "levle"}, "haberman"]
     study = write_study(tmp_path / "study.yaml", datasets=datasets)

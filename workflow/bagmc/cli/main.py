@@ -247,12 +247,17 @@ def main() -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()
     arguments, rest = parser.parse_known_args(sys.argv[1:] or ["--help"])
-    if rest and arguments.action not in (_run, _analyze, _predict):
+    runs_snakemake = arguments.action in (_run, _analyze, _predict)
+    if rest and not runs_snakemake:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     # A script's background jobs inherit an ignored SIGINT, and Snakemake could then not be stopped.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
     try:
+        if runs_snakemake:
+            from bagmc.cli.environment import complete_environment
+
+            complete_environment(arguments.directory)
         return arguments.action(arguments, rest)
     except InputError as error:
         print(f"bagmc: {error}", file=sys.stderr)

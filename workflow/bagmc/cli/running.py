@@ -1,17 +1,13 @@
 """Running a study through Snakemake, with a quiet terminal."""
 
-import getpass
 import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-from platformdirs import user_cache_dir
 
 from bagmc.cli.options import Options
 from bagmc.cli.progress import ProgressDisplay
@@ -19,7 +15,7 @@ from bagmc.config.loading import StudyFile
 from bagmc.files import write_text
 from bagmc.pipeline.arguments import to_plain
 from bagmc.pipeline.damage import discard_damaged
-from bagmc.pipeline.folders import HOME_CACHE, LOGS
+from bagmc.pipeline.folders import LOGS
 from bagmc.pipeline.jobs import error_in
 from bagmc.pipeline.locking import lock_folder
 from bagmc.pipeline.ownership import make_way, record_run, require_free_to_write
@@ -99,24 +95,8 @@ def _start(
         options.command("predict" if prediction else None),
         stdout=output,
         stderr=output,
-        env=os.environ | _stand_ins_for_user() | {LAUNCH: json.dumps(launch)},
+        env=os.environ | {LAUNCH: json.dumps(launch)},
     )
-
-
-def _stand_ins_for_user() -> dict[str, str]:
-    """Snakemake needs a user's name and a cache, and a container's user may have neither."""
-    variables = {}
-    try:
-        getpass.getuser()
-    except (KeyError, OSError):
-        variables["USER"] = str(os.getuid())
-    try:
-        cache = Path(user_cache_dir("snakemake"))
-        cache.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=cache).close()
-    except (OSError, RuntimeError):
-        variables["XDG_CACHE_HOME"] = str(HOME_CACHE.absolute())
-    return variables
 
 
 def _follow(jobs: RunJobs, options: Options, log: Path, started: float) -> None:
