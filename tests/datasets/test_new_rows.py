@@ -139,3 +139,10 @@ def test_a_unit_may_be_left_off_whatever_the_other_rows_do(tmp_path, others):
     training = as_csv([["mass", "y"], *([f"{n * 7 % 23} kg", n % 2] for n in range(30))]).encode()
     new = "\n".join(["mass", "7", "8 kg", *others]).encode()
     assert read_both(tmp_path, training, new) == [[7], [8], [5], [6]]
+
+
+def test_a_unit_that_the_training_rows_lack_is_never_dropped(tmp_path):
+    training = as_csv([["pay", "y"], *([n * 700 % 9_100, n % 2] for n in range(30))]).encode()
+    assert read_both(tmp_path, training, b"pay\n800\n$900\n$7\n5k\n") == [[800], [900], [7], [None]]
+    with pytest.raises(InputError, match="'pay' is in k, and the training rows give it in no unit"):
+        read_both(tmp_path, training, b"pay\n800\n5k\n6k\n")

@@ -1,14 +1,16 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from bagmc.datasets.table import Table
 from bagmc.learners.pool import SplitVotes
 from bagmc.results.new_row_scores import score_new_rows
+from bagmc.results.table_files import write_csv
 
 
-def scores(votes, classes, members=None, probabilities=None, **table):
+def scores(votes, classes, members=None, probabilities=None, names="abcdefgh", **table):
     rows = np.arange(votes.shape[1])
-    names = list("abcdefgh"[:classes])
+    names = list(names[:classes])
     new_rows = Table([], "target", names, rows * 0, rows + 2, rows >= 0, **table)
     pool = SplitVotes(votes, rows * 0, rows, probabilities=probabilities)
     return score_new_rows(new_rows, pool, members or len(votes))
@@ -49,3 +51,11 @@ def test_a_single_model_flips_as_often_as_other_seeds_differ():
     )
     assert single.flip_probability.tolist() == [0, 0.5]
     assert single["line (identifier)"].tolist() == ["x", "y"]
+
+
+@pytest.mark.parametrize("names", [["0.0", "1.0"], ["+1", "-1"], ["0.5", "2"], ["TRUE", "FALSE"]])
+def test_predictions_equal_the_labels_when_both_files_are_loaded(tmp_path, names):
+    write_csv(tmp_path / "out.csv", scores(np.array([[0, 1]] * 3), 2, names=names))
+    (tmp_path / "train.csv").write_text("\n".join(["y", *names]))
+    found, labels = (pd.read_csv(tmp_path / name) for name in ("out.csv", "train.csv"))
+    assert (found.prediction == labels.y).all()

@@ -12,7 +12,7 @@ from bagmc.datasets.data_file import DataFile
 from bagmc.datasets.duplicates import duplicate_notices
 from bagmc.datasets.reading import read_table
 from bagmc.datasets.stored_reading import reading_attrs
-from bagmc.datasets.table import Table
+from bagmc.datasets.typed_classes import typed_classes
 from bagmc.errors import InputError, InputWarning
 from bagmc.io.column import Column
 from bagmc.io.notices import Level, Notice
@@ -45,25 +45,15 @@ def read(
     frame.attrs["notices"] = [each.text for each in notices]
     frame.attrs |= reading_attrs(table)
     _tell(notices)
-    return frame, pd.Series(_typed_classes(table)[table.labels], lines, name=table.target)
+    # scikit-learn takes labels with fractions for quantities, and refuses them.
+    classes = typed_classes(table, allow_fractions=False)
+    return frame, pd.Series(classes[table.labels], lines, name=table.target)
 
 
 def _existing_file(path: str | os.PathLike) -> DataFile:
     if not Path(path).exists():
         raise InputError(f"{path}: there is no such file. Check the path.")
     return DataFile(name=Path(path).name, path=str(path))
-
-
-def _typed_classes(table: Table) -> pd.Index:
-    """Give classes the type that pandas would, so that they compare equal to a raw frame's."""
-    names = pd.Index(table.classes, dtype="str")
-    if table.has_string_labels:
-        return names
-    if sorted(names.str.lower()) == ["false", "true"]:
-        return pd.Index(names.str.lower() == "true")
-    numbers = pd.to_numeric(names, errors="coerce")
-    # scikit-learn takes labels with fractions for quantities, and refuses them.
-    return numbers if numbers.is_unique and (numbers.to_numpy() % 1 == 0).all() else names
 
 
 def _tell(notices: list[Notice]) -> None:

@@ -40,7 +40,7 @@ class Table:
     """One for every column of the file, whether it is used or not."""
     notices: list[Notice] = field(default_factory=list)
     has_string_labels: bool = False
-    """The file stores its labels as strings, even any that look like numbers. Not saved."""
+    """The file stores its labels as strings, even any that look like numbers."""
     encoding: str | None = None
     """The file's, as in `RawTable`. Not saved."""
     identifier: str | None = None
@@ -70,6 +70,7 @@ class Table:
             "classes": self.classes,
             "readings": [asdict(reading) for reading in self.readings],
             "notices": [asdict(notice) for notice in self.notices],
+            "has_string_labels": self.has_string_labels,
             "identifier": self.identifier,
             "identifiers": self.identifiers,
             "digest": self.content_digest(),
@@ -97,6 +98,7 @@ class Table:
                     for each in meta["readings"]
                 ],
                 notices=[Notice(Level(each["level"]), each["text"]) for each in meta["notices"]],
+                has_string_labels=meta.get("has_string_labels", False),
                 identifier=meta.get("identifier"),
                 identifiers=meta.get("identifiers", []),
                 **by_row,

@@ -29,6 +29,7 @@ def selected_columns(
     """Mark the columns to keep of `x`, which is `frame` encoded and scaled."""
     try:
         validate({"selection": selection}, "recipe")
+        validate({"selection": selection_steps(selection)}, "recipe")
     except SettingError as error:
         raise InputError(f"{'.'.join(map(str, error.place))}: {error}") from None
     steps = [SelectionStep(step.pop("method"), step) for step in selection_steps(selection)]

@@ -15,7 +15,7 @@ from bagmc.io.column import Column
 from bagmc.io.dates import SPREADSHEET_DAYS_TO_1970, read_more_dates
 from bagmc.io.missing_codes import MissingCodes, without_words
 from bagmc.io.notices import Notice, notice, warning
-from bagmc.io.numerals import AmbiguousCellError, Numbers, is_same_unit, read_more_numbers
+from bagmc.io.numerals import AmbiguousCellError, Numbers, read_more_numbers, suits_training
 from bagmc.io.string_columns import DELIMITER
 from bagmc.phrases import counted, quoted
 
@@ -113,10 +113,11 @@ class _NumberReader(ColumnReader):
             # Nothing in the new rows tells what 1,234 is, but the training rows' range may.
             other = read_more_numbers(written, "," if mark == "." else ".", learnt.unit)
             numbers = min(numbers, other, key=lambda each: self._is_outside(each.values).sum())
-        if numbers.unit and learnt.unit and not is_same_unit(numbers.unit, learnt.unit):
+        if not suits_training(numbers.unit, learnt.unit):
             raise InputError(
                 f"{cells.locate(np.arange(1))}: {quoted(self.column.name)} is in {numbers.unit}, "
-                f"and the training rows give it in {learnt.unit}. Use one unit in both."
+                f"and the training rows give it in {learnt.unit or 'no unit'}. "
+                "Use one unit in both."
             )
         return without_words(numbers, cells.strings, learnt.missing)
 

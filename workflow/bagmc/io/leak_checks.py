@@ -3,6 +3,7 @@
 Only training rows are looked at, so that test rows cannot affect training.
 """
 
+import math
 import re
 
 import numpy as np
@@ -56,6 +57,10 @@ def _as_floats(column: Column) -> np.ndarray:
 
 def _copies_target(values: np.ndarray, labels: np.ndarray) -> bool:
     """Tell whether the values and the classes pair off one to one."""
+    first = zip(values[:_FEW_VALUES].tolist(), labels[:_FEW_VALUES].tolist(), strict=True)
+    pairs = {(label, value) for value, label in first if not math.isnan(value)}
+    if len(pairs) > len(dict(pairs)):  # The first rows settle it for nearly every column.
+        return False
     known, classes = ~np.isnan(values), int(labels.max()) + 1
     if known.sum() < max(len(values) / 2, 4 * classes):
         return False
@@ -160,9 +165,12 @@ def giveaway_warnings(column: Column, labels: np.ndarray) -> list[Notice]:
 def _leave_one_out_errors(bins: np.ndarray, labels: np.ndarray) -> float:
     """Count the errors of giving each row the commonest class of the other rows in its bin."""
     classes = int(labels.max()) + 1
-    counts = np.bincount(bins * classes + labels, minlength=(bins.max() + 1) * classes)
-    runner_up, most = np.sort(counts.reshape(-1, classes))[:, -2:].T
+    width = int(bins.max()) + 1
+    counts = np.bincount(labels.astype(np.intp) * width + bins, minlength=classes * width)
+    counts = counts.reshape(classes, width)
+    most = counts.max(axis=0)
     # Only rows of a bin's commonest class can be right, and each leaves `most - 1` like itself.
     chance_in_a_tie = np.where(most > 1, 1 / 2, 1 / classes)
-    wins, ties = most - 1 > runner_up, most - 1 == runner_up
+    wins = (counts >= most - 1).sum(axis=0) == 1
+    ties = ~wins & ((counts == most).sum(axis=0) == 1)
     return len(labels) - float(most[wins].sum() + most[ties] @ chance_in_a_tie[ties])

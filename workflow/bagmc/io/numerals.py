@@ -113,13 +113,15 @@ def read_numbers(column: PackedStrings, decimal: str | None) -> Numbers | None:
     """
     sample = sample_cells(column)
     # A sample that is nearly all blank proves nothing.
-    if not any(map(read_numeral, set(sample))) and sum(not is_blank(c) for c in sample) >= 20:
+    if not any(map(read_numeral, sample)) and sum(not is_blank(c) for c in sample) >= 20:
         return None
     return read_more_numbers(column, decimal)
 
 
-def read_more_numbers(column: PackedStrings, decimal: str | None, unit: str = "") -> Numbers:
-    """Read a column that is known to be one of numbers. Any cell may leave off a known `unit`."""
+def read_more_numbers(
+    column: PackedStrings, decimal: str | None, unit: str | None = None
+) -> Numbers:
+    """Read a column that is known to be one of numbers, and perhaps to be in `unit`."""
     return _plain_numbers(column, decimal) or _written_numbers(unpack(column), decimal, unit)
 
 
@@ -173,15 +175,15 @@ def _floats_by_arrow(text: str) -> tuple[np.ndarray, list[str]]:
     return values, cells.filter(np.isnan(values)).to_pylist()
 
 
-def _written_numbers(cells: list[str], decimal: str | None, known_unit: str) -> Numbers:
+def _written_numbers(cells: list[str], decimal: str | None, known_unit: str | None) -> Numbers:
     """The slow way, which parses each distinct cell."""
     counts = Counter(cells)
     numerals = {cell: numeral for cell in counts if (numeral := read_numeral(cell))}
     unit = _commonest_unit(numerals, counts)
-    if known_unit and (not unit or is_same_unit(unit, known_unit)):
-        unit = known_unit
-        numerals = {cell: n._replace(unit=n.unit or unit) for cell, n in numerals.items()}
-    numerals = {cell: n for cell, n in numerals.items() if _fits_unit(n, unit)}
+    if known_unit is None:
+        numerals = {cell: n for cell, n in numerals.items() if _fits_unit(n, unit)}
+    else:
+        numerals = {cell: n for cell, n in numerals.items() if suits_training(n.unit, known_unit)}
     mark = _choose_mark(cells, numerals, decimal)
     value_of = {cell: _value(cell, numerals.get(cell), mark) for cell in counts}
     return Numbers.from_cells(cells, value_of, unit)
@@ -201,10 +203,15 @@ def _fits_unit(numeral: Numeral, unit: str) -> bool:
     """5 kg must not pass for 5 g, nor 5k for 5. A currency or a zero may go without its sign."""
     if not numeral.unit:
         return unit in _CURRENCIES or 0 in numeral.values.values()
-    return is_same_unit(numeral.unit, unit)
+    return _is_same_unit(numeral.unit, unit)
 
 
-def is_same_unit(unit: str, other: str) -> bool:
+def suits_training(unit: str, known_unit: str) -> bool:
+    """Later rows may leave a unit off, or add a currency's sign."""
+    return not unit or (_is_same_unit(unit, known_unit) if known_unit else unit in _CURRENCIES)
+
+
+def _is_same_unit(unit: str, other: str) -> bool:
     is_same_word = unit.casefold().rstrip("s") == other.casefold().rstrip("s")
     return unit == other or (len(other) > 2 and is_same_word)
 

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from bagmc.datasets.table import Table
+from bagmc.datasets.typed_classes import typed_classes
 from bagmc.learners.pool import SplitVotes
 from bagmc.learners.vote_counts import count_votes, ensemble_probabilities
 from bagmc.threads import spans
@@ -26,7 +27,7 @@ def score_new_rows(table: Table, pool: SplitVotes, members: int) -> pd.DataFrame
     scores = pd.DataFrame(
         {
             "line": table.lines[table.is_test],
-            "prediction": np.array(table.classes, object)[winners],
+            "prediction": typed_classes(table, allow_fractions=True)[winners],
             "probability": probabilities.max(axis=1),
             **{f"probability_{name}": values for name, values in by_name},
             "flip_probability": flip_chances(pool, classes, winners, members),

@@ -46,14 +46,16 @@ class TableBody:
         width, last = len(self.headings), self._needed - 1
         cases = (str, str.lower, str.upper, str.title)
         suspect = {"", *(case(name.strip(_RULING)) for name in self.headings for case in cases)}
-        for line, row in rows:
+        add = self._packer.add
+        for numbered in rows:
+            line, row = numbered
             # For speed, a row of the right width that ends in an ordinary value passes unexamined.
             if len(row) != width or row[last].strip(_RULING) in suspect:
                 if not self._is_data(line, row):
                     continue
                 row = self._fitted(line, row)
-            self._packer.add(line, row)
-            self._last_row = line, row
+            add(line, row)
+            self._last_row = numbered
 
     def _is_data(self, line: int, row: Row) -> bool:
         text = "".join(row).strip()

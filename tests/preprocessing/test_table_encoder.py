@@ -252,3 +252,17 @@ def test_mistakes_are_explained(clinic):
     encoder, path, _ = clinic
     with pytest.raises(InputError, match=r"'fee' is in €, and the training rows give it in \$"):
         encoder.transform(pd.read_csv(path).assign(fee="€1200"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"selection": "varience"}, "is not known.*variance"),
+        ({"selection": {"method": "forward", "k": 0}}, "out of range"),
+        ({"selection": "variance"}, "needs a class for each row"),
+        ({"scaling": "standardised"}, "no scaling.*standard"),
+    ],
+)
+def test_scaling_and_selection_are_checked_as_in_a_study(options, message):
+    with pytest.raises(InputError, match=message):
+        TableEncoder(**options).fit(pd.DataFrame({"a": [0.5, 1.5, 1.0]}))
