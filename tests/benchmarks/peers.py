@@ -91,12 +91,12 @@ class Peer(NamedTuple):
     module: str
     make: Callable
     takes: tuple[str, ...]
-    """What it does itself. intelex hands gaps and sparse tables to scikit-learn."""
+    """intelex hands gaps and sparse tables to scikit-learn. XGBoost needs gigabytes if vast."""
 
 
 _PEERS = {
     "intelex": Peer("sklearnex", intelex, ("mixed leaves",)),
-    "scikit-learn": Peer("sklearn", scikit_learn, ("mixed leaves", "gaps", "sparse")),
+    "scikit-learn": Peer("sklearn", scikit_learn, ("mixed leaves", "gaps", "sparse", "vast")),
     "Snap ML": Peer("snapml", snap_ml, ("mixed leaves",)),
     "YDF": Peer("ydf", Ydf, ("mixed leaves", "gaps")),
     "XGBoost": Peer("xgboost", XGBoost, ("gaps", "sparse")),

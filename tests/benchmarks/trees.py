@@ -66,6 +66,7 @@ def entrants(rows, settings):
     """Yield each peer that can do the job, with each form of the table that it should try."""
     needs = {
         "sparse": issparse(rows.x),
+        "vast": rows.x.shape[1] > 20_000,
         "gaps": not issparse(rows.x) and np.isnan(rows.x).any(),
         "mixed leaves": "min_samples_leaf" in settings,
     }
@@ -129,8 +130,8 @@ def measure(quick: bool) -> list[dict]:
     warm_up()
     names, threads = available(QUICK if quick else TREES), sorted({1, cpu_count()})
     drawn, every = ([(name, None, TREES[name][kind]) for name in names] for kind in (0, 1))
-    variants = [("pima", "gaps", 100)] if quick else [*VARIANTS, ("words", None)]
-    variants = [(name, variant, 40) for name, variant, *_ in variants if available([name])]
+    variants = [(name, variant, 40) for name, variant in VARIANTS] + [("words", None, 10)]
+    variants = [("pima", "gaps", 40)] if quick else [v for v in variants if available(v[:1])]
     return [
         *measure_group("√d columns", drawn, threads, max_features="sqrt"),
         *measure_group("all columns", every, threads, max_features=None),

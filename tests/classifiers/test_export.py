@@ -68,6 +68,13 @@ def test_blocks_threads_and_storage_change_no_prediction(monkeypatch):
         np.testing.assert_array_equal(forest.apply(same), leaves)
 
 
+def test_values_that_a_sparse_table_stores_twice_are_added_up_and_left_so():
+    forest = RandomForestClassifier(1, bootstrap=False).fit([[1], [2]], ["one", "two"])
+    twice = sparse.csr_array(([1.0, 1, 1], [0, 0, 0], [0, 2, 3]))
+    assert forest.predict(twice).tolist() == ["two", "one"]
+    assert twice.nnz == 3
+
+
 @pytest.mark.parametrize("parameters", [{}, {"class_weight": "balanced_subsample", "max_depth": 3}])
 def test_the_copys_nodes_describe_the_training_rows(parameters):
     forest, x = fitted(3, **parameters)

@@ -24,7 +24,7 @@ from bagmc.threads import in_pieces, spans
 
 _BLOCK_BYTES = 1 << 19
 """A block of dense rows stays in the CPU's second cache."""
-_COPIED_BYTES = 1 << 20
+_COPIED_BYTES = 1 << 21
 _SHARED_BYTES = 1 << 24
 """How much of a table one call of the kernel takes, if that has to be converted and if not."""
 _MOST_ROWS = 2048
@@ -184,14 +184,15 @@ def _dense_blocks(x: np.ndarray, dtype: np.dtype) -> Iterator[_Block]:
 
 def _sparse_blocks(x: Any, dtype: np.dtype) -> Iterator[_Block]:
     """Write each block's values among zeros and clear them again, so that zeros cost no time."""
-    height = min(x.shape[0], _height(x, dtype, _SHARED_BYTES))
+    height = min(x.shape[0], _height(x, dtype, _COPIED_BYTES))
     zeros = np.zeros((height, x.shape[1]), dtype)
+    x.sum_duplicates()  # A slice of a sparse table is a copy, so the caller's stays as it is.
+    lines = (np.arange(x.shape[0]) % height).repeat(np.diff(x.indptr))
     for rows in spans(x.shape[0], height):
-        part = x[rows]
-        part.sum_duplicates()
-        cells = np.arange(part.shape[0]).repeat(np.diff(part.indptr)), part.indices
-        zeros[cells] = stored = read_only(part.data[None], dtype)
-        yield rows, read_only(zeros[: part.shape[0]], dtype), stored, height
+        part = slice(x.indptr[rows.start], x.indptr[rows.stop])
+        cells = lines[part], x.indices[part]
+        zeros[cells] = stored = read_only(x.data[None, part], dtype)
+        yield rows, read_only(zeros[: rows.stop - rows.start], dtype), stored, height
         zeros[cells] = 0
 
 
