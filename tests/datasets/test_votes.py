@@ -111,9 +111,16 @@ def test_settings_for_training_are_refused(tmp_path):
         study_from({"datasets": [entry]})
 
 
-def test_a_free_form_number_is_one_answer_however_it_is_written(tmp_path):
+def test_a_free_form_whole_number_is_one_answer_however_it_is_written(tmp_path):
     free = panel(names=[*map(str, range(30))])
     free.loc[0] = ["073", "73", "73.00", "7.3E+01", "73.5", "-73", "73e0"]
     table = read(tmp_path / "v.csv", free)
     assert answers(table)[0] == ["073", "073", "073", "73.5", "-73", "73e0"]
     assert "read '73' as '073'" in table.notices[-1].text
+
+
+@pytest.mark.parametrize(("name", "wrong"), [("aime2024-exaone", 683), ("math500-phi4", 4867)])
+def test_published_samples_have_their_known_errors(shared, name, wrong):
+    file = DataFile(name=name, path=str(shared / f"data/votes/{name}.csv"))
+    table = read_votes(file, ReadingSettings(target="answer", holds_votes=True))
+    assert (table.votes != table.labels).sum() == wrong

@@ -25,7 +25,7 @@ _FEWEST_TELLING_ROWS = 6
 _CHANCE_AGREEMENT = 0.1
 _FREE_FORM_SHARE = 0.2
 """With more distinct right answers than this share of the rows, they are not a set of classes."""
-_NUMBER = re.compile(r"-?\d+(\.\d+([eE][-+]?\d\d?)?)?")
+_NUMBER = re.compile(r"-?\d{1,100}(\.\d+([eE][-+]?\d\d?)?)?")
 
 
 class _Answers(NamedTuple):
@@ -94,16 +94,23 @@ def _answers(
 
 
 def _free_form(cells: list[str], missing: frozenset[str]) -> Categories:
-    """A capital or a full stop may change such an answer. Only a number has other spellings."""
-    names: dict[str | Decimal, str] = {}
+    """A capital or a full stop may change such an answer. So may the 0 of version 1.10."""
+    names: dict[str | int, str] = {}
     plain, merged = {}, {}
     for cell in dict.fromkeys(cells):
         word = "" if tidy(cell).casefold() in missing else tidy(cell)
-        plain[cell] = names.setdefault(Decimal(word) if _NUMBER.fullmatch(word) else word, word)
+        plain[cell] = names.setdefault(_whole_number_or_word(word), word)
         if plain[cell] != word:
             merged[word] = plain[cell]
     found = read_categories([plain[cell] for cell in cells], is_declared=True)
     return found._replace(merged=merged)
+
+
+def _whole_number_or_word(word: str) -> int | str:
+    """Return 73 for 073, 73.00 and 7.3E+01, which spreadsheets and pandas turn into each other."""
+    if _NUMBER.fullmatch(word) and (number := Decimal(word)) == int(number):
+        return int(number)
+    return word
 
 
 def _other_columns(
