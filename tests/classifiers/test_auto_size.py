@@ -32,7 +32,8 @@ def test_two_such_forests_disagree_on_about_the_tolerance(model, settings, shape
         shares += [np.mean(first != second) for first, second in combinations(predictions, 2)]
         sizes += [forest.n_estimators_ for forest in forests]
     assert np.median(sizes) > 150
-    assert 0.7 < np.mean(shares) / settings["tolerance"] < 1.15
+    # Each sample of 600 rows moves the ratio with an SD of 0.25, so these are 2.8 standard errors.
+    assert 0.6 < np.mean(shares) / settings["tolerance"] < 1.3
 
 
 def test_rows_that_are_never_out_of_bag_are_not_taken_to_be_clear_cut():
