@@ -6,7 +6,7 @@ from bagmc.phrases import counted, listed
 from bagmc.report.cases import Case, named_cases
 from bagmc.report.claims import verdict_of
 from bagmc.report.report_data import ReportData
-from bagmc.report.wording import Finding, defined, ranged, ratio
+from bagmc.report.wording import Finding, ranged, ratio
 from bagmc.stats.claim_tests import ClaimVerdict
 from bagmc.stats.records import Record
 
@@ -79,23 +79,21 @@ def _failing(cases: dict[ClaimVerdict, list[Case]]) -> list[Case]:
 
 def _variance(data: ReportData) -> Finding:
     lead = _VARIANCE_LEADS[verdict_of(data.overall_claims[_VARIANCE_CLAIM - 1].verdict)]
-    summaries, cases = data.records("summary"), cases_by_verdict(data, _VARIANCE_CLAIM)
-    if len(summaries) == 1:
-        if not defined(summaries[0].variance_ratio.value):
-            return Finding(lead, data.records("claims", claim=_VARIANCE_CLAIM)[1].evidence)
-        times = ranged(summaries[0].variance_ratio, ratio, " times")
-        return Finding(lead, f"At T = {data.study.max_size}, its variance is {times} AmpMC's.")
-    larger = len(cases[ClaimVerdict.SUPPORTED])
-    detail = (
-        "Bagging's variance is the larger where rows err together. That is so in "
-        f"{larger or 'none'} of {len(summaries)} cases, at every size that can be decided."
-    )
+    _, *rows = data.records("claims", claim=_VARIANCE_CLAIM)
+    if len(rows) == 1:
+        return Finding(lead, rows[0].evidence)
+    cases, sentences = cases_by_verdict(data, _VARIANCE_CLAIM), []
+    if larger := len(cases[ClaimVerdict.SUPPORTED]):
+        sentences.append(
+            f"Bagging's variance is the larger where rows err together. That is so in {larger} of "
+            f"{len(rows)} cases, at every size that can be decided."
+        )
     if failing := _failing(cases):
         named = named_cases(data.results, failing)
-        detail += f" It is the smaller, at some sizes or all, for {named}."
+        sentences.append(f"It is the smaller, at some sizes or all, for {named}.")
     if undecided := len(cases[ClaimVerdict.TOO_LITTLE_EVIDENCE]):
-        detail += f" The evidence leaves {counted(undecided, 'case')} undecided."
-    return Finding(lead, detail)
+        sentences.append(f"The evidence leaves {counted(undecided, 'case')} undecided.")
+    return Finding(lead, " ".join(sentences))
 
 
 def extreme_ratios(data: ReportData) -> str:

@@ -69,6 +69,8 @@ def _gains(data: ReportData) -> Iterator[Finding]:
             for effect in (Effect.HELPS, Effect.HARMS)
         )
         lead = f"Bagging clearly beats one model in {len(helped) or 'none'} of {len(gains)} cases."
+        if not helped and not harmed:
+            lead = "In no single case can the test rows tell bagging from one model."
         sentences = []
         unclear = [(row.dataset, row.recipe) for row in gains if row.verdict == Effect.UNCLEAR]
         if 0 < len(unclear) < len(helped):
@@ -76,13 +78,13 @@ def _gains(data: ReportData) -> Iterator[Finding]:
         elif 0 < len(helped) < len(gains):
             sentences.append(f"It does for {named_cases(data.results, helped)}.")
         where = f"for {named_cases(data.results, harmed)}" if harmed else "in none"
-        sentences.append(f"It is clearly worse {where}.")
+        sentences += [f"It is clearly worse {where}."] if helped or harmed else []
         if winners := data.records("gain_tests", verdict=Effect.HELPS):
             wins = [
                 f"{named(row.recipe)} (ahead on {row.bagging_lower} of {row.datasets})"
                 for row in winners
             ]
-            sentences.append(f"Over all datasets together, it wins with {listed(wins, 3)}.")
+            sentences.append(f"Over all datasets together, bagging wins with {listed(wins, 3)}.")
         yield Finding(lead, " ".join(sentences))
 
 
@@ -130,8 +132,8 @@ def _votes(data: ReportData) -> Iterator[Finding]:
             for name in ("hard_rows", "undecided_rows")
         )
         sentences.append(
-            f"No amount of voting fixes {counted(hard, 'row')}, and {whole(undecided)} more are "
-            "too close to call."
+            f"Of the {counted(facts.rows, 'row')}, those that no amount of voting fixes number "
+            f"{whole(hard)}, and those too close to call {whole(undecided)}."
         )
         if has_own_draws(data.results, facts.dataset):
             sentences.append("Each row had draws of its own, so AmpMC's variance applies.")

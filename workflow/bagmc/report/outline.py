@@ -36,16 +36,17 @@ def outline(results: Results, focus: str) -> Outline:
     if "published" in results and (results.published.quantity != "gain").any():
         compared.reverse()
     appendix = ["errors", "members", "matrices", "verdicts", *_ENDING]
+    aside = []
+    if "sweeps" in results and set(results.sweeps.recipe) == set(results.gains.recipe):
+        aside = ["recipes", "scores", "gains"]  # The figures against the swept value say it all.
     if focus == "claims":
         main = [*particular, "idea", *_ABOUT_AMPMC, "gains", "artificial", "published", "scores"]
+        main += ["recipes", "selection"]
         appendix = ["distribution", *appendix]
         if "artificial" in kinds:  # As in the paper's own protocol, where recipes are only a means.
-            return Outline(main, ["recipes", "selection", *appendix])
-        return Outline([*main, "recipes", "selection"], appendix)
-    main = [*particular, *compared, "selection", "scores", "gains", "artificial"]
-    appendix = ["choices", *appendix]
-    if "sweeps" in results and set(results.sweeps.recipe) == set(results.gains.recipe):
-        # The figures against the swept value have said all that these would.
-        main = [name for name in main if name not in ("recipes", "scores", "gains")]
-        appendix = ["recipes", "scores", *appendix]
-    return Outline(main, appendix)
+            aside += ["recipes", "selection"]
+    else:
+        main = [*particular, *compared, "selection", "scores", "gains", "artificial"]
+        appendix = ["choices", *appendix]
+    moved = [name for name in main if name in aside]
+    return Outline([name for name in main if name not in aside], [*moved, *appendix])

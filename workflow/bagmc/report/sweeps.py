@@ -10,6 +10,7 @@ from bagmc.report.wording import Finding, percent
 from bagmc.results.loading import Results
 
 _FEW_DATASETS = 3
+_PREFIXES = r"\b(?:learner|encoder|sampling|selection(?:\.\d+)?)\."
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Sweep:
 
     def largest_gain(self) -> str:
         if not (self.rows.gain_low > 0).any():
-            return f"At no {self.name} is bagging shown to beat one model."
+            return f"Bagging is not shown to beat one model at any {self.name}."
         return f"Bagging gains most {self._where(self.extremes('gain', 'max'))}."
 
     def _where(self, rows: pd.DataFrame) -> str:
@@ -62,7 +63,9 @@ def all_sweeps(results: Results) -> list[Sweep]:
         values = rows.groupby("setting", sort=False).value.nunique()
         if values.max() > 1:
             setting = str(values.idxmax())
-            found.append(Sweep(str(series), setting, rows[rows.setting == setting]))
+            along = rows[rows.setting == setting]
+            others = along.others.str.replace(_PREFIXES, "", regex=True).str.replace("_", " ")
+            found.append(Sweep(str(series), setting, along.assign(others=others)))
     return found
 
 

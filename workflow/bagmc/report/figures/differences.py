@@ -24,7 +24,7 @@ def gains(results: Results) -> Iterator[Chart]:
     table = results.gains[results.gains.dataset.isin(datasets_of_kind(results, "natural"))]
     if len(table) < 2:
         return
-    conclusion = _tally(table, "Bagging is", "one model", "case")
+    conclusion = _tally(table, "bagging is", "one model", "case")
     caption = (
         "The error of one model less that of the bagged ensemble. Each interval stands "
         "alone, with no allowance for the others."
@@ -43,7 +43,7 @@ def recipes(results: Results) -> Iterator[Chart]:
         gain_low=-pairs.difference_high,
         gain_high=-pairs.difference_low,
     )
-    conclusion = _tally(table, "Another recipe is", named(baseline), "comparison")
+    conclusion = _tally(table, "another recipe is", named(baseline), "comparison")
     caption = (
         f"The bagged error of {named(baseline)} less that of each other recipe. The intervals are "
         "widened so that all hold together."
@@ -56,8 +56,8 @@ def _tally(table: pd.DataFrame, subject: str, baseline: str, unit: str) -> str:
     if not better and not worse:
         return f"No difference from {baseline} is clear."
     return (
-        f"{subject} clearly better than {baseline} in {better or 'none'} of "
-        f"{counted(len(table), unit)}, and clearly worse in {worse or 'none'}."
+        f"Of {counted(len(table), unit)}, {subject} clearly better than {baseline} in "
+        f"{better or 'none'} and clearly worse in {worse or 'none'}."
     )
 
 

@@ -22,14 +22,15 @@ _ROOM_FOR_INTERVALS = 1.2
 
 def against_rows(results: Results) -> Iterator[Chart]:
     table = results.variance_by_rows
-    table = table[table["size"] == table["size"].max()]
+    size = table["size"].max()
+    table = table[table["size"] == size]
     ends = table[table.all_rows]
     if ((ends.variance_ratio_low > 1) | (ends.variance_ratio_high < 1)).any():
         conclusion = "The more test rows there are, the further apart the two variances are."
     else:
-        conclusion = "On this many test rows, neither method's variance is shown to be the larger."
+        conclusion = f"At T = {size}, neither method's variance is shown to be the larger."
     caption = (
-        f"The ratio of the variances at T = {table['size'].max()}; above the dotted line, "
+        f"The ratio of the variances at T = {size}; above the dotted line, "
         "bagging's is the larger. A line is one case on N of its test rows, drawn at random, and "
         "ends on all of them with a 95% interval."
     )
