@@ -133,7 +133,7 @@ def test_the_legend_names_only_what_is_drawn(paper, drawn):
         (legend,) = drawn(replace(chart, panels=[panel])).legends
         labels = [text.get_text() for text in legend.get_texts()]
         assert len(labels) == len(set(labels))
-        assert ("More than the pool holds" in labels) == extrapolated
+        assert ("More members than are at hand" in labels) == extrapolated
 
 
 @pytest.mark.parametrize("charts", [distributions.ampmc_errors, distributions.row_accuracies])

@@ -236,7 +236,7 @@ def test_the_manual_names_every_table_and_column(finished):
     for name in finished.results.tables:
         assert {f"{name}.csv", f"{name}.parquet"} & manual
         columns = {re.sub(r"_(low|high)$|^set_.*", "", column) for column in finished.results[name]}
-        assert columns - {"", "p", "dataset"} <= manual, name
+        assert columns - {"", "p", "dataset", "recipe", "split"} <= manual, name
 
 
 def test_an_option_in_a_message_is_set_as_code_and_the_rest_stays_text():

@@ -79,8 +79,11 @@ class DatasetAnswers:
         single = percent(score.single_error)
         if score.single_models > 1:
             single += f" in the mean of {score.single_models} seeds"
+        size = whole(score.size)
+        if score.size < self.advice.row.members:
+            size += ", the most that this study trained,"
         detail = (
-            f"Ensembles of {whole(score.size)} have a measured error of "
+            f"Ensembles of {size} have a measured error of "
             f"{percent(score.bagged_error)}. One model has {single}, a gain of "
             f"{with_interval(score.gain)}. "
             f"Always guessing the commonest class has {percent(score.majority_error)}, a gain of "

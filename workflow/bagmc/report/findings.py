@@ -84,7 +84,7 @@ def _gains(data: ReportData) -> Iterator[Finding]:
                 f"{named(row.recipe)} (ahead on {row.bagging_lower} of {row.datasets})"
                 for row in winners
             ]
-            sentences.append(f"Over all datasets together, bagging wins with {listed(wins, 3)}.")
+            sentences.append(f"Taking the datasets together, bagging wins with {listed(wins, 3)}.")
         yield Finding(lead, " ".join(sentences))
 
 
@@ -155,8 +155,8 @@ def _artificial(data: ReportData) -> Iterator[Finding]:
         lead = f"On the artificial matrix, voting {verbs[effect]} the error."
     else:
         lead = (
-            "On artificial matrices, voting lowered the expected error in "
-            f"{effects[Effect.HELPS] or 'none'} of {len(table)} and raised it in "
+            f"Of {len(table)} artificial matrices, voting lowered the expected error in "
+            f"{effects[Effect.HELPS] or 'none'} and raised it in "
             f"{effects[Effect.HARMS] or 'none'}."
         )
     extremes = [
@@ -170,7 +170,7 @@ def _artificial(data: ReportData) -> Iterator[Finding]:
         if effects[effect]
     ]
     if unmoved := effects[Effect.NO_CHANGE]:
-        where = f" in {unmoved}" if len(table) > 1 else ""
+        where = f" in {unmoved} of them" if len(table) > 1 else ""
         sentences.append(f"It moves by under {points(NO_CHANGE)} points{where}.")
     yield Finding(lead, " ".join(sentences))
 

@@ -9,9 +9,8 @@ from bagmc.stats.intervals import Effect
 SETTING_PREFIX = "set_"
 NO_CHANGE = 5e-4
 """Voting neither helps nor harms where it moves the error by less than this."""
-SAME_VARIANCE = 5e-3
 SMALL_SERIES = 7
-"""The datasets of a longer series appear in its maps, and only the extreme ones get panels."""
+"""The datasets of a longer series appear in its maps, and get no curves of their own."""
 
 
 def artificial_table(
@@ -63,8 +62,3 @@ def families(matrices: pd.DataFrame) -> list[pd.DataFrame]:
         found.append(largest)
         matrices = matrices.drop(largest.index)
     return found if matrices.empty else [*found, matrices]
-
-
-def smaller_variance(ratios: pd.Series) -> int:
-    """Count the ratios by which bagging's variance is visibly smaller than AmpMC's."""
-    return int((ratios < 1 - SAME_VARIANCE).sum())

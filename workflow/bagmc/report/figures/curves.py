@@ -117,7 +117,7 @@ def _finish(axes: Axes, curve: pd.DataFrame) -> None:
 
 def _shade_past(axes: Axes, members: int) -> None:
     left, right = axes.set_xlim(axes.get_xlim())
-    label = "More than the pool holds"
+    label = "More members than are at hand"
     axes.axvspan(max(members, left), right, color=SILVER, alpha=0.3, zorder=0.7, label=label)
 
 

@@ -22,6 +22,8 @@ _ESCAPES = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "−": "$-$",
+        "±": r"$\pm$",
+        "÷": r"$\div$",
         "∞": r"$\infty$",
         "Φ": r"$\Phi$",
         "₁": "$_1$",
