@@ -30,3 +30,9 @@ def test_neither_cores_nor_the_names_of_classes_change_it(learner):
 def test_mistakes_are_explained(settings, message):
     with pytest.raises(InputError, match=message):
         BaggedClassifier(**settings).fit(X, y)
+
+
+def test_a_weight_for_the_class_1_finds_the_label_written_with_a_fraction():
+    x, y = np.zeros((20, 1)), np.resize([0.0, 0.0, 0.0, 1.0], 20)
+    model = BaggedClassifier("logistic", 1, parameters={"class_weight": {1: 9}}, replace=False)
+    assert model.fit(x, y).predict(x[:1]) == 1

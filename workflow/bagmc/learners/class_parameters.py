@@ -58,8 +58,13 @@ def _by_sorted_label(key: str, values: list, names: list[str]) -> dict[str, Any]
     return dict(zip(ordered, values, strict=True))
 
 
+def _plain(label: Any) -> str:
+    """pandas writes the class 1 as 1.0 if any label is blank."""
+    return str(label).strip().casefold().removesuffix(".0")
+
+
 def _number(key: str, label: Any, names: list[str]) -> int:
-    for spelling in (str, lambda name: str(name).strip().casefold()):
+    for spelling in (str, _plain):
         spellings = [spelling(name) for name in names]
         if spelling(label) in spellings:
             return spellings.index(spelling(label))
