@@ -302,7 +302,7 @@ def test_the_form_of_a_table_changes_no_tree(table, options, gaps, form):
     weights = np.random.default_rng(0).integers(1000, 10**5, len(y))
     sampling = (lambda _: weights) if gaps else None
     plain, other = (
-        Trainer(options, given, y, 25).grow(seeds(3), sampling=sampling) for given in (x, form(x))
+        Trainer(options, cells, y, 25).grow(seeds(3), sampling=sampling) for cells in (x, form(x))
     )
     np.testing.assert_array_equal(plain.nodes, other.nodes)
 
@@ -311,9 +311,9 @@ def test_the_form_of_a_table_changes_no_tree(table, options, gaps, form):
 def test_units_and_offsets_change_no_vote_and_no_gain(table, options, unit, offset):
     x, y = table[0].round(2), table[1]
     found = []
-    for given in (x, (x + offset) * unit):
-        trainer = Trainer(options, given, y, 25)
-        found.append((trainer.votes(given, seeds(3)), trainer.grow(seeds(3)).gains(x.shape[1])))
+    for cells in (x, (x + offset) * unit):
+        trainer = Trainer(options, cells, y, 25)
+        found.append((trainer.votes(cells, seeds(3)), trainer.grow(seeds(3)).gains(x.shape[1])))
     np.testing.assert_equal(*found)
 
 

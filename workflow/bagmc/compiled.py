@@ -8,12 +8,13 @@ has a folder to itself, named by a digest of the sources, the CPU and the types 
 The sources of a kernel are the modules in its own folder, and `SHARED_SOURCES`.
 """
 
+import gc
 import hashlib
 import logging
 import shutil
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -30,15 +31,20 @@ _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _COMPILING = threading.RLock()
 
 
-def compiled(function: Callable) -> Any:
+def compiled(function: Callable, compiler: type = Compiler) -> Any:
     """Compile a function at its first call, or load it from the cache.
 
     Division by zero follows NumPy's rules and raises nothing.
     """
-    kernel = numba.njit(nogil=True, **_OPTIONS)(function)
+    kernel = numba.njit(nogil=True, pipeline_class=compiler, **_OPTIONS)(function)
     sources = _sources_digest(Path(function.__code__.co_filename).parent)
     kernel.compile = partial(_compile_with_cache, kernel, sources)
     return kernel
+
+
+def compiled_in_one_pass(function: Callable) -> Any:
+    """Like `compiled`, but sooner done. It suits a large kernel that has its own vector code."""
+    return compiled(function, _OnePassCompiler)
 
 
 def inlined(function: Callable) -> Any:
@@ -47,7 +53,18 @@ def inlined(function: Callable) -> Any:
     return numba.njit(pipeline_class=_PartCompiler, **options, **_OPTIONS)(function)
 
 
-class _PartLibrary(JITCodeLibrary):
+class _OnePassLibrary(JITCodeLibrary):
+    """Code that is optimised once, where Numba would do it three times."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        pass
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _PartLibrary(_OnePassLibrary):
     """Code that only runs inlined. Numba would optimise and assemble it again for each caller."""
 
     def _optimize_final_module(self) -> None:
@@ -64,10 +81,17 @@ class _PartLibrary(JITCodeLibrary):
         return self if self._finalized else self._codegen
 
 
-class _PartCompiler(Compiler):
+class _OnePassCompiler(Compiler):
+    library_class = _OnePassLibrary
+
     def define_pipelines(self) -> Any:
-        self.state.library = _PartLibrary(self.state.targetctx.codegen(), "part")
+        self.state.library = self.library_class(self.state.targetctx.codegen(), "kernel")
+        self.state.library.enable_object_caching()
         return super().define_pipelines()
+
+
+class _PartCompiler(_OnePassCompiler):
+    library_class = _PartLibrary
 
 
 def preload() -> None:
@@ -79,7 +103,7 @@ def _compile_with_cache(kernel: Any, sources: str, signature: Any) -> Any:
     """Stand in for `kernel.compile`, which Numba calls for each new set of argument types."""
     variant = (sources, str(signature), _cpu(), numba.__version__, np.__version__)
     digest = hashlib.sha256(repr(variant).encode()).hexdigest()[:20]
-    with _COMPILING:
+    with _COMPILING, _without_collection():
         folder = _enable_cache(kernel, f"{kernel.__name__}-{digest}")
         if not (folder and any(folder.rglob("*.nbc"))):
             _announce_compiling()
@@ -90,6 +114,18 @@ def _compile_with_cache(kernel: Any, sources: str, signature: Any) -> Any:
             if folder:
                 shutil.rmtree(folder, ignore_errors=True)
             return type(kernel).compile(kernel, signature)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Numba makes so many objects that Python's collector would take a sixth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @cache

@@ -42,7 +42,7 @@ def search_drawn(
     """Search `max_features` columns, constant ones included, and then more while none will do."""
     middle = len(memory.rankings) + LANES
     best, any_varies = NO_CHOICE, False
-    first, stop = 0, min(rules.max_features, len(columns))
+    first, stop = np.int64(0), min(rules.max_features, len(columns))
     for draw in range(stop):
         column = columns[np.uint64(_draw(memory, node, len(columns), draw))]
         prefetch(memory.rankings, memory.first_rankings[column])

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bagmc.compiled import compiled, inlined
+from bagmc.compiled import compiled_in_one_pass, inlined
 from bagmc.learners.bootstrap import Sampling, random_below, random_bits
 from bagmc.learners.trees.all_columns import divide_lists, mark_sides, search_all, start_lists
 from bagmc.learners.trees.drawn_columns import claim_rows, search_drawn, start_draws
@@ -42,7 +42,7 @@ class GrowthPlan(NamedTuple):
     sampling: Sampling
 
 
-@compiled
+@compiled_in_one_pass
 def grow_trees(
     table: RankedTable,
     plan: GrowthPlan,

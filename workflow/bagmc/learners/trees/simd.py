@@ -100,6 +100,21 @@ def pointer(typing: Any, array: Any) -> Any:
     return types.CPointer(array.dtype)(array), generate
 
 
+class _Bundle(types.NamedTuple):
+    """A named tuple that is passed whole. Passing it field by field takes long to compile."""
+
+
+@register_model(_Bundle)
+class _BundleModel(models.TupleModel):
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
+
+
 @intrinsic
 def pointers(typing: Any, arrays: Any) -> Any:
     """Return a named tuple with a pointer in place of each array of numbers."""
@@ -108,7 +123,7 @@ def pointers(typing: Any, arrays: Any) -> Any:
         types.CPointer(kind.dtype) if flat else kind
         for kind, flat in zip(arrays, is_flat, strict=True)
     ]
-    result = types.BaseTuple.from_types(fields, arrays.instance_class)
+    result = _Bundle(fields, arrays.instance_class)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         given = zip(arrays, cgutils.unpack_tuple(builder, values[0]), is_flat, strict=True)

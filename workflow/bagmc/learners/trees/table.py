@@ -37,7 +37,7 @@ the other. `in_row` is its byte in a copy by row. Rank 0 holds only the base if 
 NOT_KEPT = -1
 _CELLS_AT_ONCE = 1 << 17
 _SPARSE_IF_ONE_IN = 3
-_DENSE_IF_ONE_IN = 16
+_DENSE_IF_ONE_IN = 32
 """The share of rows off the base under which they are listed, and that over which a sparse table's
 column is also kept dense."""
 _FEW_RANKS = 255
@@ -136,7 +136,7 @@ def _survey(
 
     Return their number, and the room that their dense and their sparse ranks need.
     """
-    count = key_count = dense_size = sparse_size = 0
+    count = key_count = dense_size = sparse_size = np.int64(0)
     for column in range(len(starts) - 1):
         values = cells[starts[column] : starts[column + 1]]
         low = np.inf if is_dense else 0.0
