@@ -184,6 +184,17 @@ def test_rows_that_a_small_pool_outvotes_may_be_undecided():
         assert wrong[chosen].mean() == pytest.approx(chances[chosen].mean(), abs=0.05)
 
 
+def test_the_limit_allows_for_rivals_that_are_strongest_by_luck():
+    """The true class is mostly the likeliest of 20, yet in ten votes another often matches it."""
+    generator = np.random.default_rng(7)
+    chances = generator.dirichlet([5, *[0.6] * 19], 150)
+    true = np.mean(chances.argmax(axis=1) != 0)
+    votes = (generator.random((12, 10, 150, 1)) > chances.cumsum(axis=1)[:, :-1]).sum(axis=3)
+    limits = [NewMembers(VoteMatrix(pool, np.zeros(150, int))).limit_error() for pool in votes]
+    lows, highs = np.array([limit.interval() for limit in limits]).T
+    assert np.mean((lows <= true) & (true <= highs)) > 0.8
+
+
 def test_an_answer_among_many_as_rare_is_unlikely_to_win():
     votes = np.tile(np.arange(30), (40, 1))
     new = NewMembers(VoteMatrix(votes.T, np.zeros(40, int)))

@@ -29,6 +29,8 @@ _CALIBRATED_SHARE, _CALIBRATED_SIZES = 1 / 6, (5, 128)
 """The model is made to agree with the draws up to this share of the pool, within these sizes.
 Nearer to half the pool, the draws are noisier than the model is wrong."""
 _NEGLIGIBLE_ROWS = 0.02
+_RIVALS_ARE_CLEAR = 200
+"""With more members than this, a row's strongest wrong class is seldom so by luck."""
 
 
 class NewMembers:
@@ -63,7 +65,7 @@ class NewMembers:
         other = copy.copy(self)
         weights = row_weights * (self.matrix.observed_members > 0)
         other.row_weights = weights / weights.sum()
-        for fitted in ("_leaders", "_truth"):
+        for fitted in ("_leaders", "_truth", "_rival_bias"):
             vars(other).pop(fitted, None)
         return other
 
@@ -105,16 +107,18 @@ class NewMembers:
             # The model takes over, and what it misses of the pool's own vote fades as 1/size.
             modelled = self._modelled_error(np.append(sizes, self.at_hand))
             share, missed = within / sizes, value - modelled.value[-1]
-            value = np.where(share < 1, modelled.value[:-1] + share * missed, value)
-            variance = share * variance + (1 - share) * modelled.se[:-1] ** 2
+            bias = (1 - share) * self._rival_bias
+            value = np.where(share < 1, modelled.value[:-1] + share * missed - bias, value)
+            variance = share * variance + (1 - share) * modelled.se[:-1] ** 2 + bias**2
         return Figure(
             np.clip(value, 0, 1), np.sqrt(variance), self.degrees_of_freedom, bounds=(0, 1)
         )
 
     def limit_error(self) -> Figure:
         """Return the error of an ensemble of unlimited members."""
-        found = self._modelled_error(np.array([np.inf]))
-        return Figure(found.value[0], found.se[0], found.degrees_of_freedom[0], bounds=(0, 1))
+        found, bias = self._modelled_error(np.array([np.inf])), self._rival_bias
+        value, se = np.clip(found.value[0] - bias, 0, 1), np.hypot(found.se[0], bias)
+        return Figure(value, se, found.degrees_of_freedom[0], bounds=(0, 1))
 
     def error_above_limit(self, sizes: "ArrayLike") -> Figure:
         """Return how much the mean error at each size exceeds the limit."""
@@ -122,12 +126,13 @@ class NewMembers:
         within = np.minimum(sizes, self._calibrated)
         found = self._truth.losses_above_limit(self._as_counted(sizes), self._winnable)
         missed = (self._drawn_error(within) - self._modelled_error(within).value) * within / sizes
-        se = np.hypot(found.se, missed / 2)
-        return replace(found, value=found.value + missed, se=se, bounds=(-1, 1))
+        bias = self._rival_bias * np.minimum(self.at_hand / sizes, 1)
+        se = np.sqrt(found.se**2 + (missed / 2) ** 2 + bias**2)
+        return replace(found, value=found.value + missed + bias, se=se, bounds=(-1, 1))
 
     def wrong_in_limit(self) -> np.ndarray:
         """Return for each row the chance that unlimited members get it wrong."""
-        return 1 - (1 - self._truth.losing_chances()) * self._support.beats_the_rest
+        return self._support.wrong_in_limit(self._truth)
 
     def ampmc_variance(self, sizes: "ArrayLike") -> Figure:
         """Return the variance of the error if each row draws new members of its own."""
@@ -160,6 +165,20 @@ class NewMembers:
     @cached_property
     def _truth(self) -> Margins:
         return self._support.truth.margins(self.row_weights)
+
+    @cached_property
+    def _rival_bias(self) -> float:
+        """How much the model overstates the limit, by the jackknife. It is as uncertain as large.
+
+        Of several wrong classes, the pool's strongest was partly lucky: in half the pool, more so.
+        """
+        if self._support.means.shape[1] == 2 or not 4 <= self.at_hand <= _RIVALS_ARE_CLEAR:
+            return 0.0
+        in_halves = [
+            half.wrong_in_limit(half.truth.margins(self.row_weights))
+            for half in self._support.halves
+        ]
+        return max(self.row_weights @ (np.mean(in_halves, axis=0) - self.wrong_in_limit()), 0)
 
     @property
     def _winnable(self) -> np.ndarray:

@@ -76,6 +76,15 @@ class Support:
         others = self.means[:, 2:]
         return 2 / (2 + np.count_nonzero((others >= self.means[:, :1]) & (others > 0), axis=1))
 
+    def wrong_in_limit(self, truth: Margins) -> np.ndarray:
+        """Return each row's chance that unlimited members get it wrong, from `truth`'s margins."""
+        return 1 - (1 - truth.losing_chances()) * self.beats_the_rest
+
+    @cached_property
+    def halves(self) -> list["Support"]:
+        """That of the odd members, and that of the even ones."""
+        return [Support(self.matrix.with_members(slice(first, None, 2))) for first in (0, 1)]
+
     @cached_property
     def leaders(self) -> "Contest":
         """Each row's two leading ballots, which decide whether large ensembles disagree."""
