@@ -66,7 +66,6 @@ def test_it_warns_at_its_cap_and_a_warm_start_goes_on():
     size = forest.set_params(max_estimators=9999).fit(x, y).n_estimators_
     assert 120 < size < 9999
     np.testing.assert_array_equal(forest.member_votes(x)[:, :120], first)
-    assert forest.fit(x, y).n_estimators_ == size
 
 
 @pytest.mark.parametrize("y", [[0], [0, 0, 0], [0, 1], [0, 1, 2, 2]])

@@ -25,6 +25,8 @@ from bagmc.seeds import derive_seed
 _LEAST_AUTO_SIZE = 100
 _MOST_GROWTH = 8
 """An estimate from few trees is rough, so it is made again before the forest grows further."""
+_TRUSTED_GROWTH = 3
+"""An estimate of up to this many times the trees that it was made from is final."""
 _HEADROOM = 1.1
 """Growing a little past the estimate saves creeping up to it in many small steps."""
 
@@ -213,8 +215,10 @@ class TreeEnsemble(VotingEnsemble):
             forest, batch = grow(size, min(int(step), self.max_estimators))
             parts.append(forest)
             batches.append(batch)
-            estimate.add(self._packed(forest), [batch])
-            size, needed = size + len(batch.seeds), estimate.trees_needed()
+            if needed > _TRUSTED_GROWTH * size:
+                estimate.add(self._packed(forest), [batch])
+                needed = estimate.trees_needed()
+            size += len(batch.seeds)
         if size < needed:
             warnings.warn(
                 f"The forest stopped at max_estimators={self.max_estimators}, but a tolerance of "
