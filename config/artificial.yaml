@@ -2,8 +2,8 @@ name: artificial
 title: Where bagging helps, harms and varies less
 description: >-
   Constructed Monte Carlo matrices of 100 rows and 500 members. Two grids set the share of
-  amplifiable rows against the share of good members and against the members' accuracy, and a sweep
-  takes the correlation between rows from its floor of −1/99 up to 0.1.
+  rows that most members get right against the share of good members and against the members'
+  accuracy, and a sweep takes the correlation between rows from its floor of −1/99 up to 0.1.
 
 datasets:
   # Φ₁ × X_u, at the default accuracy of 0.54.

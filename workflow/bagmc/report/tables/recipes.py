@@ -134,7 +134,7 @@ def selection_grids(data: ReportData) -> Iterator[Table]:
             ]
             for column, counts in times[:_MOST_COLUMNS].iterrows()
         ]
-        title = f"Of {counted(splits, 'split')} of {dataset}, those that kept a column."
+        title = f"{dataset}: how many of {counted(splits, 'split')} kept each column."
         note = f"The {_MOST_COLUMNS} most kept of {whole(len(times))} columns." * (
             len(times) > _MOST_COLUMNS
         )
