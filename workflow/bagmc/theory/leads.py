@@ -38,11 +38,11 @@ class Leads:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the variance, between pools, of all members' standardised leads summed with
         `slopes(rows)[row, column]`; and what it would be if the rows were independent."""
-        influences, within_rows = 0.0, 0.0
+        influences, within_rows = np.zeros(1), np.zeros(1)
         for rows, leads in self._standardised(len(self._leads)):
             by_row = slopes(rows)
-            influences += leads @ by_row.astype(np.float32)
-            within_rows += np.einsum("mr,mr->r", leads, leads) @ by_row**2
+            influences = influences + leads @ by_row.astype(np.float32)
+            within_rows = within_rows + np.einsum("mr,mr->r", leads, leads) @ by_row**2
         scale = self.members / len(self._leads) * self.members / (self.members - 1)
         return scale * np.square(influences, dtype=float).sum(axis=0), scale * within_rows
 
