@@ -9,10 +9,12 @@ from numba.extending import register_jitable
 from scipy.sparse import coo_array, issparse
 
 from bagmc.compiled import compiled
-from bagmc.learners.trees.descent import random_bits  # As kernels may call it.
+from bagmc.learners.bootstrap import random_bits
 from bagmc.threads import spans
 
 _CELLS_AT_ONCE = 1 << 16
+
+register_jitable(forceinline=True)(random_bits)
 
 
 def row_digests(X: Any) -> np.ndarray:

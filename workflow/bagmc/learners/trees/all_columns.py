@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from bagmc.compiled import inlined
 from bagmc.learners.trees.grid import grid_origin, make_grid
@@ -25,7 +26,7 @@ def start_lists(memory: ListMemory, counts: Any, rows: int, order: np.ndarray, r
         ranking, begin = order[number].ranking, end
         for index in range(memory.starts[ranking], memory.starts[ranking + 1]):
             entry = memory.entries[index]
-            weight_bytes = np.int64(memory.weight_bytes[row_of(entry)])
+            weight_bytes = int64(memory.weight_bytes[row_of(entry)])
             memory.lists[end] = entry | weight_bytes
             end += weight_bytes > 0
         _add_span(memory.lists, root, memory.spans[0], order[number], begin, end)
@@ -90,7 +91,7 @@ def _separate(memory: ListMemory, begin: int, end: int, far_moves: bool) -> int:
     lists, middle, moved = memory.lists, begin, 0
     for index in range(begin, end):
         entry = lists[index]
-        moves = np.int64(memory.is_near[row_of(entry)] ^ far_moves)
+        moves = int64(memory.is_near[row_of(entry)] ^ far_moves)
         lists[middle] = memory.spare[moved] = entry
         middle, moved = middle + (moves ^ 1), moved + moves
     # Copying eight at a time may write past `end`, so save what is there and restore it.

@@ -13,6 +13,7 @@ Cuts are compared in float32, and the best again exactly.
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from bagmc.compiled import inlined
 from bagmc.learners.trees.choices import (
@@ -120,7 +121,7 @@ def _after(end: int) -> int:
 
 
 @inlined
-def _slack(node: Node) -> float:
+def _slack(node: Node) -> np.float32:
     """Return a factor that allows for more than the rounding error of a purity in float32."""
     return np.float32(1) - np.float32(2e-7) * np.float32(node.classes + 10)
 
@@ -155,7 +156,7 @@ def _collect(
             weights, labels = load(sample.weights, index, LANES), load(sample.labels, index, LANES)
             end = _append(memory, end, ranks, weights, labels, ranks > 0)
             low, high = _widen(low, high, ranks, ranks > 0)
-    return end, np.int64(min_lane(low)), np.int64(max_lane(high))
+    return end, int64(min_lane(low)), int64(max_lane(high))
 
 
 @inlined

@@ -7,6 +7,7 @@ with the highest random *key*. Neither depends on which search found a cut, or w
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
 from bagmc.compiled import inlined
 from bagmc.learners.trees.layout import Node
@@ -100,9 +101,7 @@ def choose(best: Choice, leaders: Leaders, places: Any, draws: Any) -> Choice:
         return best
     winner = lowest_bit(mask_bits(priorities == priority))
     cut, low_weight = lane(leaders.cuts, winner), lane(leaders.low_weights, winner)
-    return Choice(
-        peak, priority, np.int64(lane(places, winner)), np.int64(cut), np.int64(low_weight)
-    )
+    return Choice(peak, priority, int64(lane(places, winner)), int64(cut), int64(low_weight))
 
 
 @inlined

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from bagmc.compiled import inlined
 from bagmc.learners.bootstrap import random_below
@@ -12,7 +13,7 @@ from bagmc.learners.trees.layout import Node, Rules, Sample
 from bagmc.learners.trees.pivot_search import copies_of, search_pivots
 from bagmc.learners.trees.ranks import RankMemory, locate, rank_at, reads_by_row
 from bagmc.learners.trees.sampling import non_pivots
-from bagmc.learners.trees.simd import LANES, prefetch
+from bagmc.learners.trees.simd import LANES, pointer, prefetch
 from bagmc.learners.trees.splits import NodeSplit
 from bagmc.learners.trees.table import NOT_KEPT
 
@@ -42,10 +43,10 @@ def search_drawn(
     """Search `max_features` columns, constant ones included, and then more while none will do."""
     middle = len(memory.rankings) + LANES
     best, any_varies = NO_CHOICE, False
-    first, stop = np.int64(0), min(rules.max_features, len(columns))
+    first, stop = int64(0), min(rules.max_features, len(columns))
     for draw in range(stop):
         column = columns[np.uint64(_draw(memory, node, len(columns), draw))]
-        prefetch(memory.rankings, memory.first_rankings[column])
+        prefetch(pointer(memory.rankings), memory.first_rankings[column])
     while first < len(columns):
         begin, end, by_pivots = _queue(memory, sample, node, columns, first, stop, middle)
         block_end = middle
@@ -67,14 +68,14 @@ def search_drawn(
                 break
             first += 1
         stop = first + 1
-    column = np.int64(memory.shuffled[draw_of(best)])
+    column = int64(memory.shuffled[draw_of(best)])
     return NodeSplit(best.purity, column, best.place, best.cut, best.low_weight)
 
 
 @inlined
 def _draw(memory: RankMemory, node: Node, columns: int, draw: int) -> int:
     seed = ~node.seed  # A stream apart from the one that breaks ties.
-    other = draw + np.int64(random_below(seed, np.uint64(draw), np.uint64(columns - draw)))
+    other = draw + int64(random_below(seed, np.uint64(draw), np.uint64(columns - draw)))
     column = memory.shuffled[other]
     memory.shuffled[other], memory.shuffled[draw] = memory.shuffled[draw], column
     return column
@@ -126,15 +127,16 @@ def _queue(
             ranking = memory.rankings[np.uint64(place)]
             pivots = min(row_pivots, (ranking.top + 1) >> 1)
             suits = (pivots * per_pass < budget) & (ranking.dense != NOT_KEPT)
+            if ranking.dense == NOT_KEPT:
+                prefetch(memory.sparse_rows, ranking.sparse)
+                prefetch(memory.sparse_rows, ranking.sparse + LANES)
+                prefetch(memory.sparse_ranks, ranking.sparse)
             turn = begin - 1 if suits else end
             memory.places[turn], memory.draws[turn] = place, draw
             memory.origins[turn] = ranking.in_row if by_row else ranking.dense
             memory.widths[turn], memory.rises[turn] = ranking.width, ranking.sign
-            begin, end, most_pivots = (
-                begin - suits,
-                end + 1 - suits,
-                max(most_pivots, pivots * suits),
-            )
+            begin, end = begin - suits, end + 1 - suits
+            most_pivots = max(most_pivots, pivots * suits)
             saving += suits * (400 + 7 * min(rows, ranking.length))
     copies, blocks = copies_of(middle - begin), (middle - begin + LANES - 1) // LANES
     cost = blocks * (reading * copies + max(copies, most_pivots) * per_pass)

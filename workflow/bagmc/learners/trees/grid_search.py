@@ -13,6 +13,7 @@ Each cut that is scored is a *trial*. Trials are compared in float32, and the be
 from typing import Any
 
 import numpy as np
+from numba import int64
 
 from bagmc.compiled import inlined
 from bagmc.learners.trees.layout import Node, Sample
@@ -239,10 +240,10 @@ def _rescore(
             lane = lowest_bit(close)
             close &= close - 1  # Clears that bit.
             record = trial * _TRIAL + lane
-            near = np.int64(memory.trials[record])
+            near = int64(memory.trials[record])
             near_squares = np.float64(memory.trials[record + GRID_WIDTH])
             far_squares = np.float64(memory.trials[record + 2 * GRID_WIDTH])
-            cut = np.int64(memory.trials[record + 3 * GRID_WIDTH])
+            cut = int64(memory.trials[record + 3 * GRID_WIDTH])
             score = purity(float(near), near_squares, float(node.weight - near), far_squares)
             span = spans[first + lane]
             low_weight = near if span.rises else node.weight - near

@@ -8,6 +8,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
 from bagmc.compiled import compiled_in_one_pass, inlined
 from bagmc.learners.bootstrap import Sampling, random_below, random_bits
@@ -125,7 +126,7 @@ def _grow(
             continue
         place = split.place
         if lists is not None:
-            place = np.int64(lists.spans[task.frame, split.place].ranking)
+            place = int64(lists.spans[task.frame, split.place].ranking)
         ranking = table.rankings[place]
         if lists is not None:
             border = mark_sides(pointers(lists), sample, node, task, split)

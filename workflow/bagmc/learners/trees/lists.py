@@ -10,6 +10,7 @@ Weights must be under 32, so that eight entries add up without one byte spilling
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
 from bagmc.compiled import compiled, inlined
 from bagmc.learners.trees.layout import PADDING, STACK_DEPTH
@@ -173,7 +174,7 @@ def _sort_by_counting(
 def read_rank(dense: Any, origin: int, width: int, row: int) -> int:
     rank = 0
     for byte in range(1 << width):
-        rank |= np.int64(dense[origin + (row << width) + byte]) << BYTE * byte
+        rank |= int64(dense[origin + (row << width) + byte]) << BYTE * byte
     return rank
 
 

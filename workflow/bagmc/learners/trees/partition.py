@@ -7,6 +7,7 @@ child stays where it is, and the lighter one *moves* to the end of the node's ra
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
 from bagmc.compiled import inlined
 from bagmc.learners.trees.layout import MAX_ROWS, Node, Sample
@@ -54,7 +55,7 @@ def find_border(sample: Sample, node: Node, cut: int) -> Border:
         far_ranks, far_rows = where(closer, ranks, far_ranks), where(closer, rows, far_rows)
     near_row = lane(near_rows, lowest_bit(mask_bits(near_ranks == min_lane(near_ranks))))
     far_row = lane(far_rows, lowest_bit(mask_bits(far_ranks == max_lane(far_ranks))))
-    return Border(cut, np.int64(near_row), np.int64(far_row))
+    return Border(cut, int64(near_row), int64(far_row))
 
 
 @inlined
@@ -65,14 +66,14 @@ def threshold_at(
 
     A cut between the missing values and all others is at infinity, with the missing ones above.
     """
-    column, sign = np.int64(ranking.column), ranking.sign
+    column, sign = int64(ranking.column), ranking.sign
     near = value_at(values, border.near_row, column)
     far = np.nan if border.far_row == UNKNOWN else value_at(values, border.far_row, column)
     if not sign * far <= sign * ranking.base:
         # Rank 0 may hold other values than the base. Find the one that is closest to the cut.
         for index in range(node.begin, node.end):
             if sample.ranks[index] <= border.cut:
-                value = value_at(values, np.int64(sample.rows[index]), column)
+                value = value_at(values, int64(sample.rows[index]), column)
                 far = value if far != far or sign * value < sign * far else far
                 if far == ranking.base:
                     break
@@ -88,11 +89,11 @@ def set_thresholds(table: RankedTable, gaps: np.ndarray, tree: np.ndarray) -> No
         gap = gaps[index]
         ranking = table.rankings[gap.ranking]
         near, far = (
-            value_at(table.values, np.int64(gap.near_row), np.int64(ranking.column)),
+            value_at(table.values, int64(gap.near_row), int64(ranking.column)),
             ranking.base,
         )
         if gap.far_row != UNKNOWN:
-            far = value_at(table.values, np.int64(gap.far_row), np.int64(ranking.column))
+            far = value_at(table.values, int64(gap.far_row), int64(ranking.column))
         tree[gap.node].threshold = _midway(near, far)
 
 
@@ -109,7 +110,7 @@ def _midway(near: float, far: float) -> float:
 def holds_missing(values: Values, sample: Sample, node: Node, ranking: Any) -> bool:
     if ranking.has_missing:
         for index in range(node.begin, node.end):
-            if np.isnan(value_at(values, np.int64(sample.rows[index]), np.int64(ranking.column))):
+            if np.isnan(value_at(values, int64(sample.rows[index]), int64(ranking.column))):
                 return True
     return False
 

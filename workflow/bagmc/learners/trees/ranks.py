@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
 from bagmc.compiled import compiled, inlined
 from bagmc.learners.trees.layout import MAX_ROWS, PADDING, Node, Sample
@@ -178,7 +179,7 @@ def locate(memory: RankMemory, node: Node, ranking: Any) -> tuple[Any, int, int,
     """Say where a dense ranking is: the array, the first rank's byte, the step and the mask."""
     mask = rank_mask(ranking.width)
     if reads_by_row(memory, node):
-        return memory.by_row, np.int64(ranking.in_row), memory.row_bytes, mask
+        return memory.by_row, int64(ranking.in_row), memory.row_bytes, mask
     return memory.dense, ranking.dense, 1 << ranking.width, mask
 
 

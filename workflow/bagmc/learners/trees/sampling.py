@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numba import int64
 from numba.extending import register_jitable
 
 from bagmc.compiled import inlined
@@ -67,7 +68,7 @@ def count_classes(
             if count_lanes(same) < LANES:
                 break
             index += LANES
-        index, class_weight = index + count_lanes(same), np.int64(sum_lanes(sums))
+        index, class_weight = index + count_lanes(same), int64(sum_lanes(sums))
         sample.classes[classes], sample.class_ends[classes] = label, index
         sample.class_weights[label] = class_weight
         if index - first > most_rows:

@@ -56,7 +56,7 @@ def permute(typing: Any, vector: Any, numbers: Any) -> Any:
                 [_permute_half(builder, half, part) for part in _halves(builder, order)]
                 for half in _halves(builder, items)
             ]
-            lower, upper = (shuffle(builder, *parts, list(range(LANES))) for parts in from_halves)
+            lower, upper = (shuffle(builder, a, b, list(range(LANES))) for a, b in from_halves)
             return builder.select(builder.icmp_signed("<", order, order.type(_HALF)), lower, upper)
         result = items
         for place in map(INT32, range(LANES)):

@@ -179,15 +179,14 @@ def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 
 
 @intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start to bring `array[index]` into the cache, without waiting for it."""
+def prefetch(typing: Any, source: Any, index: Any) -> Any:
+    """Start to bring `source[index]` into the cache, without waiting for it."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        start = context.make_array(array)(context, builder, values[0]).data
-        place = builder.bitcast(builder.gep(start, [values[1]]), cgutils.voidptr_t)
+        place = builder.bitcast(builder.gep(values[0], [values[1]]), cgutils.voidptr_t)
         call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), place, *map(INT32, (0, 3, 1)))
 
-    return types.void(array, types.intp), generate
+    return types.void(source, types.intp), generate
 
 
 @intrinsic

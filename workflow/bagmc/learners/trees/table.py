@@ -15,6 +15,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
 from bagmc.compiled import compiled, inlined
 from bagmc.learners.trees.layout import PADDING
@@ -136,7 +137,7 @@ def _survey(
 
     Return their number, and the room that their dense and their sparse ranks need.
     """
-    count = key_count = dense_size = sparse_size = np.int64(0)
+    count = key_count = dense_size = sparse_size = int64(0)
     for column in range(len(starts) - 1):
         values = cells[starts[column] : starts[column + 1]]
         low = np.inf if is_dense else 0.0

@@ -195,13 +195,14 @@ class Trainer:
 
     def _new_memory(self, along_lists: bool) -> tuple:
         """Return the work space of `grow_trees`, and room for nodes and class weights."""
-        rows, classes, lists = self._shape[0], len(self._names), self._lists
+        rows, classes = self._shape[0], len(self._names)
+        lists, by_row = (self._lists, None) if along_lists else (None, self._by_row)
         return (
             new_sample(rows, classes),
             np.empty(STACK_DEPTH, TASK),
             np.empty(rows, GAP),
-            new_list_memory(self._table, lists, classes) if along_lists and lists else None,
-            None if along_lists else new_rank_memory(self._table, self._by_row, classes),
+            new_list_memory(self._table, lists, classes) if lists else None,
+            None if by_row is None else new_rank_memory(self._table, by_row, classes),
             np.empty(2 * rows + _BATCH_NODES, NODE),
             np.empty(rows + _BATCH_NODES, CLASS_WEIGHT),
         )
