@@ -168,7 +168,7 @@ def test_cases_are_named_by_what_sets_them_apart(paper):
         ("", "No selection clearly beat keeping every column, and none clearly lost."),
         (
             "depth (max_depth 8)",
-            "No selection clearly beat keeping every column. It lost with “soft”.",
+            "No selection clearly beat keeping every column. Clearly worse: “soft”.",
         ),
         ("soft", "Selection beat keeping every column with “soft”, and none clearly lost."),
     ],

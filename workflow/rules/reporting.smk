@@ -53,8 +53,7 @@ rule draw_figures:
         settings=["focus", "style"],
     shell:
         command(
-            "figures --results {input.results} --recorded {params.settings}"
-            " --output {output}"
+            "figures --results {input.results} --recorded {params.settings}" " --output {output}"
         )
 
 

@@ -38,7 +38,9 @@ def _selection(data: ReportData) -> Finding | None:
     if won:
         lead = f"Selection beat keeping every column with {named_cases(data.results, won)}"
     lead += (
-        f". It lost with {named_cases(data.results, lost)}." if lost else ", and none clearly lost."
+        f". Clearly worse: {named_cases(data.results, lost)}."
+        if lost
+        else ", and none clearly lost."
     )
     detail = ""
     if unclear := len(pairs) - len(won) - len(lost):
