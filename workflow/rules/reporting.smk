@@ -52,9 +52,7 @@ rule draw_figures:
     params:
         settings=["focus", "style"],
     shell:
-        command(
-            "figures --results {input.results} --recorded {params.settings}" " --output {output}"
-        )
+        command("figures --results {input.results} --recorded {params.settings} --output {output}")
 
 
 # Write the report as one HTML file, and its findings for the terminal.
