@@ -107,7 +107,7 @@ def test_a_full_disk_does_not_stop_a_job(package):
 
 
 def test_kernels_draw_only_on_sources_that_the_cache_watches():
-    not_in_kernels = {"bagmc.errors", "bagmc.threads"}
+    not_in_kernels = {"bagmc.errors", "bagmc.seeds", "bagmc.threads"}
     for file in PACKAGE.rglob("*.py"):
         source = file.read_text(encoding="utf-8")
         if not re.search(r"(?m)^@(compiled|inlined)", source):
