@@ -26,8 +26,8 @@ from bagmc.pipeline.study_jobs import StudyJobs
 from bagmc.stats.records import is_uneven
 
 _POOL_SIZES = (505, 303, 101, 51, 25)
-_MAX_SIZE_OF_PLURALITIES = 51
-"""Their exact curves cost as the square of the size, and no answer rests on them."""
+_MAX_SIZE_OF_PLURALITIES = 45
+"""Their exact curves are solved in bands of sizes. The next is dear, and no answer rests on it."""
 _BUDGET_SECONDS = 300
 _HEADER = """\
 # Written by `bagmc analyze`. Edit it freely, and run it with `bagmc run`: analyze leaves an edited
