@@ -47,7 +47,7 @@ def prepare_analysis(name: str, dataset: dict[str, Any], learner: str | None, fo
     learners = [learner] if learner else ["forest", "tree"]
     recipes = [_recipe(each, has_text="text" in dataset) for each in learners]
     entry = {"name": name, **dataset}
-    document = {
+    document: dict[str, Any] = {
         "name": name,
         "focus": "answers",
         "split": {"folds": folds},
