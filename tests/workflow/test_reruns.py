@@ -91,7 +91,7 @@ def snapshot(tmp_path_factory):
     project.install_library("1.0")
     (project.folder / "lib").mkdir()
     (project.folder / "lib/helper.py").touch()
-    imports = "import sys, yardstick\nsys.path.insert(0, 'lib')\nimport helper\n"
+    imports = f"import sys, yardstick\nsys.path.insert(0, '{project.folder}/lib')\nimport helper\n"
     (project.folder / "own.py").write_text(imports + OWN_LEARNER)
     write_table(project.folder / "table.csv")
     assert members_trained(project.run()) == {"mine, tree": 20, "mine, nearest": 20}
