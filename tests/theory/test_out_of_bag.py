@@ -55,11 +55,19 @@ def test_the_votes_add_up_to_the_models_own_out_of_bag_decisions(model, weights)
 
 
 @pytest.mark.parametrize(
-    "kind", [RandomForestClassifier, bagmc.RandomForestClassifier, BaggingClassifier]
+    "model",
+    [
+        RandomForestClassifier(**TREES),
+        RandomForestClassifier(min_samples_leaf=60, **TREES),
+        BaggingClassifier(**TREES),
+        bagmc.RandomForestClassifier(min_samples_leaf=60, **TREES),
+        bagmc.BaggedClassifier("stump", 30),
+        make_pipeline(RandomUnderSampler(random_state=0), RandomForestClassifier(**TREES)),
+    ],
 )
-def test_labels_in_another_order_than_in_training_are_refused(kind):
+def test_labels_in_another_order_than_in_training_are_refused(model):
     with pytest.raises(InputError, match="not the rows and labels"):
-        MonteCarloMatrix.from_out_of_bag(kind(**TREES).fit(X, Y), X, Y[SHUFFLE])
+        MonteCarloMatrix.from_out_of_bag(model.fit(X, Y), X, Y[SHUFFLE])
 
 
 @pytest.mark.parametrize(
@@ -69,6 +77,8 @@ def test_labels_in_another_order_than_in_training_are_refused(kind):
         FixedThresholdClassifier(RandomForestClassifier(**TREES), threshold=0.3),
         BalancedRandomForestClassifier(**TREES),
         BalancedBaggingClassifier(**TREES),
+        make_pipeline(RandomUnderSampler(random_state=0), RandomForestClassifier(**TREES)),
+        make_pipeline(RandomOverSampler(random_state=0), bagmc.RandomForestClassifier(**TREES)),
         bagmc.BaggedTreesClassifier(**TREES),
         bagmc.BaggedClassifier("tree", 30, fraction=0.5, replace=False),
         bagmc.BaggedClassifier("knn", 30, parameters={"n_neighbors": 1}),
@@ -94,7 +104,7 @@ def test_forests_of_the_size_needed_out_of_bag_disagree_as_asked():
     ("model", "message"),
     [
         (ExtraTreesClassifier(**TREES), "bootstrap=False"),
-        (make_pipeline(SMOTE(), RandomForestClassifier(**TREES)), "rows that SMOTE made"),
+        (make_pipeline(SMOTE(), RandomForestClassifier(**TREES)), "SMOTE made or chose"),
         (make_pipeline(SelectKBest(k=3), RandomForestClassifier(**TREES)), "labels of all rows"),
         (GaussianNB(), "does not record"),
     ],
@@ -124,6 +134,27 @@ def test_training_rows_are_refused_as_test_rows_and_as_many_new_ones_are_not(mod
     with pytest.raises(InputError, match="from_out_of_bag"):
         MonteCarloMatrix.from_ensemble(model, X, Y)
     assert MonteCarloMatrix.from_ensemble(model, TEST_X[:400], TEST_Y[:400]).limit_error > 0.1
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        bagmc.RandomForestClassifier(min_samples_leaf=60, **TREES),
+        bagmc.BaggedClassifier("stump", 9),
+    ],
+)
+def test_our_models_know_their_training_rows_in_any_order(model):
+    model.fit(X, Y)
+    for rows in (X[SHUFFLE], X[SHUFFLE[:40]], _x[::-1].astype(np.float32)):
+        with pytest.raises(InputError, match="from_out_of_bag"):
+            MonteCarloMatrix.from_ensemble(model, rows)
+
+
+@pytest.mark.parametrize("columns", [3, 7, 9, 11])
+def test_new_rows_that_equal_training_rows_by_chance_are_taken(columns):
+    x, y = np.random.default_rng(columns).integers(2, size=(2, 1000, columns))
+    forest = bagmc.RandomForestClassifier(**TREES).fit(x[:500], y[:500, 0])
+    assert MonteCarloMatrix.from_ensemble(forest, x[500:], y[500:, 0]).limit_error > 0.4
 
 
 def test_training_rows_show_shuffled_among_others_without_labels_and_in_a_list():

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from bagmc.classifiers.parameters import OF_BAGGED_LEARNERS, check_parameters
 from bagmc.classifiers.row_digests import row_digests
-from bagmc.classifiers.samples import table_digest
+from bagmc.classifiers.training_record import TrainingRecord
 from bagmc.classifiers.voting_ensemble import VotingEnsemble
 from bagmc.learners import registry
 from bagmc.learners.bootstrap import sample_rows
@@ -95,7 +95,7 @@ class BaggedClassifier(VotingEnsemble):
         else:
             self._members = trainer.train(seeds, threads=threads, sampling=sampling, soft=soft)
         self._size, self._is_soft = len(seeds), soft
-        self._sampling, self._digest = sampling, table_digest(X)
+        self._sampling, self._record = sampling, TrainingRecord(X, places)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -117,8 +117,9 @@ class BaggedClassifier(VotingEnsemble):
         return lines, shares[:, self._by_appearance.argsort()]
 
     def trained_on(self, X: Any) -> bool:
-        """Say whether `X` is the training table, by a checksum of some rows."""
-        return table_digest(self._checked_rows(X)) == self._digest
+        """Say whether `X` is the training table, by digests of some rows."""
+        X = self._checked_rows(X)
+        return self._record.is_table(X)
 
     @property
     def estimators_samples_(self) -> list[np.ndarray]:

@@ -1,13 +1,11 @@
 """The rows that each tree is grown on, as scikit-learn's forests choose and weigh them."""
 
 import warnings
-import zlib
 from collections.abc import Callable
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import issparse
 from sklearn.utils.class_weight import compute_sample_weight
 
 from bagmc.errors import InputError
@@ -15,7 +13,6 @@ from bagmc.learners.bootstrap import Sampling, make_sampling, row_counts
 
 _MOST_WEIGHT = 2**29
 """The builder adds up a tree's weights as whole numbers."""
-_CELLS_IN_DIGEST = 1 << 17
 
 
 class Samples(NamedTuple):
@@ -63,15 +60,6 @@ def plan_samples(
         return _whole(_balanced(row_counts(sampling, seed), labels))
 
     return Samples(sampling, balance if by_tree else None, sampling.draws)
-
-
-def table_digest(X: Any) -> tuple[int, int]:
-    """Return a table's number of rows, and a checksum of evenly spaced ones."""
-    rows, columns = X.shape
-    chosen = np.linspace(0, rows - 1, min(rows, 8 + _CELLS_IN_DIGEST // columns), dtype=int)
-    with np.errstate(over="ignore"):
-        cells = (X[chosen].toarray() if issparse(X) else X[chosen]).astype(np.float32) + 0
-    return rows, zlib.crc32(np.where(np.isnan(cells), np.inf, cells).tobytes())
 
 
 def _draws(max_samples: float | None, rows: int, total_weight: float) -> int:

@@ -12,7 +12,8 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from bagmc.classifiers.out_of_bag import SizeEstimate, out_of_bag_sums
 from bagmc.classifiers.parameters import OF_TREE_ENSEMBLES, check_parameters
-from bagmc.classifiers.samples import Batch, plan_samples, table_digest
+from bagmc.classifiers.samples import Batch, plan_samples
+from bagmc.classifiers.training_record import TrainingRecord
 from bagmc.classifiers.voting_ensemble import VotingEnsemble
 from bagmc.errors import InputError
 from bagmc.learners.bootstrap import sample_rows
@@ -49,7 +50,8 @@ class TreeEnsemble(VotingEnsemble):
     n_jobs: int | None
     _predictor: Predictor
     _batches: list[Batch]
-    _digest: tuple[int, int] | None
+    _record: TrainingRecord
+    _has_one_table: bool
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow the trees. `X` is a table of numbers, dense or sparse, with NaN for missing ones."""
@@ -60,9 +62,9 @@ class TreeEnsemble(VotingEnsemble):
         X, y = self._checked_table(X, y, warm)
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
-        digest = table_digest(X)
+        has_one_table = not warm or (self._has_one_table and self._record.is_table(X))
         if warm:
-            self._check_warm_start(y, digest)
+            self._check_warm_start(y, has_one_table)
         labels, threads = self._begin_fit(y), effective_n_jobs(self.n_jobs)
         grow = self._grower(X, y, labels, sample_weight, threads)
         parts, batches = ([self._predictor.forest], [*self._batches]) if warm else ([], [])
@@ -79,7 +81,8 @@ class TreeEnsemble(VotingEnsemble):
         else:
             warnings.warn("warm_start adds no tree unless n_estimators is raised.", stacklevel=2)
         self._predictor = self._packed(joined(parts) if len(parts) > 1 else parts[0])
-        self._batches, self._digest = batches, None if warm and digest != self._digest else digest
+        self._batches, self._has_one_table = batches, has_one_table
+        self._record = TrainingRecord(X, labels)
         self.n_estimators_ = len(self._predictor.forest.roots)
         for stale in ("oob_score_", "oob_decision_function_"):
             self.__dict__.pop(stale, None)
@@ -117,8 +120,9 @@ class TreeEnsemble(VotingEnsemble):
         return self._predictor.with_voting(soft=True).leaf_shares(X, self._threads(X))
 
     def trained_on(self, X: Any) -> bool:
-        """Say whether `X` is the training table of all the trees, by a checksum of some rows."""
-        return table_digest(self._checked_rows(X)) == self._digest
+        """Say whether `X` is the training table of all the trees, by digests of some rows."""
+        X = self._checked_rows(X)
+        return self._has_one_table and self._record.is_table(X)
 
     @property
     def estimators_samples_(self) -> list[np.ndarray]:
@@ -174,10 +178,10 @@ class TreeEnsemble(VotingEnsemble):
             ensure_all_finite="allow-nan",
         )
 
-    def _check_warm_start(self, y: np.ndarray, digest: tuple[int, int]) -> None:
+    def _check_warm_start(self, y: np.ndarray, has_one_table: bool) -> None:
         if not np.array_equal(np.unique(y), self.classes_):
             raise InputError("warm_start needs y to hold the same classes as before.")
-        if (self.oob_score or self.n_estimators == "auto") and digest != self._digest:
+        if (self.oob_score or self.n_estimators == "auto") and not has_one_table:
             raise InputError(
                 "Out-of-bag votes need all trees to have the same training rows: give the same X, "
                 "or a number of trees and no oob_score."

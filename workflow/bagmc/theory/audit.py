@@ -33,7 +33,7 @@ def matrix_arguments(
     by_row = normalised_weights(row_weights, rows, "row")
     observed = None
     if is_out_of_bag:
-        observed = out_of_bag.left_out(model.ensemble, table, numbered.labels, members)
+        observed = out_of_bag.left_out(model, table, numbered.labels, members)
         by_row = out_of_bag.observed_row_weights(observed, numbered.labels, numbered.names, by_row)
     else:
         training_rows.check_not_training_rows(model, table, numbered.labels, outputs.votes)

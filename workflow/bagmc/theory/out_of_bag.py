@@ -4,13 +4,17 @@ from typing import Any
 
 import numpy as np
 from sklearn.feature_selection import SelectorMixin, VarianceThreshold
-from sklearn.utils import get_tags
+from sklearn.utils import _safe_indexing, get_tags
 
 from bagmc.errors import InputError
 from bagmc.theory.training_rows import could_have_trained, has_samples, member_samples
 from bagmc.theory.wrappers import Unwrapped, is_sampler
 
 _USE_TEST_ROWS = "Use from_ensemble with test rows."
+_OTHER_ROWS = (
+    "These are not the rows and labels that the ensemble was fitted to, in their order. "
+    "Pass just what fit was given; for other rows, use from_ensemble."
+)
 
 
 def check_has_bags(model: Unwrapped, labelled: bool) -> None:
@@ -20,12 +24,13 @@ def check_has_bags(model: Unwrapped, labelled: bool) -> None:
         raise InputError(
             f"{kind.__name__} does not record which rows each member left out. {_USE_TEST_ROWS}"
         )
-    for step in model.steps:
-        if is_sampler(step):
-            raise InputError(
-                f"The members were trained on the rows that {type(step).__name__} made, not on "
-                f"these. {_USE_TEST_ROWS}"
-            )
+    samplers = [step for step in model.steps if is_sampler(step)]
+    if others := [sampler for sampler in samplers if not _only_picks_rows(sampler)]:
+        raise InputError(
+            f"{type(others[0]).__name__} made or chose the members' rows by their neighbours, so a "
+            f"row that a member left out has still shaped it. {_USE_TEST_ROWS}"
+        )
+    for step in (step for step in model.steps if not is_sampler(step)):
         parts = [step, *step.get_params().values()] if hasattr(step, "get_params") else []
         if labelled and (supervised := [part for part in parts if _learns_from_labels(part)]):
             raise InputError(
@@ -35,16 +40,19 @@ def check_has_bags(model: Unwrapped, labelled: bool) -> None:
             )
 
 
-def left_out(ensemble: Any, X: Any, labels: np.ndarray | None, members: int) -> np.ndarray:
+def left_out(model: Unwrapped, X: Any, labels: np.ndarray | None, members: int) -> np.ndarray:
     """Return [member, row]: whether the member left the row out. Refuse other rows than its own."""
-    if not could_have_trained(ensemble, X, labels):
-        raise InputError(
-            "These are not the rows and labels that the ensemble was fitted to, in their order. "
-            "Pass just what fit was given; for other rows, use from_ensemble."
-        )
-    observed = np.ones((members, np.shape(X)[0]), bool)
-    for member, sample in zip(observed, member_samples(ensemble), strict=True):
-        member[sample] = False
+    rows = np.shape(X)[0]
+    picked = np.arange(rows)
+    for sampler in filter(is_sampler, model.steps):
+        if sampler.sample_indices_.max() >= len(picked):
+            raise InputError(_OTHER_ROWS)
+        picked, X = picked[sampler.sample_indices_], _safe_indexing(X, sampler.sample_indices_)
+    if not could_have_trained(model.ensemble, X, None if labels is None else labels[picked]):
+        raise InputError(_OTHER_ROWS)
+    observed = np.ones((members, rows), bool)
+    for member, sample in zip(observed, member_samples(model.ensemble), strict=True):
+        member[picked[sample]] = False
     return observed
 
 
@@ -70,6 +78,11 @@ def observed_row_weights(
     raised = np.bincount(groups, weights) / np.where(kept > 0, kept, 1)
     weights = weights * has_votes * raised[groups]
     return weights / weights.sum()
+
+
+def _only_picks_rows(sampler: Any) -> bool:
+    is_random = type(sampler).__name__ in ("RandomUnderSampler", "RandomOverSampler")
+    return is_random and getattr(sampler, "shrinkage", None) is None
 
 
 def _learns_from_labels(part: Any) -> bool:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -32,7 +31,7 @@ def check_not_training_rows(
     if not has_samples(ensemble):
         return
     if hasattr(ensemble, "trained_on"):
-        is_training = ensemble.trained_on(X)
+        is_training = ensemble.trained_on(X) or ensemble._record.overlaps(ensemble._checked_rows(X))
     elif has_trees(ensemble):
         is_training = _trees_recognise(ensemble, X)
     else:
@@ -52,10 +51,7 @@ def check_not_training_rows(
 def could_have_trained(ensemble: Any, X: Any, labels: np.ndarray | None) -> bool:
     """Say whether nothing speaks against these being the training rows, in their order."""
     if hasattr(ensemble, "trained_on"):
-        if not ensemble.trained_on(X):
-            return False
-        is_forest = hasattr(type(ensemble), "member_importances_")
-        return labels is None or not is_forest or _labels_fit_ours(ensemble, X, labels)
+        return ensemble.trained_on(X) and (labels is None or ensemble._record.has_labels(labels))
     rows = np.shape(X)[0]
     if hasattr(ensemble, "samplers_"):  # It does not keep the number of its rows.
         if max(sampler.sample_indices_.max() for sampler in ensemble.samplers_) >= rows:
@@ -63,7 +59,10 @@ def could_have_trained(ensemble: Any, X: Any, labels: np.ndarray | None) -> bool
     elif rows != ensemble._n_samples:
         return False
     if has_trees(ensemble):
-        return _samples_fill_leaves(ensemble, _leaves(ensemble, X), labels)
+        leaves = _leaves(ensemble, X)
+        return _samples_fill_leaves(ensemble, leaves, labels) and (
+            labels is None or _labels_add_up(ensemble, leaves[0], labels)
+        )
     return labels is None or _refit_matches(ensemble, X, labels) is not False
 
 
@@ -85,10 +84,14 @@ def member_samples(ensemble: Any) -> Iterator[np.ndarray]:
             yield rows
     elif hasattr(ensemble, "trained_on"):
         yield from ensemble.estimators_samples_
-    else:  # The public `estimators_samples_` would draw all members' rows to give the first few.
-        for drawn in ensemble._get_estimators_indices():
-            rows = drawn[1] if isinstance(ensemble, BaggingClassifier) else drawn
-            yield np.flatnonzero(np.bincount(rows))
+    else:
+        yield from (np.flatnonzero(np.bincount(rows)) for rows in _draws(ensemble))
+
+
+def _draws(ensemble: Any) -> Iterator[np.ndarray]:
+    # The public `estimators_samples_` would draw all members' rows to give the first few.
+    for drawn in ensemble._get_estimators_indices():
+        yield drawn[1] if isinstance(ensemble, BaggingClassifier) else drawn
 
 
 def _favour_own_rows(model: Unwrapped, votes: np.ndarray, labels: np.ndarray | None) -> bool:
@@ -120,18 +123,6 @@ def _favour_own_rows(model: Unwrapped, votes: np.ndarray, labels: np.ndarray | N
     return bool(found < min(expected / 2, expected - margin))
 
 
-def _labels_fit_ours(forest: Any, X: Any, labels: np.ndarray) -> bool:
-    """Say whether the rows that a tree drew reach leaves that hold their labels."""
-    lines, shares = forest.leaf_shares(X)
-    labels = np.minimum(labels, shares.shape[1] - 1)
-    first_trees = islice(zip(lines, member_samples(forest), strict=True), _TREES_TO_CHECK)
-    return all(
-        shares[reached[sample], labels[sample]].all()
-        for reached, sample in first_trees
-        if shares[reached].any(axis=0).all()  # Else a class may have had no weight.
-    )
-
-
 def _leaves(ensemble: Any, X: Any) -> list[np.ndarray]:
     return list(ensembles.leaves(ensemble, X, _TREES_TO_CHECK))
 
@@ -158,6 +149,22 @@ def _samples_fill_leaves(ensemble: Any, leaves: list, labels: np.ndarray | None)
         if misfits > len(sample) // 1000:  # A transformer may round otherwise than when it fitted.
             return False
     return True
+
+
+def _labels_add_up(ensemble: Any, reached: np.ndarray, labels: np.ndarray) -> bool:
+    """Say whether the first tree's leaves hold as many of each class as it drew with these labels.
+
+    That cannot be told if its rows had other weights than their numbers of draws.
+    """
+    if hasattr(ensemble, "samplers_"):
+        return True
+    nodes, drawn = ensemble.estimators_[0].tree_, next(_draws(ensemble))
+    is_leaf, weights = nodes.children_left < 0, nodes.weighted_n_node_samples
+    counts = np.zeros_like(nodes.value[:, 0])
+    np.add.at(counts, (reached[drawn], np.minimum(labels[drawn], counts.shape[1] - 1)), 1)
+    if not np.array_equal(counts.sum(axis=1)[is_leaf], weights[is_leaf]):
+        return True
+    return np.allclose(counts[is_leaf], (nodes.value[:, 0] * weights[:, None])[is_leaf])
 
 
 def _ignores_a_class(ensemble: Any, tree: Any) -> bool:
