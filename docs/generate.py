@@ -9,25 +9,26 @@ PAGE = Path(__file__).with_name("study-file.md")
 MARK = "<!-- What follows is generated from the schema by `make docs`. -->\n"
 
 
-def row(key: str, rule: dict, only_for: str = "") -> str:
-    meaning = rule["description"] + (
-        f" One of `{'`, `'.join(rule['enum'])}`." if "enum" in rule else ""
-    )
-    default = rule.get("default")
-    shown = "" if default in (None, "", [], {}) else f"`{json.dumps(default).replace(chr(34), '')}`"
-    return f"| `{key}`{only_for} | {meaning} | {shown} |"
+def row(key: str, rule: dict) -> str:
+    sentences = [rule["description"]]
+    if "enum" in rule:
+        sentences.append(f"One of `{'`, `'.join(rule['enum'])}`.")
+    if (default := rule.get("default")) not in (None, "", [], {}):
+        sentences.append(f"Default `{json.dumps(default).replace(chr(34), '')}`.")
+    return f"| `{key}` | {' '.join(sentences)} |"
 
 
 def section(part: dict) -> str:
-    rows = [row(key, rule) for key, rule in part["properties"].items()]
-    for case in part.get("allOf", []):
-        ((_, choice),) = case["if"]["properties"].items()
-        options = case["then"]["properties"].items()
-        rows += [
-            row(key, rule, f" ({choice['const']})") for key, rule in options if rule is not True
-        ]
-    head = [f"## {part['title']}", "", part["description"], "", "| key | meaning | default |"]
-    return "\n".join([*head, "| --- | --- | --- |", *rows, ""])
+    """The options of one method or encoder are left to the page that explains it."""
+    head = [
+        f"## {part['title']}",
+        "",
+        part["description"],
+        "",
+        "| key | meaning |",
+        "| --- | --- |",
+    ]
+    return "\n".join([*head, *(row(*entry) for entry in part["properties"].items()), ""])
 
 
 def page() -> str:

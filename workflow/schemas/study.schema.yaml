@@ -91,7 +91,7 @@ $defs:
         description: Its name in the results, and part of its seeds. By default, that of its source.
       catalogue: {description: "A name that `bagmc datasets` lists. By default, `name`.", type: string}
       path: {description: "A [table's file](input.md), relative to the study file. A pattern such as `files/*.csv` gives a dataset for each file.", type: string}
-      test_path: {description: A separate file of test rows., type: string}
+      test_path: {description: "A file of test rows, which replaces the split.", type: string}
       url: {description: A file to download., type: string}
       sha256:
         description: The checksum of the download, or of its `member`.
@@ -101,22 +101,22 @@ $defs:
       member: {description: The file to take from a downloaded zip., type: string}
       openml: {description: An OpenML dataset id., type: integer, minimum: 1}
       votes: {description: "A file of [votes made elsewhere](votes.md), with a row for each example and a column for each member. It may be a pattern, like `path`.", type: string}
-      draws: {description: "In a file of votes, whether all rows have the same members (`shared`, the default) or each row had its `own` draws.", enum: [shared, own]}
+      draws: {description: "In a file of votes, whether all rows have the same members, as by default, or each had its own.", enum: [shared, own]}
       artificial: {$ref: "#/$defs/artificial", description: A constructed Monte Carlo matrix.}
       series: {description: A label that joins artificial datasets into one map or sweep., type: string}
       target: {$ref: "#/$defs/column", description: "The column to predict: its name, or its number from 1."}
       text: {$ref: "#/$defs/column", description: A column of text for the recipe's `encoder`.}
       group: {$ref: "#/$defs/column", description: Rows that share this column's value stay on one side of a split.}
-      time: {$ref: "#/$defs/column", description: Train only on rows that this column puts before the test rows.}
+      time: {$ref: "#/$defs/column", description: Dates or numbers. Models train only on rows that are earlier than the test rows.}
       ignore: {$ref: "#/$defs/columns", description: Columns to leave out.}
       keep: {$ref: "#/$defs/columns", description: Columns to use even if they look like identifiers.}
       categorical: {$ref: "#/$defs/columns", description: Columns to read as categories although they hold numbers.}
-      sheet: {description: The sheet of a workbook., type: [string, integer]}
+      sheet: {description: "A workbook's sheet, by name or number.", type: [string, integer]}
       test_sheet: {description: "The sheet of test rows, in `test_path` or else in the same workbook.", type: [string, integer]}
       header: {description: Whether a row names the columns., type: boolean}
-      separator: {description: The character between fields., type: string, minLength: 1}
+      separator: {description: "The character between fields, or `tab` or `space`.", type: string, minLength: 1}
       decimal: {description: The decimal mark., enum: [".", ","]}
-      encoding: {description: "The file's text encoding, such as `cp1250`.", type: string}
+      encoding: {description: "The file's text encoding, such as `cp1252`, if the guess is wrong.", type: string}
       date_order: {description: "The order of day, month and year in dates.", enum: [dmy, mdy, ymd]}
       missing:
         description: >-
@@ -206,7 +206,7 @@ $defs:
 
   step:
     title: Selection step
-    description: A method's name, or a mapping of `method` and its options.
+    description: A method's name, or a mapping of `method` and [its options](recipes.md#feature-selection).
     type: [string, object]
     required: [method]
     properties:
@@ -250,7 +250,7 @@ $defs:
 
   encoder:
     title: Encoder
-    description: An encoder's name, or a mapping of `name` and its options. See [text](text.md).
+    description: An encoder's name, or a mapping of `name` and [its options](text.md).
     type: [string, object]
     required: [name]
     properties:
