@@ -160,6 +160,28 @@ def test_members_needed_is_found_from_pools_far_smaller(members):
     assert np.median(highs / lows) < 1 + 200 / members
 
 
+@pytest.mark.parametrize("centre", [0.5, 0.6])
+def test_rows_that_are_all_about_as_close_are_not_spread_out(centre):
+    generator = np.random.default_rng(0)
+    p = generator.normal(centre, 0.03, 1_000)
+    wrong = stats.binom.cdf(50, 101, p)
+    found = pd.concat(
+        MonteCarloMatrix(generator.random((1_000, 100)) < p[:, None]).forecast(101)
+        for _ in range(5)
+    )
+    assert found.disagreement.mean() == pytest.approx(np.mean(2 * wrong * (1 - wrong)), abs=0.012)
+
+
+def test_the_size_needed_can_be_asked_about_however_large_it_is():
+    matrix = MonteCarloMatrix(simulated_votes(20, 50, 0)[0].T)
+    needed = matrix.members_needed(1e-5)
+    assert needed > 10**7
+    assert matrix.disagreement(needed) == pytest.approx(1e-5, rel=0.02)
+    highest = matrix.forecast(matrix.members_needed_interval(1e-5)[1]).disagreement_high[0]
+    assert highest == pytest.approx(1e-5, rel=0.02)
+    assert matrix.forecast(matrix.members_needed(1e-12)).notna().all(axis=None)
+
+
 def test_the_limit_is_that_of_new_members_and_not_of_the_pool():
     p, pools = binomial_pools(25)
     true, limits = np.mean(p < 0.5), [new.limit_error() for new in pools]

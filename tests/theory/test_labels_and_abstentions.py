@@ -47,9 +47,12 @@ def test_one_member_that_numbers_the_classes_otherwise_is_named():
         MonteCarloMatrix(votes, labels)
 
 
-def test_a_vote_that_is_text_in_one_column_and_a_number_in_another_is_refused():
+def test_a_vote_that_is_text_in_one_column_and_a_number_in_another_is_one_class():
+    votes = pd.DataFrame({"first": [7, 12], "second": ["7", "none"], "third": [None, 12.0]})
+    for labels in ([7, 12], ["7", "12"]):
+        assert MonteCarloMatrix(votes, labels).p == pytest.approx([2 / 3, 2 / 3])
     with pytest.raises(InputError, match="dtype=str"):
-        MonteCarloMatrix(pd.DataFrame({"first": [7, 12], "second": ["7", "none"]}))
+        MonteCarloMatrix(votes.assign(fourth=["07", "12"]))
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -133,8 +136,9 @@ def test_only_the_answers_within_a_row_count():
     ("name", "wrong_votes", "wrong_rows"),
     [("aime2024-exaone", 683, 4), ("math500-phi4", 4867, 27.5)],
 )
-def test_published_answers_of_language_models(shared, name, wrong_votes, wrong_rows):
-    table = pd.read_csv(shared / f"data/votes/{name}.csv", dtype=str)
+@pytest.mark.parametrize("dtype", [str, None])
+def test_published_answers_of_language_models(shared, name, wrong_votes, wrong_rows, dtype):
+    table = pd.read_csv(shared / f"data/votes/{name}.csv", dtype=dtype)
     matrix = MonteCarloMatrix(table.drop(columns="answer").iloc[:, -80:], table["answer"])
     assert matrix.member_error * matrix.rows * 80 == pytest.approx(wrong_votes)
     assert matrix.limit_error * matrix.rows == pytest.approx(wrong_rows)

@@ -5,7 +5,7 @@ flatter them, as the pool's own noise sets apart columns that are really alike. 
 agreement beyond chance go on growing as a power of the size, as in the Spearman-Brown formula.
 """
 
-from functools import cache
+from functools import cache, cached_property
 from numbers import Integral
 
 import numpy as np
@@ -90,17 +90,20 @@ class _Pool:
         ends = [value, value - np.hypot(value - low, doubt), value + np.hypot(high - value, doubt)]
         shares = expit(np.array(ends) + power * reach)
         found = self._by_chance + shares * (self._perfect - self._by_chance)
-        if self._may_tie_for_last_place():
+        # However large the forests, they order two equal columns by the toss of a coin.
+        columns, may_tie = self._values.shape[1], self._may_tie_with_next
+        found[1, 0] = min(found[1, 0], 1 - 6 * may_tie.sum() / (columns**3 - columns))
+        if self.top < columns and may_tie[self.top - 1]:
             found[1, 1] = min(found[1, 1], self.top - 0.5)
+        if found[2, 1] > self.top - 0.5:  # One pair is in doubt, which may lie well apart.
+            found[2, 1] = self.top
         return np.where(self._measured(self.half) == self._perfect, self._perfect, found)
 
-    def _may_tie_for_last_place(self) -> bool:
-        """Say whether the last of the top may equal the next, so that any size tosses a coin."""
-        if self.top == self._values.shape[1]:
-            return False
-        last, following = np.argsort(-self._values.mean(axis=0))[self.top - 1 : self.top + 1]
-        leads = self._values[:, last] - self._values[:, following]
-        return leads.mean() <= self._quantile * leads.std(ddof=1) / np.sqrt(len(leads))
+    @cached_property
+    def _may_tie_with_next(self) -> np.ndarray:
+        """For each column but the last, by falling importance: whether the next may equal it."""
+        leads = -np.diff(self._values[:, np.argsort(-self._values.mean(axis=0))], axis=1)
+        return leads.mean(axis=0) < self._quantile * leads.std(axis=0, ddof=1) / np.sqrt(len(leads))
 
     def _log_odds(self, size: int) -> np.ndarray:
         room = np.maximum(self._perfect - self._by_chance, _NEARLY_NONE)

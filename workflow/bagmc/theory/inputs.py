@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from bagmc.errors import InputError
 from bagmc.learners.pool import vote_type
-from bagmc.theory.label_checks import check_fit, check_not_scores, check_one_type
+from bagmc.theory.label_checks import check_fit, check_not_scores, with_one_type
 
 
 class NumberedVotes(NamedTuple):
@@ -35,8 +35,8 @@ def class_numbers(votes: ArrayLike, labels: ArrayLike | None) -> NumberedVotes:
             f"but have shape {table.shape}."
         )
     numbers, voted = _factorised(table.T)
-    check_one_type(voted)
     truth, true_names = _label_numbers(labels, *table.shape)
+    voted, true_names = with_one_type(voted, true_names)
     blanks = {name for name in voted if isinstance(name, str) and not name.strip()}
     names = sorted((set(voted) - blanks) | set(true_names), key=_sort_key)
     place_of = {name: place for place, name in enumerate(names)}
@@ -57,7 +57,7 @@ def class_numbers(votes: ArrayLike, labels: ArrayLike | None) -> NumberedVotes:
             check_not_scores(names, totals, np.zeros(len(names), bool))
         return NumberedVotes(numbers, None, abstains, names)
     found = NumberedVotes(numbers, renumbering(true_names)[truth], abstains, names)
-    if len(names) > len(true_names):
+    if len(names) > len(set(true_names)):
         _check_fit(found, labels, model_classes=0)
     return found
 

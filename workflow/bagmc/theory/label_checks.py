@@ -44,15 +44,27 @@ def check_not_scores(names: list, totals: np.ndarray, is_label: np.ndarray) -> N
         raise MisfitError("The votes look like scores.", "Pass each member's predicted labels.")
 
 
-def check_one_type(voted: list) -> None:
-    """Refuse "7" beside 7, as when only some columns of a file were read as numbers."""
+def with_one_type(voted: list, true: list) -> tuple[list, list]:
+    """Take "7" for 7 where the votes hold both, as when some columns of a file were read as text.
+
+    Return the distinct votes and labels, with such text replaced by its number.
+    """
     numbers = {name for name in voted if isinstance(name, Real)}
-    for text in (name for name in voted if numbers and isinstance(name, str)):
-        if _plain(text) in numbers:
+    if not numbers or not any(isinstance(name, str) for name in voted):
+        return voted, true
+    numbers |= {name for name in true if isinstance(name, Real)}
+    text_of: dict[object, str] = {}
+    for text in (name for name in (*voted, *true) if isinstance(name, str)):
+        number = _plain(text)
+        if number in numbers and text_of.setdefault(number, text) != text:
             raise MisfitError(
-                f"The votes hold {text!r} as text and as a number, which would be two classes.",
-                "Give them one type; from a file, read them with dtype=str.",
+                f"The number {number!r} could be the class {text_of[number]!r} or {text!r}.",
+                "Give the votes and labels one type; from a file, read them with dtype=str.",
             )
+    number_of = {text: number for number, text in text_of.items()}
+    return [number_of.get(name, name) for name in voted], [
+        number_of.get(name, name) for name in true
+    ]
 
 
 def check_fit(

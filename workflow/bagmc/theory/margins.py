@@ -12,11 +12,12 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from bagmc.theory.leads import Leads
+from bagmc.theory.sizes import MAX_NEW_SIZE
 from bagmc.theory.uncertainty import Figure, Scale, satterthwaite
 
 SEARCHED_SIZES = np.unique(np.rint(np.geomspace(1, 1e6, 49)).astype(np.int64) | 1)
@@ -25,6 +26,9 @@ _COSINES = 8
 _COSINE_SD, _SYMMETRIC_COSINE_SD, _BETA_SD = 3.0, 1.8, 1.5
 """Before any row is seen, the density's coefficients are normal with these spreads. They were
 chosen for their coverage on the tables that tests/benchmarks/retraining.py does not hold out."""
+_STRAINED, _LOOSENING, _CLEAR_EVIDENCE = 1, 4, 3
+"""Where coefficients exceed those spreads, as for a narrow peak of margins, wider ones are tried.
+They are kept if the log of the marginal likelihood gains this much."""
 _DEFAULT_EXPONENT = -0.5
 _CELLS_PER_SE = 8
 
@@ -147,30 +151,64 @@ class Margins:
         return np.bincount(self._cell_of, values)
 
     def _fit(self, rows_by_cell: np.ndarray) -> None:
-        """Find the likeliest density by Fisher scoring, and the precision of its coefficients."""
-        features, likelihood, penalty = self._features, self._likelihood, self._spreads**-2.0
+        """Fit the density. Where the usual prior keeps it far too smooth, loosen that prior."""
 
-        def density_and_merit(coefficients: np.ndarray) -> tuple[np.ndarray, float]:
-            log_density = self._log_default + features @ coefficients
-            density = np.exp(np.maximum(log_density - log_density.max(), -200))
-            density /= density.sum()
-            merit = rows_by_cell @ np.log(likelihood @ density) - penalty @ coefficients**2 / 2
-            return density, merit
+        def fitted(spreads: np.ndarray, start: np.ndarray) -> _Fit:
+            return _fit_density(
+                self._likelihood, rows_by_cell, self._log_default, self._features, spreads, start
+            )
 
-        coefficients = np.zeros(len(penalty))
-        density, merit = density_and_merit(coefficients)
-        for _ in range(100):
-            centred = (features - density @ features) * density[:, None]
-            scores = likelihood @ centred / (likelihood @ density)[:, None]
-            self._precision = (scores.T * rows_by_cell) @ scores + np.diag(penalty)
-            gradient = rows_by_cell @ scores - penalty * coefficients
-            step = np.linalg.solve(self._precision, gradient)
-            if gradient @ step < 1e-2:
+        spreads = self._spreads
+        fit = usual = fitted(spreads, np.zeros(len(spreads)))
+        while np.sum((fit.coefficients / spreads) ** 2) > _STRAINED * len(spreads):
+            looser = fitted(spreads := _LOOSENING * spreads, fit.coefficients)
+            if looser.evidence < max(fit.evidence, usual.evidence + _CLEAR_EVIDENCE):
                 break
-            while (tried := density_and_merit(coefficients + step))[1] < merit - 1e-6:
-                step /= 2
-            coefficients, (density, merit) = coefficients + step, tried
-        self._posterior = likelihood * density / (likelihood @ density)[:, None]
+            fit = looser
+        joint = self._likelihood * fit.density
+        self._posterior, self._precision = joint / joint.sum(axis=1, keepdims=True), fit.precision
+
+
+class _Fit(NamedTuple):
+    coefficients: np.ndarray
+    precision: np.ndarray
+    density: np.ndarray
+    evidence: float
+    """The log of the marginal likelihood, by Laplace's approximation."""
+
+
+def _fit_density(
+    likelihood: np.ndarray,
+    rows_by_cell: np.ndarray,
+    log_default: np.ndarray,
+    features: np.ndarray,
+    spreads: np.ndarray,
+    coefficients: np.ndarray,
+) -> _Fit:
+    """Find the likeliest density by Fisher scoring, starting from these `coefficients`."""
+    penalty = spreads**-2.0
+
+    def density_and_merit(coefficients: np.ndarray) -> tuple[np.ndarray, float]:
+        log_density = log_default + features @ coefficients
+        density = np.exp(np.maximum(log_density - log_density.max(), -200))
+        density /= density.sum()
+        merit = rows_by_cell @ np.log(likelihood @ density) - penalty @ coefficients**2 / 2
+        return density, merit
+
+    density, merit = density_and_merit(coefficients)
+    for _ in range(100):
+        centred = (features - density @ features) * density[:, None]
+        scores = likelihood @ centred / (likelihood @ density)[:, None]
+        precision = (scores.T * rows_by_cell) @ scores + np.diag(penalty)
+        gradient = rows_by_cell @ scores - penalty * coefficients
+        step = np.linalg.solve(precision, gradient)
+        if gradient @ step < 1e-2:
+            break
+        while (tried := density_and_merit(coefficients + step))[1] < merit - 1e-6:
+            step /= 2
+        coefficients, (density, merit) = coefficients + step, tried
+    evidence = merit - np.linalg.slogdet(precision / np.sqrt(np.outer(penalty, penalty)))[1] / 2
+    return _Fit(coefficients, precision, density, evidence)
 
 
 def as_margins(total: np.ndarray, squares: np.ndarray, members: np.ndarray) -> np.ndarray:
@@ -194,7 +232,7 @@ def read_size(tolerance: float, sizes: np.ndarray, curve: np.ndarray) -> int:
     falling = np.log(np.minimum.accumulate(np.maximum(curve, 1e-300)))
     beyond = 2 * max(falling[-1] - math.log(tolerance), 0)
     log_size = np.interp(-math.log(tolerance), -falling, np.log(sizes)) + beyond
-    return math.ceil(math.exp(min(log_size, 43)) - 1e-9) | 1
+    return math.ceil(min(math.exp(min(log_size, 40)), MAX_NEW_SIZE) - 1e-9) | 1
 
 
 @cache
@@ -223,9 +261,13 @@ def _features(grid: np.ndarray, symmetric: bool) -> tuple[np.ndarray, np.ndarray
 
 
 def _flip_chances(margins: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Return [margin, size]: the chance that two majorities differ."""
-    upsets = _upset_chances(margins, sizes)
-    return 2 * upsets * (1 - upsets)
+    """Return [margin, size]: the chance that two majorities differ.
+
+    Past the sizes that the grid resolves it falls as `read_size` takes it to.
+    """
+    resolved = np.minimum(sizes, SEARCHED_SIZES[-1])
+    upsets = _upset_chances(margins, resolved)
+    return 2 * upsets * (1 - upsets) * np.sqrt(resolved / sizes)
 
 
 def _losing_chances(margins: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from bagmc.theory.inputs import (
 )
 from bagmc.theory.new_members import NewMembers
 from bagmc.theory.redraws import redraw
-from bagmc.theory.sizes import checked_sizes
+from bagmc.theory.sizes import MAX_NEW_SIZE, MAX_SIZE, checked_sizes
 from bagmc.theory.variance import moments
 from bagmc.theory.votes import ENOUGH_DISAGREEMENT, VoteMatrix
 
@@ -181,7 +181,7 @@ class MonteCarloMatrix(VoteMatrix):
         probability `level`. Without labels there is only the disagreement.
         """
         check_level(level)
-        return pd.DataFrame(forecast(self._new, checked_sizes(sizes), level))
+        return pd.DataFrame(forecast(self._new, checked_sizes(sizes, MAX_NEW_SIZE), level))
 
     def forecast_score(
         self, name: str, sizes: ArrayLike = FORECAST_SIZES, level: float = 0.95
@@ -200,7 +200,8 @@ class MonteCarloMatrix(VoteMatrix):
                 f"This forest averages log-odds, and {name} is forecast from averaged "
                 "probabilities. Choose balanced_accuracy, or with two classes roc_auc."
             )
-        return pd.DataFrame(forecast_score(self._new, name, checked_sizes(sizes), level))
+        sizes = checked_sizes(sizes, MAX_NEW_SIZE)
+        return pd.DataFrame(forecast_score(self._new, name, sizes, level))
 
     def members_needed(self, tolerance: float = ENOUGH_DISAGREEMENT) -> int | None:
         """Return the least odd size at which two new ensembles differ on under this share of rows.
@@ -228,14 +229,15 @@ class MonteCarloMatrix(VoteMatrix):
         """
         if self._has_no_new_members:
             return self.hard_vote_disagreement(_one_size(size))
-        return float(self._new.disagreement(np.array([_one_size(size)])).value[0])
+        return float(self._new.disagreement(_one_size(size, MAX_NEW_SIZE)).value[0])
 
     def flip_probabilities(self, size: int | None = None) -> np.ndarray:
         """Return each row's chance that two ensembles of new members differ on it.
 
         The size is by default that of the pool: which predictions would another seed change?
         """
-        return self._new.flip_probabilities(self.members if size is None else _one_size(size))
+        size = self.members if size is None else _one_size(size, MAX_NEW_SIZE)
+        return self._new.flip_probabilities(size)
 
     def wrong_in_limit(self) -> np.ndarray:
         """Return each row's chance that unlimited new members would still get it wrong."""
@@ -299,10 +301,10 @@ class MonteCarloMatrix(VoteMatrix):
         return NewMembers(self)
 
 
-def _one_size(size: ArrayLike) -> int:
+def _one_size(size: ArrayLike, most: int = MAX_SIZE) -> int:
     if np.ndim(size):
         raise InputError(f"Give one size, such as 101, not {size!r}.")
-    return int(checked_sizes(size)[0])
+    return int(checked_sizes(size, most)[0])
 
 
 def _check_tolerance(tolerance: float) -> None:

@@ -12,15 +12,18 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 MAX_SIZE = 100_001
+"""For draws from a pool, whose cost grows with the size."""
+MAX_NEW_SIZE = 10**15 + 1
+"""For forecasts, whose cost does not. Any size that `members_needed` gives can be asked about."""
 
 
-def checked_sizes(sizes: "ArrayLike") -> np.ndarray:
+def checked_sizes(sizes: "ArrayLike", most: int = MAX_SIZE) -> np.ndarray:
     """Return one ensemble size, or several, as an array."""
     array = np.atleast_1d(np.asarray(sizes))
     if array.ndim > 1 or not array.size or array.dtype.kind not in "iuf":
         raise InputError(f"Sizes must be numbers of members, such as [1, 11, 101], not {sizes!r}.")
-    if len(wrong := array[(array < 1) | (array > MAX_SIZE) | (array != array.round())]):
-        raise InputError(f"A size must be a whole number from 1 to {MAX_SIZE:,}, not {wrong[0]}.")
+    if len(wrong := array[(array < 1) | (array > most) | (array != array.round())]):
+        raise InputError(f"A size must be a whole number from 1 to {most:,}, not {wrong[0]}.")
     return array.astype(np.int64)
 
 

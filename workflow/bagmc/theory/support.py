@@ -14,7 +14,7 @@ from bagmc.theory.margins import Margins, as_margins
 from bagmc.theory.votes import VoteMatrix
 from bagmc.threads import spans
 
-SOFT_TIE = 2.0**-15
+TIED_TOTALS = 2.0**-15
 """Totals of probabilities that differ by less than this share of themselves are tied."""
 _DECIDED_DEVIATE = 4.75
 """A ballot that trails by so many standard errors wins once in a million ensembles."""
@@ -36,7 +36,7 @@ class Support:
             # p ≥ t just where (1 - t)·p ≥ t·(1 - p). The positive class also wins the ties.
             value = np.clip(matrix.threshold.value, 1e-6, 1 - 1e-6)
             self._scales[:] = value
-            self._scales[matrix.threshold.positive] = (1 - value) * (1 + 2 * SOFT_TIE)
+            self._scales[matrix.threshold.positive] = (1 - value) * (1 + 2 * TIED_TOTALS)
         means = matrix.mean_probabilities * self._scales
         keys = -means
         if matrix.true_classes is not None:
