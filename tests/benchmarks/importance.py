@@ -2,7 +2,8 @@
 
 On each table, 20 pools of 25 trees and 20 of 100 make forecasts for the top third of the columns,
 at most ten. The truth is the mean over 200 pairs of disjoint forests from 6,000 other trees. Misses
-are mean absolute ones. These tables played no part in choosing the method's constants.
+are mean absolute ones. These tables played no part in choosing the method's constants, but led to
+its allowance for ties.
 """
 
 import numpy as np

@@ -1,6 +1,7 @@
 """The stability of a ranking of columns, against forests that are really retrained."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 from sklearn import ensemble
@@ -47,11 +48,13 @@ def test_members_that_agree_give_a_ranking_that_never_changes():
     assert (table.filter(like="top") == 3).all(axis=None)
 
 
-def test_a_tie_for_the_last_place_is_never_ruled_out_by_size():
+@pytest.mark.parametrize("size", [25, 5000])
+def test_a_tie_is_never_ruled_out_by_size(size):
     means = [9, 5, 5, 0]
     pools = np.random.default_rng(0).normal(means, 1, (20, 50, 4))
-    lows = [rank_stability(pool, [5000], top=2).top_overlap_low[0] for pool in pools]
-    assert np.mean(np.array(lows) <= 1.5) >= 0.9
+    found = pd.concat(rank_stability(pool, size, top=2) for pool in pools)
+    assert np.mean(found.top_overlap_low <= 1.5) >= 0.9
+    assert np.mean(found.correlation_low <= 0.9) >= 0.9
 
 
 def test_ties_are_settled_by_lots_and_not_by_the_order_of_the_columns():

@@ -79,8 +79,15 @@ class _Pool:
         self._unseen = np.array([0, _UNSEEN_SWAPS * (top < columns)])
 
     def agreement(self, size: int) -> np.ndarray:
-        if size <= self.half:
-            return self._measured(size)
+        found = self._measured(size).copy() if size <= self.half else self._extrapolated(size)
+        # At any size, forests order two equal columns by the toss of a coin.
+        columns, may_tie = self._values.shape[1], self._may_tie_with_next
+        found[1, 0] = min(found[1, 0], 1 - 6 * may_tie.sum() / (columns**3 - columns))
+        if self.top < columns and may_tie[self.top - 1]:
+            found[1, 1] = min(found[1, 1], self.top - 0.5)
+        return found
+
+    def _extrapolated(self, size: int) -> np.ndarray:
         earlier = max(1, self.half // 4)
         value, low, high = self._log_odds(self.half)
         own_power = (value - self._log_odds(earlier)[0]) / np.log(self.half / earlier)
@@ -90,11 +97,6 @@ class _Pool:
         ends = [value, value - np.hypot(value - low, doubt), value + np.hypot(high - value, doubt)]
         shares = expit(np.array(ends) + power * reach)
         found = self._by_chance + shares * (self._perfect - self._by_chance)
-        # However large the forests, they order two equal columns by the toss of a coin.
-        columns, may_tie = self._values.shape[1], self._may_tie_with_next
-        found[1, 0] = min(found[1, 0], 1 - 6 * may_tie.sum() / (columns**3 - columns))
-        if self.top < columns and may_tie[self.top - 1]:
-            found[1, 1] = min(found[1, 1], self.top - 0.5)
         if found[2, 1] > self.top - 0.5:  # One pair is in doubt, which may lie well apart.
             found[2, 1] = self.top
         return np.where(self._measured(self.half) == self._perfect, self._perfect, found)

@@ -100,10 +100,6 @@ class Margins:
         weights = self.row_weights if weights is None else weights
         return self._by_cell(weights) @ self._posterior @ _flip_chances(self._grid, sizes)
 
-    def members_needed(self, tolerance: float) -> int:
-        """Return the least odd size at which ensembles disagree on under `tolerance` of rows."""
-        return size_reaching(tolerance, self.mean_disagreement)
-
     def flip_probabilities(self, size: int) -> np.ndarray:
         """Return for each row the chance that two ensembles of this size disagree on it."""
         return (self._posterior @ _flip_chances(self._grid, np.array([size])))[self._cell_of, 0]
