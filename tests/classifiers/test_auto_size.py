@@ -1,7 +1,5 @@
 """`n_estimators="auto"`, against forests that are really trained again."""
 
-from itertools import combinations
-
 import numpy as np
 import pytest
 from scipy import sparse
@@ -10,30 +8,44 @@ from sklearn.datasets import make_classification
 from bagmc import BaggedTreesClassifier, RandomForestClassifier
 
 
-def table(rows, seed=0, **shape):
-    return make_classification(rows, 8, n_informative=5, flip_y=0.1, random_state=seed, **shape)
+def table(rows):
+    return make_classification(rows, 8, n_informative=5, flip_y=0.1, random_state=0)
+
+
+def disagreement_over_tolerance(model, x, y, training_rows, **settings):
+    forests = [model("auto", random_state=seed, **settings) for seed in range(2)]
+    first, second = (
+        forest.fit(x[:training_rows], y[:training_rows]).predict(x[training_rows:])
+        for forest in forests
+    )
+    return np.mean(first != second) / settings["tolerance"]
 
 
 @pytest.mark.parametrize(
-    ("model", "settings", "shape"),
+    ("model", "settings", "classes"),
     [
-        (RandomForestClassifier, {"tolerance": 0.015}, {}),
-        (RandomForestClassifier, {"tolerance": 0.04}, {"n_classes": 5}),
-        (RandomForestClassifier, {"tolerance": 0.012, "min_samples_leaf": 15}, {}),
-        (BaggedTreesClassifier, {"tolerance": 0.015}, {}),
+        (RandomForestClassifier, {"tolerance": 0.06}, 2),
+        (RandomForestClassifier, {"tolerance": 0.13}, 5),
+        (RandomForestClassifier, {"tolerance": 0.028, "min_samples_leaf": 15}, 2),
+        (BaggedTreesClassifier, {"tolerance": 0.06}, 2),
     ],
 )
-def test_two_such_forests_disagree_on_about_the_tolerance(model, settings, shape):
-    shares, sizes = [], []
-    for sample in range(4):
-        x, y = table(2600, sample, **shape)
-        forests = [model("auto", random_state=seed, **settings) for seed in range(3)]
-        predictions = [forest.fit(x[:600], y[:600]).predict(x[600:]) for forest in forests]
-        shares += [np.mean(first != second) for first, second in combinations(predictions, 2)]
-        sizes += [forest.n_estimators_ for forest in forests]
-    assert np.median(sizes) > 150
-    # Each sample of 600 rows moves the ratio with an SD of 0.25, so these are 2.8 standard errors.
-    assert 0.6 < np.mean(shares) / settings["tolerance"] < 1.3
+def test_two_such_forests_disagree_on_about_the_tolerance(model, settings, classes):
+    # With noisy labels many rows are contested, so that a table moves the ratio by only about 0.1.
+    shape = {"n_informative": 5, "n_classes": classes, "flip_y": 0.6}
+    tables = [make_classification(4000, 8, random_state=seed, **shape) for seed in range(5)]
+    ratios = [disagreement_over_tolerance(model, x, y, 1000, **settings) for x, y in tables]
+    assert 0.78 < np.mean(ratios) < 1.08
+
+
+def test_it_grows_enough_trees_where_every_row_is_a_toss_up():
+    tables = np.random.default_rng(0).integers(3, size=(5, 1300, 1000), dtype=np.int8)
+    y = np.arange(1300) % 2
+    ratios = [
+        disagreement_over_tolerance(RandomForestClassifier, x, y, 300, tolerance=0.25)
+        for x in tables
+    ]
+    assert 0.75 < np.mean(ratios) < 1.25
 
 
 def test_rows_that_are_never_out_of_bag_are_not_taken_to_be_clear_cut():

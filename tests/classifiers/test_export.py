@@ -98,17 +98,21 @@ def test_shap_values_add_up_to_our_probabilities(classes, leaf):
     np.testing.assert_allclose(totals, forest.predict_proba(x), atol=1e-6)
 
 
-@pytest.mark.parametrize(("classes", "leaf", "gaps"), [(2, 1, False), (3, 5, False), (3, 5, True)])
+@pytest.mark.parametrize(("classes", "leaf", "gaps"), [(2, 1, False), (2, 5, True), (3, 1, True)])
 def test_onnx_gives_our_probabilities(classes, leaf, gaps):
-    skl2onnx, onnxruntime = pytest.importorskip("skl2onnx"), pytest.importorskip("onnxruntime")
+    pytest.importorskip("skl2onnx")
+    onnxruntime = pytest.importorskip("onnxruntime")
     forest, x = fitted(classes, gaps, min_samples_leaf=leaf)
-    copy = forest.to_sklearn()
-    graph = skl2onnx.to_onnx(copy, x[:1], options={"zipmap": False})
-    if gaps:  # skl2onnx leaves out where missing values go, and the docs give this cure.
-        fields = {field.name: field for field in graph.graph.node[0].attribute}
-        sides = [int(side) for tree in copy for side in tree.tree_.missing_go_to_left]
-        fields["nodes_missing_value_tracks_true"].ints[:] = sides
+    x = np.vstack([x, np.where(np.eye(*x.shape), np.nan, x)])
     onnxruntime.disable_telemetry_events()
-    session = onnxruntime.InferenceSession(graph.SerializeToString())
-    (shares,) = session.run(["probabilities"], {"X": x})
+    graph = forest.to_onnx(options={"zipmap": False})
+    (shares,) = onnxruntime.InferenceSession(graph.SerializeToString()).run(
+        ["probabilities"], {"X": x}
+    )
     np.testing.assert_allclose(shares, forest.predict_proba(x), atol=1e-6)
+
+
+def test_a_forest_of_one_class_is_not_given_to_onnx_which_would_misread_it():
+    pytest.importorskip("skl2onnx")
+    with pytest.raises(ValueError, match="one class"):
+        RandomForestClassifier(1).fit(np.eye(2), [7, 7]).to_onnx()

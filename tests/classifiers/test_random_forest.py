@@ -307,3 +307,17 @@ def test_the_forest_of_a_study_grows_the_same_trees():
     settings = resolve(Learner("forest", {"min_samples_leaf": 4})).settings
     votes = Trainer(settings, x[:200], y[:200], 3).votes(x[200:], seeds)
     np.testing.assert_array_equal(votes.T, forest.member_votes(x[200:]))
+
+
+def test_its_trees_are_read_as_scikit_learns_and_cannot_be_dropped_in_silence():
+    forest = RandomForestClassifier(3).fit(np.eye(9), np.arange(9) % 2)
+    assert [tree.max_features_ for tree in forest] == [3, 3, 3]
+    with pytest.raises(TypeError):
+        del forest.estimators_[1:]
+
+
+def test_labels_may_be_bytes_but_not_lists():
+    forest = RandomForestClassifier(3, bootstrap=False)
+    assert forest.fit(np.eye(2), [b"a", b"b"]).predict(np.eye(2)).tolist() == [b"a", b"b"]
+    with pytest.raises(InputError, match="multi-output"):
+        forest.fit(np.eye(2), [[0, 1], [1, 0]])

@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF, TREE_UNDEFINED, Tree
 
 from bagmc.classifiers.samples import Batch
-from bagmc.learners.trees.forest import Forest
+from bagmc.errors import InputError
+from bagmc.learners.trees.forest import Forest, leaf_weights
 from bagmc.learners.trees.layout import LEAF
-from bagmc.learners.trees.prediction import leaf_weights
+from bagmc.learners.trees.rules import SETTINGS, rules_for
 
 _FITTED = (
     *("classes_", "n_classes_", "n_outputs_", "n_features_in_", "feature_names_in_"),
@@ -31,11 +32,30 @@ def to_sklearn_forest(model: Any, forest: Forest, batches: list[Batch]) -> Any:
     result.estimators_ = []
     totals = np.concatenate([np.full(len(batch.seeds), batch.total_weight) for batch in batches])
     columns, classes = model.n_features_in_, len(model.classes_)
+    drawn = rules_for(SETTINGS | {"max_features": model.max_features}, 1, columns).max_features
     for tree in _trees(forest, totals, columns, classes):
         member = result._make_estimator()
         member.tree_, member.n_features_in_, member.n_outputs_ = tree, columns, 1
         member.classes_, member.n_classes_ = np.arange(classes, dtype=float), np.intp(classes)
+        member.max_features_ = drawn
     return result
+
+
+def to_onnx_graph(forest: Any, arguments: dict[str, Any]) -> Any:
+    """Convert scikit-learn's forest, and add where missing values go, which skl2onnx leaves out."""
+    from skl2onnx import to_onnx  # Only those who export need it.
+
+    if len(forest.classes_) < 2:
+        raise InputError("The forest knows one class, and ONNX needs two or more.")
+    graph = to_onnx(forest, np.zeros((1, forest.n_features_in_), np.float32), **arguments)
+    (sides,) = (
+        field.ints
+        for node in graph.graph.node
+        for field in node.attribute
+        if field.name == "nodes_missing_value_tracks_true"
+    )
+    sides[:] = np.concatenate([tree.tree_.missing_go_to_left for tree in forest]).tolist()
+    return graph
 
 
 def _trees(forest: Forest, total_weights: np.ndarray, columns: int, classes: int) -> list[Tree]:

@@ -1,13 +1,13 @@
 """A random forest that takes the place of scikit-learn's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from bagmc.classifiers.export import to_sklearn_forest
+from bagmc.classifiers.export import to_onnx_graph, to_sklearn_forest
 from bagmc.classifiers.parameters import OF_FORESTS, check_parameters
 from bagmc.classifiers.tree_ensemble import TreeEnsemble
 
@@ -63,7 +63,7 @@ class RandomForestClassifier(TreeEnsemble):
     classes_, n_classes_, n_outputs_, n_features_in_, feature_names_in_
     n_estimators_ : int
         The number of trees that were grown.
-    estimators_ : list of DecisionTreeClassifier
+    estimators_ : tuple of DecisionTreeClassifier
         Copies of the trees, made when they are first asked for. Indexing the forest gives them.
     estimators_samples_ : list of ndarray
         The rows that each tree drew.
@@ -138,13 +138,21 @@ class RandomForestClassifier(TreeEnsemble):
         check_is_fitted(self)
         return to_sklearn_forest(self, self._predictor.forest, self._batches)
 
+    def to_onnx(self, **arguments: Any) -> Any:
+        """Return an ONNX model of float32 rows. `arguments` go to `skl2onnx.to_onnx`.
+
+        Unlike skl2onnx's own model of `to_sklearn()`, it sends missing values the learnt way.
+        """
+        return to_onnx_graph(self.to_sklearn(), arguments)
+
     def decision_path(self, X: Any) -> tuple[Any, np.ndarray]:
         """Return a sparse matrix of the nodes that each row passes, and where each tree's begin."""
         return self._converted().decision_path(X)
 
     @property
-    def estimators_(self) -> list:
-        return [*self._converted().estimators_]
+    def estimators_(self) -> tuple:
+        # No list, so that dropping or adding a tree fails rather than does nothing.
+        return tuple(self._converted().estimators_)
 
     @property
     def estimator_(self) -> Any:
@@ -156,6 +164,9 @@ class RandomForestClassifier(TreeEnsemble):
 
     def __bool__(self) -> bool:
         return True  # Else `model or default` would ask an unfitted forest for its length.
+
+    def __iter__(self) -> Iterator:
+        return iter(self.estimators_)
 
     def __getitem__(self, index: Any) -> Any:
         return self._converted().estimators_[index]

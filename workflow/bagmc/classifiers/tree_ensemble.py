@@ -1,5 +1,6 @@
 """Fitting and prediction, as the random forest and the bagged trees share them."""
 
+import math
 import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -25,7 +26,7 @@ from bagmc.seeds import derive_seed
 
 _LEAST_AUTO_SIZE = 100
 _MOST_GROWTH = 8
-"""An estimate from few trees is rough, so it is made again before the forest grows further."""
+"""The forest grows at most this many times before its size is estimated again."""
 _TRUSTED_GROWTH = 3
 """An estimate of up to this many times the trees that it was made from is final."""
 _HEADROOM = 1.1
@@ -166,7 +167,7 @@ class TreeEnsemble(VotingEnsemble):
                 raise InputError(f"{name} needs bootstrap=True.")
 
     def _checked_table(self, X: Any, y: Any, warm: bool) -> tuple[Any, np.ndarray]:
-        if len(getattr(y, "shape", ())) == 2 and y.shape[1] > 1:
+        if math.prod(np.asarray(y).shape[1:]) > 1:
             raise InputError("y has several columns, and multi-output is not supported: give one.")
         return validate_data(
             self,
@@ -215,11 +216,13 @@ class TreeEnsemble(VotingEnsemble):
         """Add to the `parts` and `batches` of a forest of `size` trees until they are enough."""
         needed = estimate.trees_needed() if size else _LEAST_AUTO_SIZE
         while size < min(needed, self.max_estimators):
-            step = min(_HEADROOM * needed, _MOST_GROWTH * size) if size else needed
-            forest, batch = grow(size, min(int(step), self.max_estimators))
+            is_final = needed <= _TRUSTED_GROWTH * size
+            # A rough estimate is made again halfway, so that half the trees need not vote.
+            step = _HEADROOM * needed if is_final else min(needed / 2, _MOST_GROWTH * size)
+            forest, batch = grow(size, min(max(int(step), _LEAST_AUTO_SIZE), self.max_estimators))
             parts.append(forest)
             batches.append(batch)
-            if needed > _TRUSTED_GROWTH * size:
+            if not is_final:
                 estimate.add(self._packed(forest), [batch])
                 needed = estimate.trees_needed()
             size += len(batch.seeds)

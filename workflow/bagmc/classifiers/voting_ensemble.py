@@ -32,7 +32,7 @@ class VotingEnsemble(ClassifierMixin, BaseEstimator):
 
     def _begin_fit(self, y: np.ndarray) -> np.ndarray:
         """Note the classes and the seed, and return each row's place in `classes_`."""
-        if y.dtype.kind not in "biuU":  # These are always labels, and the check is slow.
+        if y.dtype.kind not in "biuSU":  # These are always labels, and the check is slow.
             check_classification_targets(y)
         self.classes_, first_rows, places = np.unique(y, return_index=True, return_inverse=True)
         self._by_appearance = first_rows.argsort()
