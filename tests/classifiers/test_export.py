@@ -116,3 +116,16 @@ def test_a_forest_of_one_class_is_not_given_to_onnx_which_would_misread_it():
     pytest.importorskip("skl2onnx")
     with pytest.raises(ValueError, match="one class"):
         RandomForestClassifier(1).fit(np.eye(2), [7, 7]).to_onnx()
+
+
+def test_wide_sparse_rows_get_the_same_sums_from_trees_in_groups(monkeypatch):
+    x = sparse.random_array((200, 30_000), density=0.0003, rng=0, format="csr")
+    y = np.arange(200) % 3
+    forest = RandomForestClassifier(30, max_depth=9, oob_score=True, random_state=0).fit(x, y)
+    expected = forest.predict_proba(x), forest.oob_decision_function_
+    monkeypatch.setattr(prediction, "_GROUP_BYTES", 0)
+    forest.fit(x, y)
+    assert forest._predictor._group_size(x) < 5
+    np.testing.assert_array_equal(
+        (forest.predict_proba(x), forest.oob_decision_function_), expected
+    )

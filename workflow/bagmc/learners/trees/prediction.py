@@ -1,7 +1,7 @@
 """What grown trees say of new rows. A table is read in blocks, and never copied whole."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,8 @@ _COPIED_BYTES = 1 << 21
 _SHARED_BYTES = 1 << 24
 """How much of a table one call of the kernel takes, if that has to be converted and if not."""
 _MOST_ROWS = 2048
+_SHORT_BLOCK = 32
+_GROUP_BYTES = 3 << 20
 _CACHE_LINE = 64
 _ALL = np.empty((0, 0), np.uint8)
 _NO_LEAVES = np.empty((0, 0), np.int32)
@@ -86,10 +88,12 @@ class Predictor:
         else:
             roots = self._roots if wanted is None else self._roots[first : first + len(wanted)]
 
-            def add(rows: slice, *block: Any) -> None:
-                trees._descend(roots, *block, 0, _NO_LEAVES, sums[rows])
+            def add(group: slice, rows: slice, *block: Any) -> None:
+                trees._descend(roots[group], *block, 0, _NO_LEAVES, sums[rows])
 
-            trees._by_block(add, x, len(roots), threads, wanted)
+            for group in spans(len(roots), trees._group_size(x)):
+                marks = None if wanted is None else wanted[group]
+                trees._by_block(partial(add, group), x, len(roots), threads, marks)
         return sums[:, : self.classes]
 
     def outcomes(
@@ -137,6 +141,18 @@ class Predictor:
     @cached_property
     def _single(self) -> "Predictor":
         return Predictor(self.forest, self.classes, np.float32, self.soft)
+
+    def _group_size(self, x: Any) -> int:
+        """Return how many trees all rows visit before they go on to the next ones.
+
+        A block of wide rows is too short to pay for fetching the trees. A sparse table is quick
+        to read again, so it visits only as many trees at a time as stay in the cache.
+        """
+        rows, trees = x.shape[0], len(self._roots)
+        height = _height(x, self._floats.dtype, _COPIED_BYTES)
+        if isinstance(x, np.ndarray) or height > _SHORT_BLOCK or rows <= height:
+            return trees
+        return 1 + max(trees * _GROUP_BYTES // self._floats.nbytes, x.nnz // rows // 4)
 
     def _by_block(
         self, work: Callable, x: Any, trees: int, threads: int, wanted: np.ndarray | None
