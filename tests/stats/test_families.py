@@ -15,7 +15,7 @@ def frame(seed):
     return numbers.assign(colour=generator.choice(["red", "tan", "blue"], 200))
 
 
-def marks(name, rows, **source):
+def marks(name, rows, classes=("0", "1"), **source):
     columns = []
     for heading, values in rows.items():
         if values.dtype == float:
@@ -23,7 +23,7 @@ def marks(name, rows, **source):
         else:
             codes, categories = pd.factorize(values)
             columns.append(Column(heading, "categorical", codes, list(categories)))
-    table = Table(columns, "", ["0"], np.zeros(len(rows), int), np.arange(len(rows)))
+    table = Table(columns, "", list(classes), np.zeros(len(rows), int), np.arange(len(rows)))
     return marks_of(Dataset(name=name, **source or {"path": name}), table)
 
 
@@ -38,14 +38,30 @@ def marks(name, rows, **source):
         lambda rows: pd.concat([frame(9), rows.head(50)]),
     ],
 )
-def test_a_copy_or_a_part_is_of_the_family_and_a_fresh_sample_is_not(copy):
-    tables = {"first": frame(0), "other": frame(1), "copy": copy(frame(0))}
+def test_a_copy_or_a_part_is_of_the_family_and_another_table_is_not(copy):
+    tables = {"first": frame(0), "other": frame(1).add_prefix("its "), "copy": copy(frame(0))}
     found = families({name: marks(name, rows) for name, rows in tables.items()})
     assert found == {"first": "first", "other": "other", "copy": "first"}
 
 
-def test_parts_that_share_no_row_are_joined_by_their_whole():
-    tables = {"head": frame(0).head(50), "tail": frame(0).tail(50), "whole": frame(0)}
+@pytest.mark.parametrize(
+    ("names", "classes", "count"),
+    [
+        (["age", "height", "pulse", "colour"], ["0", "1"], 1),
+        (["x1", "x2", "x3", "x4"], ["mine", "rock"], 1),
+        (["x1", "x2", "x3", "x4"], ["-1", "1"], 2),
+    ],
+)
+def test_parts_that_share_no_row_are_known_by_their_names(names, classes, count):
+    whole = frame(0).set_axis(names, axis=1)
+    parts = {"head": whole.head(50), "tail": whole.tail(50)}
+    found = families({name: marks(name, rows, classes) for name, rows in parts.items()})
+    assert len(set(found.values())) == count
+
+
+def test_numbered_parts_that_share_no_row_are_joined_by_their_whole():
+    whole = frame(0).set_axis(["x1", "x2", "x3", "x4"], axis=1)
+    tables = {"head": whole.head(50), "tail": whole.tail(50), "whole": whole}
     assert set(families({n: marks(n, rows) for n, rows in tables.items()}).values()) == {"head"}
 
 

@@ -1,6 +1,7 @@
 """Which datasets are copies or parts of one table, and so count once in a test across datasets."""
 
 import hashlib
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ SHARED_ROWS = 0.1
 """Two tables are related if this share of the smaller one's distinct rows is in the other."""
 _TELLING_VALUES = 20
 """A column with so many distinct fractions is in two tables only if it was copied."""
+_TELLING_NAMES = 3
+"""Fewer columns, such as one of text, can have the same names in unrelated tables."""
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -23,7 +26,7 @@ class Marks:
     """What a dataset has in common with its copies."""
 
     origins: set[Hashable]
-    """Its source, and digests of its telling columns. One in common is enough."""
+    """Its source, its layout, and digests of its telling columns. One in common is enough."""
     rows: list[np.ndarray]
     """The distinct hashes of its rows' predictors, with the columns by position and by name."""
 
@@ -33,6 +36,8 @@ def marks_of(dataset: Dataset, table: Table) -> Marks:
     catalogue = dataset.catalogue and dataset.catalogue.removesuffix("-uci")
     source = catalogue, dataset.path, dataset.votes, dataset.sha256, dataset.openml
     origins: set[Hashable] = {(*source, dataset.reading.sheet)}
+    if dataset.path and (layout := _layout(table)):
+        origins.add(layout)
     by_position = [_cell_hashes(column) for column in table.columns]
     for column, cells in zip(table.columns, by_position, strict=True):
         if column.kind == "numeric" and _is_telling(column.values):
@@ -63,6 +68,20 @@ def _are_related(first: Marks, second: Marks) -> bool:
         if found.mean() >= SHARED_ROWS:
             return True
     return False
+
+
+def _layout(table: Table) -> frozenset[str] | None:
+    """Return the names that parts of one table have in common even if they share no row.
+
+    Columns that are merely numbered, such as x1 and x2, tell nothing without named classes.
+    """
+    names = [column.name for column in table.columns]
+    if len(names) < _TELLING_NAMES:
+        return None
+    for telling in (names, names + table.classes):
+        if len({re.sub(r"[\d.-]", "", name) for name in telling}) >= _TELLING_NAMES:
+            return frozenset(telling)
+    return None
 
 
 def _is_telling(values: np.ndarray) -> bool:
