@@ -14,9 +14,11 @@ from bagmc.stats.advice import (
     RecipeReason,
     SizeReason,
     advice,
+    at_advised_size,
     choose_recipe,
 )
 from bagmc.stats.column_ranking import rank_columns
+from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.gains import bagging_score
 from bagmc.stats.hard_rows import hard_row_tables
 from bagmc.stats.intervals import UNKNOWN, Effect, Estimate
@@ -148,3 +150,14 @@ def test_a_columns_rank_is_bounded_by_the_columns_shown_above_and_below_it():
         [2, 3, 3],
         [4, 4, 4],
     ]
+
+
+def test_the_size_that_is_measured_is_that_of_the_recipe_which_wins_at_it(monkeypatch):
+    forest, tree = SimpleNamespace(name="forest"), SimpleNamespace(name="tree")
+    winners, sizes = {301: forest, 487: tree, 351: tree}, {"forest": 487, "tree": 351}
+    monkeypatch.setattr("bagmc.stats.advice.paired_differences", lambda _: [])
+    monkeypatch.setattr(
+        "bagmc.stats.advice.choose_recipe", lambda found, _: (winners[found.size], "")
+    )
+    monkeypatch.setattr("bagmc.stats.advice.choose_size", lambda _, __, name: (sizes[name], ""))
+    assert at_advised_size(Evaluation(None, None, None, {}), str).size == 351

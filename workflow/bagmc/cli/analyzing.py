@@ -26,8 +26,6 @@ from bagmc.pipeline.study_jobs import StudyJobs
 from bagmc.stats.records import is_uneven
 
 _POOL_SIZES = (505, 303, 101, 51, 25)
-_MAX_SIZE_OF_PLURALITIES = 45
-"""Their exact curves are solved in bands of sizes. The next is dear, and no answer rests on it."""
 _BUDGET_SECONDS = 300
 _HEADER = """\
 # Written by `bagmc analyze`. Edit it freely, and run it with `bagmc run`: analyze leaves an edited
@@ -50,6 +48,8 @@ def prepare_analysis(name: str, dataset: dict[str, Any], learner: str | None, fo
     document: dict[str, Any] = {
         "name": name,
         "focus": "answers",
+        # Answers come from the whole pool. This bounds only the paper's runs and exact curves.
+        "max_size": min(_POOL_SIZES),
         "split": {"folds": folds},
         "datasets": [entry],
         "recipes": recipes,
@@ -58,8 +58,6 @@ def prepare_analysis(name: str, dataset: dict[str, Any], learner: str | None, fo
     if is_uneven(class_counts):
         balanced = {"name": f"balanced {learners[0]}", "sampling": {"balanced": True}}
         recipes.append(recipes[0] | balanced)
-    if len(class_counts) > 2:
-        document["max_size"] = _MAX_SIZE_OF_PLURALITIES
     for recipe in recipes:
         recipe["members"] = _pool_size(Learner(recipe["learner"]), shape)
     for key in dataset.keys() & {"path", "test_path"}:

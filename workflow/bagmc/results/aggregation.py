@@ -5,7 +5,6 @@ In this package, the keys of a dict of tables are the tables' public names.
 
 import json
 from collections import defaultdict
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
@@ -25,7 +24,7 @@ from bagmc.results.sweeps import sweep_table
 from bagmc.results.table_files import write_index, write_tables
 from bagmc.results.text_tables import text_tables
 from bagmc.stats import comparisons, gains, ranks
-from bagmc.stats.advice import advice, candidates, choose_recipe, choose_size
+from bagmc.stats.advice import advice, at_advised_size, candidates, choose_recipe
 from bagmc.stats.class_ranking import ClassRanking
 from bagmc.stats.column_ranking import ranking_tables
 from bagmc.stats.evaluation import Evaluation
@@ -121,16 +120,13 @@ def _natural_tables(evaluation: Evaluation, threads: int) -> Tables:
     def forecast_of(recipe: str) -> PoolForecast:
         return PoolForecast(evaluation, recipe, threads)
 
+    if evaluation.study.focus == "answers" and candidates(evaluation.recipes):
+        evaluation = at_advised_size(evaluation, forecast_of)
     pairs = list(comparisons.paired_differences(evaluation))
     by_recipe: dict[str, Tables] = {recipe: {} for recipe in evaluation.pools}
     order = list(by_recipe)
     if candidates(evaluation.recipes):
         advised, reason = choose_recipe(evaluation, pairs)
-        if evaluation.study.focus == "answers":  # What is advised must be what is measured.
-            size, _ = choose_size(evaluation, advised, forecast_of(advised.name))
-            evaluation = replace(evaluation, size=size)
-            pairs = list(comparisons.paired_differences(evaluation))
-            advised, reason = choose_recipe(evaluation, pairs)
         row = advice(evaluation, advised, reason, forecast_of(advised.name))
         by_recipe[advised.name]["advice"] = to_table([row])
         order.sort(key=lambda recipe: recipe != advised.name)

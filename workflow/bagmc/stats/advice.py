@@ -1,5 +1,7 @@
 """Which recipe to train on a dataset, and with how many members."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from enum import StrEnum
 
 import numpy as np
@@ -7,7 +9,7 @@ import numpy as np
 from bagmc.config.study import Recipe
 from bagmc.datasets.split_settings import TrainingRowSettings
 from bagmc.learners import registry
-from bagmc.stats.comparisons import has_pure_leaves
+from bagmc.stats.comparisons import has_pure_leaves, paired_differences
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.gains import bagging_score
 from bagmc.stats.intervals import UNKNOWN, Effect, Estimate
@@ -85,6 +87,22 @@ def _advantage(error: Estimate, log_loss: Estimate) -> RecipeReason | None:
     if error.effect is Effect.HELPS:
         return RecipeReason.ERROR
     return RecipeReason.LOG_LOSS if log_loss.effect is Effect.HELPS else None
+
+
+def at_advised_size(
+    evaluation: Evaluation, forecast_of: Callable[[str], PoolForecast]
+) -> Evaluation:
+    """Return the evaluation of ensembles of the size that it advises, whatever `max_size` is.
+
+    Recipes are compared at that size, which in turn depends on the recipe that wins.
+    """
+    tried, size = set(), FEWEST_TREES
+    while size not in tried:
+        tried.add(size)
+        evaluation = replace(evaluation, size=size)
+        recipe, _ = choose_recipe(evaluation, list(paired_differences(evaluation)))
+        size, _ = choose_size(evaluation, recipe, forecast_of(recipe.name))
+    return evaluation
 
 
 def advice(

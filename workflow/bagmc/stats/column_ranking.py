@@ -9,6 +9,7 @@ from bagmc.experiments.importance import ColumnImportances
 from bagmc.experiments.storage import read_measures
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.intervals import LEVEL
+from bagmc.theory.importance import rank_stability
 
 _TOP = 10
 """So many leading columns are compared between seeds, or half of all if that is fewer."""
@@ -26,8 +27,6 @@ def ranking_tables(evaluation: Evaluation) -> dict[str, pd.DataFrame]:
     standard_errors = np.sqrt(of_rows + by_member.var(axis=0, ddof=1) / members)
     tables = {"importances": rank_columns(found.columns, by_member.mean(axis=0), standard_errors)}
     if len(found.columns) > 1:
-        from bagmc.theory.importance import rank_stability  # Only here is SciPy's `stats` needed.
-
         stability = rank_stability(by_member, [members], min(_TOP, len(found.columns) // 2))
         tables["importance_stability"] = stability.drop(columns="extrapolated")
     return tables

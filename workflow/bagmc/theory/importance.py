@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
-from scipy.stats import rankdata
 
 from bagmc.errors import InputError
 from bagmc.theory.inputs import check_level
@@ -135,7 +134,8 @@ def _agreement(first: np.ndarray, second: np.ndarray, top: int) -> np.ndarray:
 
 def _ranked(values: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
     """Return standardised ranks, and each column's chance to be in the top if lots settle ties."""
-    ranks = rankdata(values, axis=-1) - (values.shape[-1] + 1) / 2
+    by_ensemble = pd.DataFrame(values.reshape(-1, values.shape[-1]))
+    ranks = by_ensemble.rank(axis=1).to_numpy().reshape(values.shape) - (values.shape[-1] + 1) / 2
     ranks /= np.maximum(np.linalg.norm(ranks, axis=-1, keepdims=True), 0.5)
     last = np.partition(values, -top, axis=-1)[..., [-top]]
     above, tied = values > last, values == last
