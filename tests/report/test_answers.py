@@ -104,7 +104,7 @@ def test_the_terminal_gets_the_advice_the_answers_and_the_code_with_one_size(une
     text, (size,) = uneven[0].findings, uneven[0].results.advice.members
     assert text.startswith(f"Advice: Train {size:,} members of the recipe “tree”.")
     assert re.findall(r"^(.)\. ", text, re.MULTILINE) == list("123456")
-    assert f"How many members are enough?\n   {size:,}.\n" in text
+    assert f"How many members are enough?\n   {size:,} members.\n" in text
     assert set(re.findall(r"([\d,]+) members", words(text))) == {f"{size:,}"}
     assert f"Ensembles of {size} have a measured error" in text
     assert re.search(rf"BaggedClassifier\([^)]*\b{size}\b", text)
@@ -127,6 +127,27 @@ def test_the_words_follow_the_numbers(uneven, changes, phrase):
     (dataset,) = all_answers(ReportData(uneven[0].results, uneven[0].study))
     vars(dataset.overall).update(changes)
     assert phrase in " ".join(part for answer in dataset.answers() for part in answer)
+
+
+@pytest.mark.parametrize(
+    ("left", "sentence"),
+    [
+        (HELPS, "Unlimited members would lower the error by 20.0 points (10.0 to 30.0)."),
+        (Estimate(-0.0003, -0.002, 0.0015), "would lower the error by at most 0.15 points."),
+        (HARMS, "More members would not lower the error."),
+    ],
+)
+def test_what_is_left_to_gain_is_never_negative(uneven, left, sentence):
+    (dataset,) = all_answers(ReportData(uneven[0].results, uneven[0].study))
+    dataset.advice.row.error_above_limit = left
+    assert dataset.advice.why_this_size().endswith(sentence)
+
+
+def test_a_size_beyond_the_pool_is_the_only_one_in_the_answers(uneven):
+    (dataset,) = all_answers(ReportData(uneven[0].results, uneven[0].study))
+    dataset.advice.row.members = 777
+    text = " ".join(part for answer in dataset.answers() for part in answer)
+    assert set(re.findall(r"(?:nsembles of (?=\d)|(?=\d+ members))(\d+)\b", text)) == {"777"}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from bagmc.phrases import listed
 from bagmc.report.report_data import ReportData
 from bagmc.report.snippet import snippet
-from bagmc.report.wording import decimal, defined, named, percent, points, ranged, whole
+from bagmc.report.wording import decimal, defined, is_visible, named, percent, points, ranged, whole
 from bagmc.stats.advice import RecipeReason, SizeReason, candidates, leads
 from bagmc.stats.intervals import Effect, Estimate
 from bagmc.stats.records import Record
@@ -55,6 +55,8 @@ class Advice:
         rivals = candidates(self._data.study.recipes)
         others = [each.name for each in rivals if each is not self.recipe]
         sentences = [self._against(pairs, other) for other in others[:3]]
+        if self.row.members_reason == SizeReason.ONE_MODEL:
+            sentences.append("The recipes were compared as ensembles.")
         return " ".join([_RECIPE_REASONS[self.row.recipe_reason], *sentences])
 
     def _against(self, pairs: list[Record], other: str) -> str:
@@ -73,8 +75,7 @@ class Advice:
             return text
         return (
             f"{text} Two such ensembles disagree on {ranged(row.disagreement, percent)} of all "
-            "rows, and the error left to gain with more members is "
-            f"{ranged(row.error_above_limit, points, ' points')}."
+            f"rows. {_left_to_gain(row.error_above_limit)}"
         )
 
     def snippet(self) -> str | None:
@@ -82,7 +83,17 @@ class Advice:
         return snippet(self.dataset, self.recipe, size if size > 1 else None)
 
 
+def _left_to_gain(left: Estimate) -> str:
+    if left.effect is Effect.HELPS:
+        return f"Unlimited members would lower the error by {ranged(left, points, ' points')}."
+    if left.high > 0 and is_visible(left.high):
+        return f"More members would lower the error by at most {points(left.high)} points."
+    return "More members would not lower the error."
+
+
 def _lower(lead: Estimate, write: Callable[[float], str], unit: str = "") -> str:
+    if write(abs(lead.value)) == write(0):
+        return f"the same ({write(lead.low)} to {write(lead.high)}{unit})"
     if lead.value < 0:
         return f"higher by {ranged(lead.negated, write, unit)}"
     return f"lower by {ranged(lead, write, unit)}"

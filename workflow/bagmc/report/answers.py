@@ -40,6 +40,11 @@ def _turns_upward(scope: Record) -> bool:
     return scope.upturn >= _VISIBLE_UPTURN
 
 
+def _from_lowest(scope: Record) -> str:
+    size = scope.lowest_size
+    return "from the first member on" if size == 1 else f"after about {size} members"
+
+
 class DatasetAnswers:
     """The answers for one dataset, under the recipe that is advised for it."""
 
@@ -79,11 +84,11 @@ class DatasetAnswers:
         single = percent(score.single_error)
         if score.single_models > 1:
             single += f" in the mean of {score.single_models} seeds"
-        size = whole(score.size)
+        ensembles = f"Ensembles of {whole(score.size)}"
         if score.size < self.advice.row.members:
-            size += ", the most that this study trained,"
+            ensembles = "The largest ensembles that this study trained"
         detail = (
-            f"Ensembles of {size} have a measured error of "
+            f"{ensembles} have a measured error of "
             f"{percent(score.bagged_error)}. One model has {single}, a gain of "
             f"{with_interval(score.gain)}. "
             f"Always guessing the commonest class has {percent(score.majority_error)}, a gain of "
@@ -97,13 +102,14 @@ class DatasetAnswers:
         if score.members < 2:
             detail += " One member shows nothing of what more would do."
         elif members > score.members:
-            detail += " This is a forecast from fewer members than that."
+            detail += " These are forecasts, since the study trained fewer."
         if _turns_upward(score):
             detail += (
                 f" The error curve turns upward: on these rows it rises by {points(score.upturn)} "
-                f"points after about {counted(score.lowest_size, 'member')}."
+                f"points {_from_lowest(score)}."
             )
-        return Answer("How many members are enough?", f"{whole(members)}.", detail)
+        short = f"{self.advice.ensemble.capitalize()}."
+        return Answer("How many members are enough?", short, detail)
 
     def _seed_variation(self) -> Answer:
         question, score = "How much does the score swing with the seed?", self.overall
@@ -184,8 +190,7 @@ class DatasetAnswers:
             f"{_AGAINST_GUESSING[score.majority_gain.effect]}."
         ]
         if _turns_upward(score):
-            lowest = counted(score.lowest_size, "member")
-            sentences.append(f"Its curve turns upward after about {lowest}.")
+            sentences.append(f"Its curve turns upward {_from_lowest(score)}.")
         harmed = [quoted(each.label) for each in self.classes if each.gain.effect is Effect.HARMS]
         if harmed:
             sentences.append(f"Bagging is worse than one model on rows labelled {listed(harmed)}.")

@@ -97,16 +97,19 @@ def _variance(data: ReportData) -> Finding:
 
 
 def extreme_ratios(data: ReportData) -> str:
-    """Show the law of the variances at work, in the cases with the highest and lowest ratio."""
+    """Show the law of the variances at work, in the cases that are clearly furthest from 1."""
     size = data.study.max_size
-    ends = data.records("variance_by_rows", size=size, all_rows=True)
-    ends = sorted(
-        (row for row in ends if row.variance_ratio.value > 0), key=lambda row: row.variance_ratio
+    rows = data.records("variance_by_rows", size=size, all_rows=True)
+    rows = sorted(
+        (row for row in rows if row.variance_ratio.value > 0), key=lambda row: row.variance_ratio
     )
-    if not ends:
-        return ""
-    text = f"At T = {size} the ratio is {'highest ' * bool(ends[1:])}{_ratio_of(data, ends[-1])}."
-    return f"{text} It is lowest {_ratio_of(data, ends[0])}." if ends[1:] else text
+    above = [row for row in rows if row.variance_ratio.low > 1]
+    below = [row for row in rows if row.variance_ratio.high < 1]
+    return " ".join(
+        f"At T = {size} the ratio is clearly {word} 1 {_ratio_of(data, row)}."
+        for word, found in [("above", above[-1:]), ("below", below[:1])]
+        for row in found
+    )
 
 
 def _ratio_of(data: ReportData, row: Record) -> str:

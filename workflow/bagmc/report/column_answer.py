@@ -19,7 +19,7 @@ def columns_that_matter(data: ReportData, dataset: str) -> Answer | None:
         detail = "Shuffling any one column of the test rows does not clearly raise the error."
         return Answer(_QUESTION, "None is shown to.", detail)
     names = listed([quoted(each.column) for each in shown[:_MOST_NAMED]])
-    short = f"{names}, in that order." if len(shown) > 1 else f"{names}."
+    short = f"{names}."
     if len(shown) > _MOST_NAMED:
         short = f"{names} matter most, of {len(shown)} that are shown to matter."
     sentences = [

@@ -68,7 +68,10 @@ def _gains(data: ReportData) -> Iterator[Finding]:
             [(row.dataset, row.recipe) for row in gains if row.verdict == effect]
             for effect in (Effect.HELPS, Effect.HARMS)
         )
-        lead = f"Bagging clearly beats one model in {len(helped) or 'none'} of {len(gains)} cases."
+        cases = f"{len(gains)} cases"
+        if len(gains) < len(data.summaries):
+            cases = f"the {len(gains)} trained cases"
+        lead = f"Bagging clearly beats one model in {len(helped) or 'none'} of {cases}."
         if not helped and not harmed:
             lead = "In no single case can the test rows tell bagging from one model."
         sentences = []
@@ -81,7 +84,8 @@ def _gains(data: ReportData) -> Iterator[Finding]:
         sentences += [f"It is clearly worse {where}."] if helped or harmed else []
         if winners := data.records("gain_tests", verdict=Effect.HELPS):
             wins = [
-                f"{named(row.recipe)} (ahead on {row.bagging_lower} of {row.datasets})"
+                f"{named(row.recipe)} (ahead on {row.bagging_lower} of {row.datasets}"
+                + (f", behind on {row.single_lower})" if row.single_lower else ")")
                 for row in winners
             ]
             sentences.append(f"Taking the datasets together, bagging wins with {listed(wins, 3)}.")
@@ -124,16 +128,17 @@ def _votes(data: ReportData) -> Iterator[Finding]:
             )
         if defined(summary.members_needed.value):
             sentences.append(
-                f"With {ranged(summary.members_needed, whole)}, two ensembles would disagree on "
-                f"under {ENOUGH_DISAGREEMENT:.0%} of the rows."
+                f"It takes {ranged(summary.members_needed, whole, ' votes')} for two ensembles to "
+                f"disagree on under {ENOUGH_DISAGREEMENT:.0%} of the rows."
             )
         hard, undecided = (
             len(data.records(name, dataset=facts.dataset))
             for name in ("hard_rows", "undecided_rows")
         )
         sentences.append(
-            f"Of the {counted(facts.rows, 'row')}, those that no amount of voting fixes number "
-            f"{whole(hard)}, and those too close to call {whole(undecided)}."
+            f"However many vote, {whole(hard) if hard else 'none'} of the "
+            f"{counted(facts.rows, 'row')} would stay wrong"
+            + (f", with {whole(undecided)} too close to call." if undecided else ".")
         )
         if has_own_draws(data.results, facts.dataset):
             sentences.append("Each row had draws of its own, so AmpMC's variance applies.")
