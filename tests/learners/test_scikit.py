@@ -14,9 +14,10 @@ from sklearn.preprocessing import scale
 
 from bagmc.errors import InputError
 from bagmc.learners import parallel, registry
-from bagmc.learners.bootstrap import bootstrap_rows, member_seeds
+from bagmc.learners.bootstrap import member_seeds
 from bagmc.learners.settings import Learner
 from bagmc.learners.training import make_trainer
+from members import bootstrap_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

@@ -19,14 +19,11 @@ from bagmc.learners.bootstrap import make_sampling, member_seeds, row_counts, sa
 from bagmc.learners.trees.layout import LEAF, MAX_ROWS
 from bagmc.learners.trees.shuffles import has_feature
 from bagmc.learners.trees.trainer import Trainer
+from members import bootstrap_rows
 
 
 def seeds(count):
     return member_seeds(7, range(1), range(count))
-
-
-def bootstrap_rows(seed, rows):
-    return sample_rows(make_sampling(rows), seed)
 
 
 def mixed_table(seed, rows, columns, classes):

@@ -5,11 +5,12 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from bagmc.errors import InputError
-from bagmc.learners.bootstrap import bootstrap_rows, member_seeds, row_counts
+from bagmc.learners.bootstrap import member_seeds, row_counts
 from bagmc.learners.pool import Pool
 from bagmc.learners.settings import SamplingSettings
 from bagmc.learners.training import sampling_of
 from bagmc.seeds import derive_seed
+from members import bootstrap_rows
 from preprocessing.pipeline import SEED, table
 
 LABELS = np.repeat([0, 1, 2], [150, 90, 60])

@@ -8,13 +8,10 @@ from typing import Any
 import numpy as np
 
 from bagmc.errors import InputError
+from bagmc.learners.parameters import is_count
 
 Requirement = tuple[str, Callable[[Any], bool]]
 """What to give, in words, and the test of a value."""
-
-
-def _is_count(value: Any, least: int = 1) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
 
 
 def _is_between(value: Any, low: float, high: float) -> bool:
@@ -41,11 +38,11 @@ def _only(default: Any) -> Requirement:
     )
 
 
-COUNT: Requirement = ("a whole number from 1", _is_count)
+COUNT: Requirement = ("a whole number from 1", is_count)
 OF_TREE_ENSEMBLES: dict[str, Requirement] = {
     "n_estimators": (
         "a whole number from 1, or 'auto'",
-        lambda value: _is_count(value) or _is_one_of(value, "auto"),
+        lambda value: is_count(value) or _is_one_of(value, "auto"),
     ),
     "tolerance": ("a share between 0 and 1", lambda value: _is_between(value, 0, 1)),
     "max_estimators": COUNT,
@@ -88,7 +85,7 @@ OF_BAGGED_LEARNERS: dict[str, Requirement] = {
 OF_FORESTS: dict[str, Requirement] = {
     "min_weight_fraction_leaf": ("a share from 0 to 0.5", lambda value: _is_within(value, 0.5)),
     "min_impurity_decrease": ("a number from 0", lambda value: _is_within(value, math.inf)),
-    "verbose": ("a whole number from 0", lambda value: _is_truth(value) or _is_count(value, 0)),
+    "verbose": ("a whole number from 0", lambda value: _is_truth(value) or is_count(value, 0)),
     "criterion": _only("gini"),
     "max_leaf_nodes": _only(None),
     "ccp_alpha": _only(0.0),

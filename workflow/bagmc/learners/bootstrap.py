@@ -101,11 +101,6 @@ def row_counts(sampling: Sampling, seed: int | np.uint64) -> np.ndarray:
     return np.bincount(sample_rows(sampling, seed), minlength=sampling.rows)
 
 
-def bootstrap_rows(seed: int | np.uint64, rows: int) -> np.ndarray:
-    """Return a member's bootstrap sample."""
-    return sample_rows(make_sampling(rows), seed)
-
-
 def _alias_table(chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Let each likely row fill up unlikely ones in turn, until the next must fill it up itself."""
     kept = chances * len(chances)

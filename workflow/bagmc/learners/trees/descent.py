@@ -22,7 +22,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 from bagmc.compiled import compiled, inlined
-from bagmc.learners.bootstrap import Sampling, drawn_row, random_bits
 from bagmc.learners.trees.layout import LEAF
 from bagmc.learners.trees.simd import load, pointer, store
 
@@ -36,9 +35,6 @@ _STEPS_AT_ONCE = 4
 _LEAST_WALKERS = 1024
 _LINE = 16
 """A cache line holds at most this many fields."""
-
-register_jitable(forceinline=True)(random_bits)
-register_jitable(forceinline=True)(drawn_row)
 
 
 @compiled
@@ -131,14 +127,6 @@ def descend(
                     outcome = nodes[places[ends + row] + OUTCOME]
                     _add_outcome(totals, row * classes, outcome, table, pure, classes)
     return True
-
-
-@compiled
-def strike_drawn(sampling: Sampling, seeds: np.ndarray, marks: np.ndarray) -> None:
-    """Clear `marks[tree, row]` where the tree of each seed drew the row, with replacement."""
-    for tree in range(len(seeds)):
-        for draw in range(sampling.draws):
-            marks[tree, drawn_row(sampling, seeds[tree], np.uint64(draw))] = False
 
 
 @register_jitable(forceinline=True)

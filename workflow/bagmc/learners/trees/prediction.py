@@ -15,10 +15,10 @@ from bagmc.learners.trees.descent import (
     descend,
     pack,
     place_of,
-    strike_drawn,
 )
 from bagmc.learners.trees.forest import Forest, leaf_weights
 from bagmc.learners.trees.layout import LEAF
+from bagmc.learners.trees.sampling import strike_drawn
 from bagmc.learners.trees.values import read_only
 from bagmc.threads import in_pieces, spans
 

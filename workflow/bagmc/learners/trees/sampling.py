@@ -6,7 +6,7 @@ import numpy as np
 from numba import int64
 from numba.extending import register_jitable
 
-from bagmc.compiled import inlined
+from bagmc.compiled import compiled, inlined
 from bagmc.learners.bootstrap import Sampling, drawn_row, random_below, random_bits
 from bagmc.learners.trees.layout import Node, Sample
 from bagmc.learners.trees.shuffles import store_chosen
@@ -37,6 +37,14 @@ def count_draws(
         counts[row] = not sampling.replace
     for draw in range(sampling.draws if sampling.replace else 0):
         counts[positions[drawn_row(sampling, seed, np.uint64(draw))]] += 1
+
+
+@compiled
+def strike_drawn(sampling: Sampling, seeds: np.ndarray, marks: np.ndarray) -> None:
+    """Clear `marks[tree, row]` where the tree of each seed drew the row, with replacement."""
+    for tree in range(len(seeds)):
+        for draw in range(sampling.draws):
+            marks[tree, drawn_row(sampling, seeds[tree], np.uint64(draw))] = False
 
 
 @inlined
