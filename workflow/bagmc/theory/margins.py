@@ -28,7 +28,7 @@ _COSINE_SD, _SYMMETRIC_COSINE_SD, _BETA_SD = 3.0, 1.8, 1.5
 chosen for their coverage on the tables that tests/benchmarks/retraining.py does not hold out."""
 _STRAINED, _LOOSENING, _CLEAR_EVIDENCE = 1, 4, 3
 """Where coefficients exceed those spreads, as for a narrow peak of margins, wider ones are tried.
-They are kept if the log of the marginal likelihood gains this much."""
+They are kept if the log of the marginal likelihood gains this much, or more if rows correlate."""
 _DEFAULT_EXPONENT = -0.5
 _REACHABLE_EXPONENT = 10
 """Those spreads let the fit find a Beta density this narrow by itself."""
@@ -161,7 +161,8 @@ class Margins:
         fit = usual = fitted(spreads, np.zeros(len(spreads)))
         while np.sum((fit.coefficients / spreads) ** 2) > _STRAINED * len(spreads):
             looser = fitted(spreads := _LOOSENING * spreads, fit.coefficients)
-            if looser.evidence < max(fit.evidence, usual.evidence + _CLEAR_EVIDENCE):
+            clear = _CLEAR_EVIDENCE * (self.leads.design_effect if self.leads else 1)
+            if looser.evidence < max(fit.evidence, usual.evidence + clear):
                 break
             fit = looser
         joint = self._likelihood * fit.density
