@@ -11,7 +11,7 @@ import bagmc
 from bagmc.datasets import waveform
 from bagmc.preprocessing.prepared import Prepared
 from bagmc.seeds import derive_seed
-from bagmc.theory import scores
+from bagmc.theory.forecasts import scores
 
 TUNED_ON = (
     *("pima", "german", "ionosphere", "hypothyroid", "spambase", "magic", "haberman", "sonar"),

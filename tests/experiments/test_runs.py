@@ -8,10 +8,10 @@ import pytest
 
 from bagmc.experiments.ampmc import ampmc_errors
 from bagmc.stats.pool_results import read_pool_results
-from bagmc.theory import series, voting
-from bagmc.theory.variance import moments
+from bagmc.theory.draws import series, voting
+from bagmc.theory.draws.variance import moments
+from bagmc.theory.draws.voting import bagging_errors, in_turn, with_replacement
 from bagmc.theory.votes import VoteMatrix
-from bagmc.theory.voting import bagging_errors, in_turn, with_replacement
 from made_up_pools import run_jobs, simulated_votes, stored_pool
 
 JOBS = ("bagging", "ampmc", "theory")

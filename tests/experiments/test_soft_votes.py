@@ -13,8 +13,8 @@ from bagmc.stats.claim_tests import (
     theory_predicts_ampmc,
 )
 from bagmc.stats.pool_results import read_pool_results
+from bagmc.theory.draws.voting import in_turn, with_replacement
 from bagmc.theory.votes import VoteMatrix
-from bagmc.theory.voting import in_turn, with_replacement
 from made_up_pools import run_jobs, simulated_probabilities, soft_pool
 
 

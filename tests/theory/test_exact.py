@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from bagmc import MonteCarloMatrix
-from bagmc.theory import series, variance
-from bagmc.theory.binomial import fourier_coefficients, majority_errors
+from bagmc.theory.draws import series, variance
+from bagmc.theory.draws.binomial import fourier_coefficients, majority_errors
 from made_up_pools import simulated_votes
 
 COLUMNS = ["error", "bagging_variance", "ampmc_variance"]

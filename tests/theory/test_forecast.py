@@ -12,11 +12,11 @@ from scipy.special import softmax
 from sklearn import metrics
 
 from bagmc import InputError, MonteCarloMatrix
-from bagmc.theory import scores
 from bagmc.theory.decisions import Threshold
-from bagmc.theory.forecast import forecast, forecast_score
-from bagmc.theory.new_members import NewMembers
-from bagmc.theory.uncertainty import Figure, Scale, student_quantile
+from bagmc.theory.forecasts import scores
+from bagmc.theory.forecasts.columns import forecast, forecast_score
+from bagmc.theory.forecasts.new_members import NewMembers
+from bagmc.theory.forecasts.uncertainty import Figure, Scale, student_quantile
 from bagmc.theory.votes import VoteMatrix
 from made_up_pools import simulated_votes
 

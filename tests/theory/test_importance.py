@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import bagmc
-from bagmc.theory.importance import rank_stability
+from bagmc.theory.forecasts.importance import rank_stability
 
 X, Y = make_classification(200, 30, n_informative=6, random_state=0)
 

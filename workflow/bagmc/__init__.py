@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from bagmc.frames.table_encoder import TableEncoder
     from bagmc.results.loading import load
     from bagmc.theory.matrix import MonteCarloMatrix
-    from bagmc.theory.member_importances import importance_stability
+    from bagmc.theory.models.member_importances import importance_stability
 
 __all__ = [
     "AmpMCClassifier",
@@ -39,7 +39,7 @@ _HOMES = {
     "MonteCarloMatrix": "bagmc.theory.matrix",
     "RandomForestClassifier": "bagmc.classifiers.random_forest",
     "TableEncoder": "bagmc.frames.table_encoder",
-    "importance_stability": "bagmc.theory.member_importances",
+    "importance_stability": "bagmc.theory.models.member_importances",
     "load": "bagmc.results.loading",
     "read": "bagmc.datasets.frame",
 }

@@ -7,7 +7,7 @@ import numpy as np
 from bagmc.classifiers.samples import Batch
 from bagmc.learners.bootstrap import make_sampling, sample_rows
 from bagmc.learners.trees.prediction import Predictor, unseen_rows
-from bagmc.theory.margins import Margins, size_reaching
+from bagmc.theory.forecasts.margins import Margins, size_reaching
 from bagmc.threads import spans
 
 _PAIRS_AT_ONCE = 1 << 25

@@ -7,8 +7,8 @@ import numpy as np
 from bagmc.experiments.protocol import Experiment, Runs
 from bagmc.experiments.soft_votes import soft_errors
 from bagmc.seeds import derive_seed
+from bagmc.theory.draws.voting import row_blocks, vote_errors
 from bagmc.theory.votes import VoteMatrix
-from bagmc.theory.voting import row_blocks, vote_errors
 
 _ROWS_PER_BLOCK = 256
 _HELD_OUT_BALLOTS = 1_000_000

@@ -8,8 +8,8 @@ import numpy as np
 from bagmc.experiments.protocol import Experiment, Runs
 from bagmc.experiments.soft_votes import soft_errors
 from bagmc.seeds import derive_seed
+from bagmc.theory.draws.voting import MemberChoice, bagging_errors, in_turn, with_replacement
 from bagmc.theory.votes import VoteMatrix
-from bagmc.theory.voting import MemberChoice, bagging_errors, in_turn, with_replacement
 
 _ARTIFICIAL_ENSEMBLES = 4_000
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagmc.experiments.protocol import Experiment
-from bagmc.theory.new_members import NewMembers
-from bagmc.theory.variance import Moments
+from bagmc.theory.draws.variance import Moments
+from bagmc.theory.forecasts.new_members import NewMembers
 from bagmc.theory.votes import ENOUGH_DISAGREEMENT
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from bagmc.experiments.bagging import ensemble_errors
 from bagmc.experiments.forecasts import Forecast, forecast
 from bagmc.experiments.protocol import Experiment, ExperimentDesign
-from bagmc.theory.distribution import count_distribution
-from bagmc.theory.redraws import redraw
-from bagmc.theory.variance import Moments, moments
+from bagmc.theory.draws.distribution import count_distribution
+from bagmc.theory.draws.redraws import redraw
+from bagmc.theory.draws.variance import Moments, moments
+from bagmc.theory.draws.voting import in_turn
 from bagmc.theory.votes import VoteMatrix
-from bagmc.theory.voting import in_turn
 
 
 @dataclass

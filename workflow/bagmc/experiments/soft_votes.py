@@ -10,8 +10,8 @@ import numpy as np
 from bagmc.learners.bootstrap import member_seeds
 from bagmc.seeds import derive_seed
 from bagmc.theory.decisions import SOFT_TIE
+from bagmc.theory.draws.voting import loses_tie
 from bagmc.theory.votes import VoteMatrix
-from bagmc.theory.voting import loses_tie
 from bagmc.threads import in_order, spans
 
 MemberStream = Callable[[slice, np.ndarray], Iterator[np.ndarray]]

@@ -24,7 +24,7 @@ from bagmc.stats.goodness_of_fit import (
 )
 from bagmc.stats.intervals import LEVEL
 from bagmc.stats.pool_results import PoolResults
-from bagmc.theory.redraws import RUNS
+from bagmc.theory.draws.redraws import RUNS
 
 EQUIVALENCE_BOUND = 0.01
 """Two errors are the same if they differ by less than this."""

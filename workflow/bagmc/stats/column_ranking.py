@@ -9,7 +9,7 @@ from bagmc.experiments.importance import ColumnImportances
 from bagmc.experiments.storage import read_measures
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.intervals import LEVEL
-from bagmc.theory.importance import rank_stability
+from bagmc.theory.forecasts.importance import rank_stability
 
 _TOP = 10
 """So many leading columns are compared between seeds, or half of all if that is fewer."""

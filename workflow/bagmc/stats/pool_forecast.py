@@ -10,8 +10,8 @@ from bagmc.experiments.protocol import matrix_of
 from bagmc.learners.pool import SplitVotes
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.intervals import UNKNOWN, Estimate
-from bagmc.theory.new_members import NewMembers
-from bagmc.theory.uncertainty import Figure
+from bagmc.theory.forecasts.new_members import NewMembers
+from bagmc.theory.forecasts.uncertainty import Figure
 
 _MOST_VOTES = 200_000_000
 _FEWEST_MEMBERS = 101

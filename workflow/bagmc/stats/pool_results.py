@@ -7,7 +7,7 @@ from bagmc.experiments.predictions import TheoryResults
 from bagmc.experiments.protocol import ExperimentDesign, Runs
 from bagmc.experiments.storage import read_measures
 from bagmc.stats.inputs import DatasetOutputs
-from bagmc.theory.uncertainty import Figure, Scale, pooled_ratio
+from bagmc.theory.forecasts.uncertainty import Figure, Scale, pooled_ratio
 
 
 @dataclass

@@ -10,24 +10,24 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bagmc.errors import InputError
-from bagmc.theory.distribution import count_distribution, weighted_distribution
-from bagmc.theory.forecast import forecast, forecast_score
+from bagmc.theory.draws.distribution import count_distribution, weighted_distribution
+from bagmc.theory.draws.redraws import redraw
+from bagmc.theory.draws.variance import moments
+from bagmc.theory.forecasts.columns import forecast, forecast_score
+from bagmc.theory.forecasts.new_members import NewMembers
 from bagmc.theory.inputs import (
     check_level,
     check_row_order,
     class_numbers,
     normalised_weights,
 )
-from bagmc.theory.new_members import NewMembers
-from bagmc.theory.redraws import redraw
 from bagmc.theory.sizes import MAX_NEW_SIZE, MAX_SIZE, checked_sizes
-from bagmc.theory.variance import moments
 from bagmc.theory.votes import ENOUGH_DISAGREEMENT, VoteMatrix
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from bagmc.theory.wrappers import Unwrapped
+    from bagmc.theory.models.wrappers import Unwrapped
 
 DEFAULT_SIZES = range(1, 102, 2)
 FORECAST_SIZES = (25, 101, 501)
@@ -98,7 +98,7 @@ class MonteCarloMatrix(VoteMatrix):
         `hard_votes`, each casts one vote for its own prediction, as in the theory.
         """
         # Imported here so that a matrix of plain votes does not wait for scikit-learn.
-        from bagmc.theory import ensembles, supported, wrappers
+        from bagmc.theory.models import ensembles, supported, wrappers
 
         check_row_order(X=X, y=y, row_weights=row_weights)
         if isinstance(ensemble, list | tuple | np.ndarray):
@@ -132,7 +132,7 @@ class MonteCarloMatrix(VoteMatrix):
 
         `X` and `y` are what `fit` was given, in that order. The rest is as in `from_ensemble`.
         """
-        from bagmc.theory.wrappers import unwrap
+        from bagmc.theory.models.wrappers import unwrap
 
         check_row_order(X=X, y=y, row_weights=row_weights)
         return cls._from_model(unwrap(ensemble), X, y, row_weights, hard_votes, out_of_bag=True)
@@ -147,7 +147,7 @@ class MonteCarloMatrix(VoteMatrix):
         hard_votes: bool,
         out_of_bag: bool,
     ) -> Self:
-        from bagmc.theory.audit import matrix_arguments
+        from bagmc.theory.models.audit import matrix_arguments
 
         found, outputs = matrix_arguments(model, X, y, row_weights, hard_votes, out_of_bag)
         matrix = cls.__new__(cls)

@@ -8,15 +8,15 @@ import numpy as np
 from bagmc.errors import InputError
 from bagmc.learners.vote_counts import count_votes
 from bagmc.theory.ballots import as_ballots
-from bagmc.theory.binomial import majority_errors
 from bagmc.theory.decisions import Threshold, soft_win_chances
+from bagmc.theory.draws.binomial import majority_errors
 from bagmc.theory.sizes import checked_sizes, first_odd_size
 from bagmc.threads import spans
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from bagmc.theory.plurality import Pluralities
+    from bagmc.theory.draws.plurality import Pluralities
 
 ENOUGH_DISAGREEMENT = 0.02
 """Members are enough when two ensembles disagree on a smaller share of the rows than this."""
@@ -290,7 +290,7 @@ class VoteMatrix:
 
     @cached_property
     def _pluralities(self) -> "Pluralities":
-        from bagmc.theory.plurality import Pluralities  # Spares two classes loading Numba.
+        from bagmc.theory.draws.plurality import Pluralities  # Spares two classes loading Numba.
 
         rows = self.multiclass
         return Pluralities(self.shares[rows], self.row_weights[rows], self.threads)

@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bagmc.errors import InputError
-from bagmc.theory.ensembles import has_trees
-from bagmc.theory.importance import rank_stability
-from bagmc.theory.wrappers import check_fitted, unwrap
+from bagmc.theory.forecasts.importance import rank_stability
+from bagmc.theory.models.ensembles import has_trees
+from bagmc.theory.models.wrappers import check_fitted, unwrap
 
 
 def importance_stability(

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bagmc.theory.support import Support
+from bagmc.theory.forecasts.support import Support
 
 if TYPE_CHECKING:
-    from bagmc.theory.disjoint import PairOutcomes
+    from bagmc.theory.forecasts.disjoint import PairOutcomes
 
 _RUNGS = np.unique([*range(1, 9), *(np.rint(np.geomspace(9, 2**20, 42)).astype(int) | 1)])
 _GROUP_ENDS = 8 * 4 ** np.arange(10)
@@ -25,7 +25,7 @@ class Ladder:
 
     def up_to(self, size: int) -> "Rungs":
         """Return the rungs up to the first that is not below `size`."""
-        from bagmc.theory.disjoint import draw_pairs  # Spares `curve` loading Numba.
+        from bagmc.theory.forecasts.disjoint import draw_pairs  # Spares `curve` loading Numba.
 
         count = np.searchsorted(self._sizes, size) + 1
         groups = np.unique(self._groups[:count]).tolist()

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from bagmc.errors import InputError, suggestion
-from bagmc.theory.new_members import NewMembers
-from bagmc.theory.uncertainty import Figure
+from bagmc.theory.forecasts.new_members import NewMembers
+from bagmc.theory.forecasts.uncertainty import Figure
 
 SCORES = ("balanced_accuracy", "roc_auc", "average_precision", "log_loss", "brier")
 _HIGHEST_SCORES = {"log_loss": np.inf, "brier": 2}
@@ -29,8 +29,8 @@ def forecast_score(
     new: NewMembers, name: str, sizes: np.ndarray, level: float
 ) -> dict[str, np.ndarray]:
     """Return the columns of `MonteCarloMatrix.forecast_score`."""
-    from bagmc.theory import scores  # Spares `curve` loading Numba.
-    from bagmc.theory.new_scores import NewScores
+    from bagmc.theory.forecasts import scores  # Spares `curve` loading Numba.
+    from bagmc.theory.forecasts.new_scores import NewScores
 
     if name not in SCORES:
         raise InputError(f"There is no score {name!r}. {suggestion(str(name), SCORES)}")

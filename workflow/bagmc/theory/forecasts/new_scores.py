@@ -3,11 +3,11 @@
 import numpy as np
 
 from bagmc.errors import InputError
-from bagmc.theory.disjoint import ensemble_totals, observed_on, shuffled_pools
-from bagmc.theory.new_members import NewMembers
-from bagmc.theory.scores import Scorer, brier
-from bagmc.theory.uncertainty import Figure
-from bagmc.theory.variance_ratio import overlap
+from bagmc.theory.forecasts.disjoint import ensemble_totals, observed_on, shuffled_pools
+from bagmc.theory.forecasts.new_members import NewMembers
+from bagmc.theory.forecasts.scores import Scorer, brier
+from bagmc.theory.forecasts.uncertainty import Figure
+from bagmc.theory.forecasts.variance_ratio import overlap
 from bagmc.threads import spans
 
 _MAX_CELLS = 2**31

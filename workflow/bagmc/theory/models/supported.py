@@ -8,10 +8,10 @@ from sklearn.ensemble import BaggingClassifier, VotingClassifier
 from sklearn.utils import _safe_indexing
 
 from bagmc.errors import InputError
-from bagmc.theory import log_odds
-from bagmc.theory.ensembles import FORESTS
+from bagmc.theory.models import log_odds
+from bagmc.theory.models.ensembles import FORESTS
+from bagmc.theory.models.wrappers import check_fitted
 from bagmc.theory.votes import VoteMatrix
-from bagmc.theory.wrappers import check_fitted
 
 _ROWS_TO_COMPARE = 200
 _ACCEPTED = (

@@ -7,9 +7,9 @@ as 1/√size, so the excess fades as 1/√size.
 
 import numpy as np
 
-from bagmc.theory.ladder import Ladder
-from bagmc.theory.leads import Leads
-from bagmc.theory.uncertainty import Figure, Scale
+from bagmc.theory.forecasts.ladder import Ladder
+from bagmc.theory.forecasts.leads import Leads
+from bagmc.theory.forecasts.uncertainty import Figure, Scale
 from bagmc.theory.votes import VoteMatrix
 
 _LINEAR_SHARE = 2 / np.pi

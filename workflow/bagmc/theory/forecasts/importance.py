@@ -14,9 +14,9 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
 from bagmc.errors import InputError
+from bagmc.theory.forecasts.uncertainty import student_quantile
 from bagmc.theory.inputs import check_level
 from bagmc.theory.sizes import checked_sizes
-from bagmc.theory.uncertainty import student_quantile
 
 FEWEST_MEMBERS = 4
 _CELLS_PER_SIZE = 2**19

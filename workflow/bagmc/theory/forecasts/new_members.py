@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from bagmc.errors import InputError
-from bagmc.theory.hypergeometric import minority_chances
-from bagmc.theory.ladder import Ladder, Rungs
-from bagmc.theory.margins import SEARCHED_SIZES, Margins, read_size, size_reaching
-from bagmc.theory.support import Support
-from bagmc.theory.uncertainty import Figure, satterthwaite
-from bagmc.theory.variance_ratio import variance_ratio
+from bagmc.theory.forecasts.hypergeometric import minority_chances
+from bagmc.theory.forecasts.ladder import Ladder, Rungs
+from bagmc.theory.forecasts.margins import SEARCHED_SIZES, Margins, read_size, size_reaching
+from bagmc.theory.forecasts.support import Support
+from bagmc.theory.forecasts.uncertainty import Figure, satterthwaite
+from bagmc.theory.forecasts.variance_ratio import variance_ratio
 from bagmc.theory.votes import VoteMatrix
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bagmc.theory.leads import MEMBERS_FOR_VARIANCES, Leads
-from bagmc.theory.margins import Margins, as_margins
+from bagmc.theory.forecasts.leads import MEMBERS_FOR_VARIANCES, Leads
+from bagmc.theory.forecasts.margins import Margins, as_margins
 from bagmc.theory.votes import VoteMatrix
 from bagmc.threads import spans
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from bagmc.compiled import compiled, inlined
 from bagmc.seeds import derive_seed
-from bagmc.theory.support import TIED_TOTALS, Support
+from bagmc.theory.forecasts.support import TIED_TOTALS, Support
 from bagmc.threads import in_order, spans
 
 _FEWEST_PAIRS, _MOST_PAIRS = 100, 4_000
@@ -62,7 +62,9 @@ def draw_pairs(support: Support, row_weights: np.ndarray, sizes: np.ndarray) -> 
     pairs = min(_WORK // work, _PAIRS_PER_MEMBER * matrix.members, _MOST_PAIRS)
     runs = shuffled_pools(matrix.members, length, max(pairs, _FEWEST_PAIRS), smallest)
     orders = runs.reshape(-1, length)
-    tie_widths = (np.full(len(sizes), TIED_TOTALS) if matrix.soft else 0.5 / sizes).astype(np.float32)
+    tie_widths = (np.full(len(sizes), TIED_TOTALS) if matrix.soft else 0.5 / sizes).astype(
+        np.float32
+    )
 
     def vote(block: slice) -> tuple[np.ndarray, np.ndarray]:
         some = rows[block]

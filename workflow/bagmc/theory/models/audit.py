@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bagmc.theory import ensembles, out_of_bag, supported, training_rows
-from bagmc.theory.ensembles import MemberOutputs
 from bagmc.theory.inputs import NumberedVotes, normalised_weights, with_labels
-from bagmc.theory.wrappers import Unwrapped
+from bagmc.theory.models import ensembles, out_of_bag, supported, training_rows
+from bagmc.theory.models.ensembles import MemberOutputs
+from bagmc.theory.models.wrappers import Unwrapped
 
 
 def matrix_arguments(

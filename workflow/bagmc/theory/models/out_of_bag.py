@@ -7,8 +7,8 @@ from sklearn.feature_selection import SelectorMixin, VarianceThreshold
 from sklearn.utils import _safe_indexing, get_tags
 
 from bagmc.errors import InputError
-from bagmc.theory.training_rows import could_have_trained, has_samples, member_samples
-from bagmc.theory.wrappers import Unwrapped, is_sampler
+from bagmc.theory.models.training_rows import could_have_trained, has_samples, member_samples
+from bagmc.theory.models.wrappers import Unwrapped, is_sampler
 
 _USE_TEST_ROWS = "Use from_ensemble with test rows."
 _OTHER_ROWS = (

@@ -17,8 +17,8 @@ from sklearn.utils.validation import validate_data
 
 from bagmc.errors import InputError
 from bagmc.learners.pool import vote_type
-from bagmc.theory import log_odds
 from bagmc.theory.decisions import Threshold, soft_win_chances
+from bagmc.theory.models import log_odds
 from bagmc.threads import in_order
 
 FORESTS = (RandomForestClassifier, ExtraTreesClassifier)

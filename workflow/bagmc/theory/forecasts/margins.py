@@ -16,9 +16,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bagmc.theory.leads import Leads
+from bagmc.theory.forecasts.leads import Leads
+from bagmc.theory.forecasts.uncertainty import Figure, Scale, satterthwaite
 from bagmc.theory.sizes import MAX_NEW_SIZE
-from bagmc.theory.uncertainty import Figure, Scale, satterthwaite
 
 SEARCHED_SIZES = np.unique(np.rint(np.geomspace(1, 1e6, 49)).astype(np.int64) | 1)
 """Curves of disagreement are read between these sizes as power laws."""

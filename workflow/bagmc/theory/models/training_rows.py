@@ -11,9 +11,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 from bagmc.errors import InputError
 from bagmc.learners.vote_counts import count_votes
-from bagmc.theory import ensembles
-from bagmc.theory.ensembles import FORESTS, checked_table, has_trees
-from bagmc.theory.wrappers import Unwrapped, is_sampler
+from bagmc.theory.models import ensembles
+from bagmc.theory.models.ensembles import FORESTS, checked_table, has_trees
+from bagmc.theory.models.wrappers import Unwrapped, is_sampler
 
 _TREES_TO_CHECK = 10
 _MEMBERS_TO_COMPARE = 30

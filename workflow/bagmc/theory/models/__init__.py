@@ -1,0 +1,1 @@
+"""From a user's fitted model to a matrix. Start at `audit`."""
