@@ -32,11 +32,3 @@ include: "workflow/rules/pools.smk"
 include: "workflow/rules/experiments.smk"
 include: "workflow/rules/reporting.smk"
 include: "workflow/rules/prediction.smk"
-
-
-onstart:
-    STUDY.begin()
-
-
-onsuccess:
-    STUDY.end()

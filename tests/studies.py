@@ -12,6 +12,16 @@ from bagmc.pipeline.jobs import Job
 BAGMC = [sys.executable, "-m", "bagmc"]
 MADE_UP = {"name": "made-up", "artificial": {"phi1": 53, "xu": 70}}
 
+AS_MODULE = """
+from bagmc.locations import ROOT
+
+module bagging:
+    snakefile: str(ROOT / "Snakefile")
+    config: config
+
+use rule * from bagging as bagmc_*
+"""
+
 OWN_LEARNER = """
 import time
 

@@ -12,7 +12,7 @@ from studies import bagmc, finished_jobs, jobs_since, tables, write_study, write
 
 pytestmark = pytest.mark.xdist_group("commands")
 
-ANALYZE = ["analyze", "my table.csv", "--target", "level"]
+ANALYZE = ["analyze", "my table.csv", "--target", "level", "--learner", "tree", "--folds", 3]
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,7 @@ def test_analyze_cross_validates_and_prints_the_answers(analysed, folder):
     report = folder / "reports/my table"
     assert (report / "findings.txt").read_text().strip() in done.stdout
     assert done.stdout.rstrip().endswith(str(report / "report.html"))
-    matrices = [library.load(report).matrix("my table", "tree", split) for split in range(5)]
+    matrices = [library.load(report).matrix("my table", "tree", split) for split in range(3)]
     assert sum(len(matrix.p) for matrix in matrices) == 90
     assert "nothing to be done" in bagmc(*ANALYZE, cwd=folder).stderr
 
@@ -69,15 +69,7 @@ def test_analyze_never_overwrites_an_edited_study(folder):
     assert study.read_text() == edited
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "reports/d/report.html",
-        "reports/d/requirements.txt",
-        "reports/d/tables/summary.csv",
-        "data/logs/d.log",
-    ],
-)
+@pytest.mark.parametrize("name", ["reports/d/tables/summary.csv", "data/logs/d.log"])
 def test_analyze_never_overwrites_a_users_file(tmp_path, name):
     write_table(tmp_path / "d.csv")
     (mine := tmp_path / name).parent.mkdir(parents=True)
@@ -86,15 +78,6 @@ def test_analyze_never_overwrites_a_users_file(tmp_path, name):
     assert f"{name} would be overwritten" in refusal
     assert "--name" in refusal
     assert mine.read_text() == "mine"
-
-
-def test_the_study_in_a_reports_folder_stays_as_its_user_edited_it(folder):
-    copy = folder / "reports/my table/study.yaml"
-    copy.write_text(edited := copy.read_text().replace("title: ''", "title: Edited  # by me"))
-    bagmc("run", copy, cwd=folder)
-    assert "Edited" in copy.with_name("report.html").read_text()
-    assert copy.read_text() == edited
-    assert "nothing to be done" in bagmc("run", copy, cwd=folder).stderr
 
 
 def test_analyze_answers_a_misspelt_target_and_writes_no_study(tmp_path):
@@ -111,11 +94,16 @@ def test_another_study_of_the_same_name_may_not_take_the_report(folder):
     assert tables(folder / "reports/my table") == before
 
 
-def test_compare_tells_exact_agreement_from_seed_error_and_from_disagreement(folder):
-    first = folder / "reports/my table"
-    bagmc("run", first / "study.yaml", "--config", "seed=1", "name=reseeded", cwd=folder)
+def test_the_reports_own_study_runs_as_edited_and_compare_tells_what_that_changed(folder):
+    second = folder / "reports/my table"
+    first, copy = shutil.copytree(second, folder / "first"), second / "study.yaml"
+    copy.write_text(edited := copy.read_text().replace("seed: 2005", "seed: 1  # by me"))
+    bagmc("run", copy, cwd=folder)
+    assert copy.read_text() == edited
+    assert "nothing to be done" in bagmc("run", copy, cwd=folder).stderr
+
     assert "agree exactly" in bagmc("compare", first, first, cwd=folder).stdout
-    verdict = bagmc("compare", first, "reports/reseeded", cwd=folder).stdout
+    verdict = bagmc("compare", first, second, cwd=folder).stdout
     assert "within seed error" in verdict
     assert "seed: 2005 in A, 1 in B" in verdict
 

@@ -13,7 +13,7 @@ from bagmc.errors import InputError
 from bagmc.pipeline import slurm
 from bagmc.pipeline.jobs import Job
 from finished_studies import finish
-from studies import MADE_UP, bagmc
+from studies import AS_MODULE, MADE_UP, bagmc, snakemake, write_study, write_table
 
 SITE_PROFILE = "default-resources: {slurm_account: lab, slurm_partition: long, mem_mb_per_cpu: 7}"
 
@@ -53,6 +53,59 @@ def test_what_is_asked_for_and_how_a_refusal_is_told(install, tmp_path):
     assert int(threads) == max(job.cost.threads for job in group)
     assert int(first) * int(threads) >= 800
     assert int(second) == pytest.approx(2 * int(first), abs=1)
+
+
+@pytest.mark.slow
+def test_a_module_is_adapted_too_but_not_its_users_own_rule(install, tmp_path):
+    install("sbatch", "echo 'sbatch: error: Invalid account' >&2; exit 1")
+    own = 'rule mine:\n    resources: mem_mb_per_cpu=4321\n    shell: "true"\n'
+    (tmp_path / "Snakefile").write_text(f'{AS_MODULE}\n{own}\nonstart:\n    print("mine too")\n')
+    write_table(tmp_path / "table.csv")
+    study = write_study(tmp_path / "s.yaml", datasets=[{"path": "table.csv", "target": "level"}])
+    options = ["--configfile", study, "--executor", "slurm", "--jobs", 4, "--keep-going"]
+    options += ["--default-resources", "slurm_account=lab", "slurm_partition=p", "mem_mb_per_cpu=7"]
+    assert "mine too" in snakemake("mine", "bagmc_read", *options, cwd=tmp_path, status=1).stdout
+    asked = re.findall(r"--mem-per-cpu (\d+)", (tmp_path / "sbatch.txt").read_text())
+    assert "4321" in asked
+    assert min(map(int, asked)) > 300
+    assert "never started" in next(tmp_path.glob("data/work/*/read.*/log.txt")).read_text()
+
+
+@pytest.mark.parametrize(
+    ("state", "cure"),
+    [
+        ("TIMEOUT", "train_pool:runtime="),
+        ("OUT_OF_MEMORY", "train_pool:mem_mb="),
+        ("FAILED", "41.log"),
+    ],
+)
+def test_each_end_has_its_cure(state, cure):
+    submitted = SimpleNamespace(external_jobid="41", aux={"slurm_logfile": "41.log"})
+    message = f"SLURM-job '41' failed, SLURM status is: '{state}'. Reason: None."
+    assert re.search(
+        f"job 41 ended as {state}.*{cure}", slurm._cause(submitted, message, "train_pool")
+    )
+
+
+@pytest.mark.slow
+def test_an_end_that_sacct_reports_reaches_the_user(install, tmp_path):
+    install("sbatch", "echo 41")
+    install("sacct", 'case "$*" in *Reason*) echo None;; *) echo "41|TIMEOUT";; esac')
+    write_table(tmp_path / "table.csv")
+    write_study(tmp_path / "study.yaml", datasets=[{"path": "table.csv", "target": "level"}])
+    options = ["--profile", "slurm", "--retries", 0, "--slurm-status-command", "sacct"]
+    options += ["--slurm-init-seconds-before-status-checks", 1]
+    options += ["--default-resources", "slurm_account=lab", "slurm_partition=short"]
+    message = bagmc("run", "study.yaml", *options, cwd=tmp_path, status=1, timeout=120).stderr
+    assert "job 41 ended as TIMEOUT" in message
+    assert "--set-resources read_table:runtime=MINUTES" in message
+
+
+def test_a_plugin_of_another_build_is_left_alone(capsys):
+    executor = SimpleNamespace(run_jobs=None)
+    slurm.adapt(SimpleNamespace(scheduler=SimpleNamespace(_executor=executor)))
+    assert vars(executor) == {"run_jobs": None}
+    assert "requirements.txt" in capsys.readouterr().err
 
 
 def test_without_slurm_that_is_said(monkeypatch, tmp_path):

@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import io
 import json
@@ -7,8 +8,10 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
+import sklearn
 
 from bagmc.datasets import downloads, openml, web
 from bagmc.datasets.catalogue import entries
@@ -274,6 +277,21 @@ def test_openml_brings_its_own_target_and_is_cached(server, read_openml, cache, 
     assert read_openml() == OPENML_TABLE
     server.answers = {}
     assert read_openml() == OPENML_TABLE
+
+
+def test_answers_that_scikit_learn_recorded_from_openml(server, read_openml, capsys):
+    folder = Path(sklearn.__file__).parent / "datasets/tests/data/openml/id_292"
+    about, features, arff = (
+        gzip.decompress(next(folder.glob(pattern)).read_bytes())
+        for pattern in ("*-jd-292.*", "*-jdf-292.*", "*.arff.gz")
+    )
+    about = json.loads(about)
+    about["data_set_description"]["url"] = f"{server.url}/r.arff"
+    server.answers = {"/api/5": [json.dumps(about).encode()], "/api/features/5": [features]}
+    server.answers["/r.arff"] = [arff]
+    rows = read_openml()
+    assert (len(rows), len(rows[0]), {row[-1] for row in rows}) == (85, 15, {"-1", "1"})
+    assert "notice: OpenML says of its dataset 5: it is deactivated" in capsys.readouterr().out
 
 
 def test_a_study_overrides_openmls_marks(server, read_openml):

@@ -92,7 +92,13 @@ def test_comments_unused_modules_and_the_learners_own_scratch_do_not_count(first
 
 
 @pytest.mark.parametrize(
-    "harm", [shutil.rmtree, lambda all: next(all.rglob("*.json")).write_text("")]
+    "harm",
+    [
+        shutil.rmtree,
+        lambda all: next(all.rglob("*.json")).write_text(""),
+        lambda all: next(all.rglob("module-*.json")).unlink(),
+        lambda all: [note.unlink() for note in list(all.rglob("*.json"))],
+    ],
 )
 def test_no_result_is_trusted_once_its_notes_are_lost(first_name, harm):
     harm(LEDGERS)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 
 import pytest
@@ -86,3 +87,11 @@ def test_a_folder_that_the_first_release_wrote_is_taken_over_but_for_later_edits
     os.utime(tmp_path / "edited.csv", (time.time() + 60,) * 2)
     publish({"a.csv": "2"}, tmp_path, "second")
     assert contents(tmp_path) == {"a.csv": "2", "edited.csv": "mine"}
+
+
+def test_a_report_copied_without_its_hidden_records_is_still_ours(tmp_path):
+    files = {"provenance.json": '{"versions": {"bagmc": "1"}}', "a.csv": "1"}
+    publish(files, tmp_path, "first")
+    shutil.rmtree((tmp_path / MANIFEST).parent)
+    publish(files | {"a.csv": "2"}, tmp_path, "second")
+    assert contents(tmp_path) == files | {"a.csv": "2", "a.kept-1.csv": "1"}

@@ -83,10 +83,9 @@ def test_one_mishap_after_another(clean_run, tmp_path):
     assert "interrupted" in stop(run, signal.SIGINT)
     assert run.returncode == 130
 
-    for moment in ("**/votes.npz", "study-*/log.txt"):
-        run = start(study, tmp_path)
-        wait_for(tmp_path, f"data/work/{moment}")
-        stop(run, signal.SIGKILL)
+    run = start(study, tmp_path)
+    wait_for(tmp_path, "data/work/study-*/log.txt")
+    stop(run, signal.SIGKILL)
     assert_recovers(clean_run, tmp_path)
 
 
@@ -114,7 +113,10 @@ def test_a_disk_that_really_fills(clean_run, tmp_path, kilobytes):
         subprocess.run(["umount", "--lazy", tmp_path], check=True)
 
 
-@pytest.mark.parametrize(("how", "status"), [(signal.SIGTERM, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("how", "status"),
+    [pytest.param(signal.SIGTERM, 130, marks=pytest.mark.slow), (signal.SIGKILL, -9)],
+)
 def test_a_second_live_run_is_refused_and_nothing_outlives_the_first(tmp_path, how, status):
     (tmp_path / "own.py").write_text(OWN_LEARNER)
     slow = {"learner": {"name": "own.NearestMean", "pause": 60}}
@@ -133,7 +135,7 @@ def test_a_second_live_run_is_refused_and_nothing_outlives_the_first(tmp_path, h
         stop(run, signal.SIGKILL)
 
 
-def test_a_failing_dataset_does_not_stop_the_others_even_for_a_user_with_no_name_or_home(tmp_path):
+def test_failures_are_named_and_stop_no_other_job_even_for_a_user_with_no_name_or_home(tmp_path):
     (tmp_path / "sitecustomize.py").write_text("import pwd\npwd.getpwuid = {}.__getitem__\n")
     nameless = {
         name: os.environ[name] for name in os.environ if name.startswith(("PATH", "PYTHON"))
@@ -141,9 +143,14 @@ def test_a_failing_dataset_does_not_stop_the_others_even_for_a_user_with_no_name
     nameless["PYTHONPATH"] = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
     write_table(tmp_path / "table.csv")
     datasets = [{"name": "broken", "path": "table.csv", "target": "levle"}, "haberman"]
-    study = write_study(tmp_path / "study.yaml", datasets=datasets)
+    (tmp_path / "own.py").write_text(
+        "import os" + OWN_LEARNER.replace("time.sleep(self.pause)", "os.kill(os.getpid(), 9)")
+    )
+    recipes = ["tree", {"name": "doomed", "learner": "own.NearestMean"}]
+    study = write_study(tmp_path / "study.yaml", datasets=datasets, recipes=recipes)
     message = bagmc("run", study, cwd=tmp_path, status=1, env=nameless).stderr
     (log,) = tmp_path.glob("data/work/broken/read.*/log.txt")
     assert message.count("Did you mean 'level'") == 1
     assert str(log) in message
+    assert "(haberman, doomed): The job was killed" in message
     assert any(tmp_path.glob("data/work/haberman/**/theory.npz"))

@@ -1,11 +1,14 @@
-"""Each kind of change runs what it must and no more, through Snakemake.
+"""Each kind of change runs what it must and no more.
 
-Every test starts from the same finished study. It lies beside a copy of bagmc, whose code the tests
-can edit.
+Every test starts from the same finished study. One that edits bagmc's code gets a copy, without
+compiled kernels. Snakemake is slow to start, so where the plan tells all, it is not run.
 """
 
 import os
+import pickle
 import shutil
+import subprocess
+import sys
 import time
 from collections import Counter
 
@@ -31,17 +34,32 @@ ONWARD = {"aggregate", "figures", "report", "publish"}
 TREE = {"name": "tree", "learner": "tree"}
 OWN = {"name": "nearest", "learner": "own.NearestMean"}
 TABLE = {"name": "mine", "path": "table.csv", "target": "level"}
+PLAN = """
+import pathlib, pickle, sys
+from bagmc.config.loading import load_study
+from bagmc.pipeline.study_jobs import StudyJobs
+
+pickle.dump(StudyJobs(load_study(pathlib.Path(sys.argv[1]))).pending(), sys.stdout.buffer)
+"""
 
 
 class Project:
     def __init__(self, folder):
-        self.folder, self.code = folder, folder / "install"
+        self.folder, self.code = folder, ROOT
         self.library = folder / "site-packages"
         self.report = folder / "reports/small"
 
+    @property
+    def process(self):
+        paths = f"{self.code / 'workflow'}{os.pathsep}{self.library}"
+        no_commit = {"GIT_DIR": os.devnull}  # A report names the commit, which a copy lacks.
+        return {"cwd": self.folder, "env": os.environ | no_commit | {"PYTHONPATH": paths}}
+
     def install(self):
+        self.code = self.folder / "install"
+        afresh = {"copy_function": shutil.copy, "ignore": shutil.ignore_patterns("__pycache__")}
         for name in ("workflow", "profiles", "config"):
-            shutil.copytree(ROOT / name, self.code / name, copy_function=shutil.copy)
+            shutil.copytree(ROOT / name, self.code / name, **afresh)
         shutil.copy(ROOT / "Snakefile", self.code)
 
     def install_library(self, version):
@@ -53,26 +71,26 @@ class Project:
         (self.library / "yardstick.py").touch()
 
     def append(self, path, text):
+        if self.code == ROOT:
+            self.install()
         with (self.code / "workflow/bagmc" / path).open("a") as file:
             file.write(text)
 
+    def study(self, **changes):
+        settings = {"datasets": [TABLE], "recipes": [TREE, OWN]} | changes
+        return write_study(self.folder / "study.yaml", **settings)
+
     def run(self, *options, status=0, **changes):
         """Run Snakemake on the study with these changes, and return the jobs that it ran."""
-        settings = {"datasets": [TABLE], "recipes": [TREE, OWN]} | changes
-        study = write_study(self.folder / "study.yaml", **settings)
         before = finished_jobs(self.folder)
-        paths = f"{self.code / 'workflow'}{os.pathsep}{self.library}"
-        snakemake(
-            *("-s", self.code / "Snakefile", "--configfile", study, "--cores", 2, *options),
-            cwd=self.folder,
-            status=status,
-            env=os.environ | {"PYTHONPATH": paths},
-        )
+        files = ["-s", self.code / "Snakefile", "--configfile", self.study(**changes)]
+        snakemake(*files, "--cores", 2, *options, status=status, **self.process)
         return jobs_since(before, self.folder)
 
-    def train(self, **changes):
-        """Run as far as training, and return how many members each dataset and recipe gained."""
-        return members_trained(self.run("pool", **changes))
+    def plan(self, **changes):
+        """Return the jobs that a run would ask of Snakemake."""
+        command = [sys.executable, "-P", "-c", PLAN, self.study(**changes)]
+        return pickle.loads(subprocess.check_output(command, **self.process))
 
 
 def members_trained(jobs):
@@ -87,7 +105,6 @@ def members_trained(jobs):
 def snapshot(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reruns")
     project = Project(folder / "project")
-    project.install()
     project.install_library("1.0")
     (project.folder / "lib").mkdir()
     (project.folder / "lib/helper.py").touch()
@@ -110,22 +127,19 @@ def test_dates_a_comment_a_reinstall_and_a_forgetful_snakemake_run_nothing(proje
         os.utime(path, (time.time() + order,) * 2)
     os.utime(project.folder / "table.csv", (time.time() + 60,) * 2)
     shutil.rmtree(project.folder / ".snakemake")
-    shutil.rmtree(project.code)
-    project.install()
     project.append("learners/trees/trainer.py", "\n# A remark.\n")
     assert project.run() == []
 
 
 def test_a_dataset_is_added_reordered_and_removed_at_the_least_cost(project):
     (project.report / "tables/notes.txt").write_text("mine")
-    jobs = project.run(datasets=[TABLE, "haberman"])
+    jobs = project.run(datasets=["haberman", TABLE])
     assert members_trained(jobs).keys() == {"haberman, tree", "haberman, nearest"}
     assert not [job for job in jobs if job.subject.startswith("mine")]
     assert "haberman" in (project.report / "report.html").read_text()
-
-    jobs = project.run(datasets=["haberman", TABLE], recipes=[OWN, TREE])
-    assert set(steps_of(jobs)) == ONWARD
     assert pd.read_csv(project.report / "tables/datasets.csv")["dataset"][0] == "haberman"
+
+    assert set(steps_of(project.plan(datasets=[TABLE, "haberman"], recipes=[OWN, TREE]))) == ONWARD
 
     assert set(steps_of(project.run(datasets=["haberman"], recipes=[TREE]))) == ONWARD
     (project.report / "tables/notes.txt").unlink()
@@ -160,6 +174,7 @@ def test_whatever_is_damaged_is_made_anew_and_nothing_else(project):
     assert tables(project.report) == before
 
 
+@pytest.mark.slow
 def test_going_back_after_a_failed_publication_leaves_no_mixture(project):
     before, figures = tables(project.report), project.report / "figures"
     figures.rename(project.folder / "aside")
@@ -173,60 +188,58 @@ def test_going_back_after_a_failed_publication_leaves_no_mixture(project):
 def test_the_reports_text_only_rewrites_it_and_a_figures_code_redraws(project):
     project.append("report/templates/report.css", "/* changed */\n")
     project.append("report/findings.py", "\nCHANGED = True\n")
-    assert set(steps_of(project.run())) == {"report", "publish"}
+    assert set(steps_of(project.plan())) == {"report", "publish"}
     project.append("report/figures/catalogue.py", "\nCHANGED = True\n")
-    assert set(steps_of(project.run())) == {"figures", "report", "publish"}
+    assert set(steps_of(project.plan())) == {"figures", "report", "publish"}
 
 
 def test_an_edit_to_a_reader_retrains_nothing(project):
-    before = tables(project.report)
     project.append("io/formats/excel.py", "\nREWORDED = 'a message'\n")
-    assert set(steps_of(project.run())) == {"read"} | ONWARD
-    assert tables(project.report) == before
+    assert set(steps_of(project.run("theory"))) == {"read"}
 
 
 def test_the_same_table_saved_another_way_retrains_nothing_but_has_new_lines(project):
+    curves = tables(project.report)["curves.csv"]
     table = project.folder / "table.csv"
     lines = pd.read_csv(project.report / "tables/hard_rows.csv").line
     table.write_text("\n\n" + table.read_text().replace(",", ";"))
     assert set(steps_of(project.run())) == {"read"} | ONWARD
     assert pd.read_csv(project.report / "tables/hard_rows.csv").line.equals(lines + 2)
+    assert tables(project.report)["curves.csv"] == curves
 
 
 def test_a_study_grows_by_its_new_members_alone_and_equals_a_clean_run_on_one_core(project):
-    assert project.train(repetitions=6) == {"mine, nearest": 10, "mine, tree": 10}
+    assert members_trained(project.plan(repetitions=6)) == {"mine, nearest": 10, "mine, tree": 10}
     larger = {"repetitions": 6, "max_size": 7}
-    assert members_trained(project.run(**larger)) == {"mine, nearest": 12, "mine, tree": 12}
+    assert members_trained(project.run(**larger)) == {"mine, nearest": 22, "mine, tree": 22}
     project.run("--directory", "clean", "--cores", "1", **larger)
     assert tables(project.report) == tables(project.folder / "clean/reports/small")
 
 
 def test_the_builders_code_retrains_only_trees(project):
     project.append("learners/trees/trainer.py", "\nCHANGED = True\n")
-    assert project.train() == {"mine, tree": 20}
+    assert members_trained(project.plan()) == {"mine, tree": 20}
 
 
 def test_a_learners_library_and_its_helper_retrain_only_that_learner(project):
     project.install_library("1.1")
-    assert project.train() == {"mine, nearest": 20}
-    project.append(project.folder / "lib/helper.py", "\nCHANGED = True\n")
-    assert project.train() == {"mine, nearest": 20}
+    assert members_trained(project.plan()) == {"mine, nearest": 20}
+    project.install_library("1.0")
+    assert project.plan() == []
+    (project.folder / "lib/helper.py").write_text("CHANGED = True\n")
+    assert members_trained(project.plan()) == {"mine, nearest": 20}
 
 
 def test_a_file_replaced_by_an_older_one_of_the_same_size_reruns_its_dataset(project):
+    shutil.rmtree(project.folder / ".snakemake")
     table = project.folder / "table.csv"
     size = table.stat().st_size
     os.utime(write_table(table, seed=1), (0, 0))
     assert table.stat().st_size == size
-    assert project.train() == {"mine, nearest": 20, "mine, tree": 20}
+    assert members_trained(project.run("pool")) == {"mine, nearest": 20, "mine, tree": 20}
 
 
-def test_a_setting_retrains_its_recipe_even_when_snakemake_has_forgotten_everything(project):
-    shutil.rmtree(project.folder / ".snakemake")
+def test_a_changed_or_added_recipe_trains_only_its_pool_and_a_copy_of_one_nothing(project):
     shallow = TREE | {"learner": {"name": "tree", "max_depth": 2}}
-    assert project.train(recipes=[shallow, OWN]) == {"mine, tree": 20}
-
-
-def test_an_added_recipe_trains_only_its_pool_and_a_copy_of_one_nothing(project):
-    recipes = [TREE, OWN, TREE | {"name": "copy"}, "stump"]
-    assert project.train(recipes=recipes) == {"mine, stump": 20}
+    jobs = project.plan(recipes=[shallow, OWN, TREE | {"name": "copy"}, "stump"])
+    assert members_trained(jobs) == {"mine, tree": 20, "mine, stump": 20}

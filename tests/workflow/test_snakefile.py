@@ -7,6 +7,7 @@ import pytest
 
 from bagmc.locations import ROOT
 from studies import (
+    AS_MODULE,
     MADE_UP,
     bagmc,
     jobs_since,
@@ -31,15 +32,6 @@ rule from_page:
     run:
         shell("cp {input} {output}; echo page >> ran.txt")
 """
-AS_MODULE = """
-from bagmc.locations import ROOT
-
-module bagging:
-    snakefile: str(ROOT / "Snakefile")
-    config: config
-
-use rule * from bagging as bagmc_*
-"""
 
 
 def test_the_rule_graph_shows_the_data_flow_before_anything_has_run(tmp_path):
@@ -59,12 +51,17 @@ def test_snakemake_and_bagmc_foresee_the_same_jobs(tmp_path):
     assert f"paper: {total - 1} jobs" in ours  # All but the rule `all`.
 
 
-def test_a_bad_study_stops_before_any_job(tmp_path):
-    study = write_study(tmp_path / "study.yaml", datasets=["pima"], sead=1)
-    done = snakemake(*SNAKEFILE, "-c1", "--configfile", study, cwd=tmp_path, status=2)
-    assert "Did you mean 'seed'" in done.stderr
+@pytest.mark.parametrize(
+    ("setting", "meant"),
+    [("sead=1", "seed"), pytest.param("only=pimaa", "pima", marks=pytest.mark.slow)],
+)
+def test_a_bad_setting_stops_before_any_job(tmp_path, setting, meant):
+    study = write_study(tmp_path / "study.yaml", datasets=["pima"])
+    options = ["-c1", "--configfile", study, "--config", setting]
+    done = snakemake(*SNAKEFILE, *options, cwd=tmp_path, status=2)
+    assert f"Did you mean '{meant}'" in done.stderr
     assert "Traceback" not in done.stderr
-    assert not (tmp_path / "data/work").exists()
+    assert not any(tmp_path.glob("data/work/**/job.json"))
 
 
 def test_a_stage_is_a_target_for_one_dataset_and_paths_say_what_they_hold(tmp_path):
@@ -75,11 +72,13 @@ def test_a_stage_is_a_target_for_one_dataset_and_paths_say_what_they_hold(tmp_pa
     steps = {"download", "read", "scale", "select", "compile", "pool", "bagging"}
     assert steps_of(jobs_since({}, tmp_path)) == dict.fromkeys(steps, 1)
     assert any(tmp_path.glob("data/work/haberman/*/onehot-none.*/variance.*/stump.*/*/bagging.npz"))
-    refusal = snakemake(*options, "only=pimaa", cwd=tmp_path, status=2).stderr
-    assert "Did you mean 'pima'" in refusal
 
 
-@pytest.mark.parametrize("is_module", [False, True], ids=["in a clone", "as a module"])
+@pytest.mark.parametrize(
+    "is_module",
+    [pytest.param(False, marks=pytest.mark.slow), True],
+    ids=["in a clone", "as a module"],
+)
 def test_a_users_rule_reruns_exactly_when_its_input_changes(tmp_path, is_module):
     if is_module:
         (tmp_path / "Snakefile").write_text(AS_MODULE + OWN_RULES)
@@ -106,6 +105,7 @@ def test_a_users_rule_reruns_exactly_when_its_input_changes(tmp_path, is_module)
     assert rules_run(title="Another") == {"table", "page"}
 
 
+@pytest.mark.slow
 def test_a_table_is_a_target_and_snakemakes_report_holds_the_results(tmp_path):
     study = write_study(tmp_path / "study.yaml", datasets=[MADE_UP])
     options = [*SNAKEFILE, "-c2", "--configfile", study]
@@ -117,6 +117,7 @@ def test_a_table_is_a_target_and_snakemakes_report_holds_the_results(tmp_path):
     assert all(name in page for name in ("summary.csv", "report.html", ".svg"))
 
 
+@pytest.mark.slow
 def test_a_module_gives_the_default_target_only_to_a_workflow_that_has_none(tmp_path):
     study = write_study(tmp_path / "study.yaml", datasets=[MADE_UP])
     own = "rule mine:\n    shell: 'true'\n"

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from bagmc.cli.failures import failure_lines
 from bagmc.cli.options import Options
 from bagmc.cli.progress import ProgressDisplay
 from bagmc.config.loading import StudyFile
@@ -16,7 +17,6 @@ from bagmc.files import write_text
 from bagmc.pipeline.arguments import to_plain
 from bagmc.pipeline.damage import discard_damaged
 from bagmc.pipeline.folders import LOGS
-from bagmc.pipeline.jobs import error_in
 from bagmc.pipeline.locking import lock_folder
 from bagmc.pipeline.ownership import make_way, record_run, require_free_to_write
 from bagmc.pipeline.prediction_jobs import PredictionJobs, PredictionRequest
@@ -27,7 +27,6 @@ from bagmc.pipeline.stopping import interrupt
 from bagmc.pipeline.study_jobs import StudyJobs
 
 _LOOKS_PER_SECOND = 4
-_LOG_TAIL = 6
 _LOG_HEADING = "Snakemake's output, as run by bagmc\n"
 _OLD_LOG_HEADING = "Using profile"  # How the logs of version 0.1 begin.
 
@@ -59,12 +58,12 @@ def run_jobs(jobs: RunJobs, options: Options) -> bool:
     """Run the pending jobs behind a progress bar. Return whether all finished, or say why not."""
     log = _new_log(jobs.study.name)
     started = log.stat().st_mtime  # By the clock that dates the jobs' logs.
-    _follow(jobs, options, log, started)
+    status = _follow(jobs, options, log, started)
     if isinstance(jobs, StudyJobs) and jobs.publish.has_run_since(started):
         sys.stderr.writelines(f"{notice}\n" for notice in jobs.kept_notices())
     if not jobs.pending():
         return True
-    print(*_failure_lines(jobs, log, started), sep="\n", file=sys.stderr)
+    print(*failure_lines(jobs, log, started, status), sep="\n", file=sys.stderr)
     return False
 
 
@@ -99,7 +98,8 @@ def _start(
     )
 
 
-def _follow(jobs: RunJobs, options: Options, log: Path, started: float) -> None:
+def _follow(jobs: RunJobs, options: Options, log: Path, started: float) -> int:
+    """Return Snakemake's exit status."""
     progress = ProgressDisplay(jobs, started)
     prediction = jobs.request if isinstance(jobs, PredictionJobs) else None
     with log.open("ab") as file:
@@ -117,6 +117,7 @@ def _follow(jobs: RunJobs, options: Options, log: Path, started: float) -> None:
         raise
     finally:
         progress.close()
+    return snakemake.returncode
 
 
 def _stop(snakemake: subprocess.Popen) -> None:
@@ -126,24 +127,3 @@ def _stop(snakemake: subprocess.Popen) -> None:
     if snakemake.poll() is None:
         interrupt(snakemake.pid)
     snakemake.wait()
-
-
-def _failure_lines(jobs: RunJobs, log: Path, started: float) -> list[str]:
-    failed: dict[str, str] = {}
-    for job in jobs.pending():
-        if job.has_run_since(started):
-            reason = error_in(job.log_text()) or "The job was killed, perhaps for lack of memory."
-            failed.setdefault(
-                reason,
-                f"error in {job.step} ({job.subject}): {reason}\n  log: {job.log.absolute()}",
-            )
-    if not failed:
-        tail = log.read_text("utf-8", errors="replace").strip().splitlines()[-_LOG_TAIL:]
-        if tail[-1].startswith("bagmc: "):
-            return tail[-1:]
-        return [*tail, f"error: Snakemake stopped. Its log is {log.absolute()}"]
-    outcome = "there are no predictions yet"
-    if isinstance(jobs, StudyJobs):
-        has_report = (jobs.report_folder / "report.html").exists()
-        outcome = f"{jobs.report_folder} is out of date" if has_report else "there is no report yet"
-    return [*failed.values(), f"Finished work is kept, but {outcome}. Mend this and run again."]

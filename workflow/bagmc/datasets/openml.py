@@ -74,6 +74,11 @@ def _fetch(number: int, cached: Path) -> None:
 
     def description() -> tuple[str, str]:
         about = json.loads(received.read_bytes())["data_set_description"]
+        doubts = [about[key] for key in ("error", "warning") if key in about]
+        if about.get("status", "active") != "active":
+            doubts.append(f"it is {about['status']}")
+        for doubt in doubts:
+            print(f"notice: OpenML says of its dataset {number}: {doubt}")
         return about["url"], about["md5_checksum"]
 
     def roles() -> list[list[str]]:

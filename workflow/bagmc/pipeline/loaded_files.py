@@ -28,6 +28,7 @@ from bagmc.pipeline.folders import LEDGERS, WORK
 from bagmc.pipeline.syntax import read_syntax
 
 INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+_SEAL = "seal"
 _STANDARD_LIBRARY = Path(os.__file__).parent
 _SYSTEM = re.compile(r"/(proc|sys|dev(?!/shm)|etc|run(?!/media)|(usr/)?lib(64)?|usr/share)/")
 
@@ -47,13 +48,15 @@ class Ledger:
         ledgers = [cls(folder, home) for folder in sorted((LEDGERS / code).glob("*/"))]
         if holding := [ledger for ledger in ledgers if not ledger.changed(compute)]:
             return max(holding, key=lambda ledger: len(ledger._notes()))
-        folder = LEDGERS / code / os.urandom(6).hex()
-        folder.mkdir(parents=True)
-        return cls(folder, home)
+        ledger = cls(LEDGERS / code / os.urandom(6).hex(), home)
+        ledger._seal()
+        return ledger
 
     def changed(self, compute: Compute = lambda function, path: function(path)) -> str | None:
         """Name a file or library that is no longer as it was loaded."""
-        for file in self._notes():
+        if not (notes := self._notes()):
+            return str(self.folder)
+        for file in notes:
             match read_json(file):
                 case [str(kind), str(name), str(state)]:
                     if self._state(kind, name, compute) != state:
@@ -73,17 +76,25 @@ class Ledger:
             recorder.is_listening = False
         if name := self.changed():
             raise InputError(f"{name} changed while the study ran. Run the study again.")
+        self._seal()
+
+    def _seal(self) -> None:
+        """Note the notes themselves, so that the loss of one is seen. No ledger is thus empty."""
+        names = [file.name for file in self._notes() if not file.name.startswith(_SEAL)]
+        self.note(_SEAL, " ".join(names))
 
     def note(self, kind: str, name: str) -> None:
         if state := self._state(kind, name, lambda function, path: function(path)):
             note = [kind, name, state]
-            if not (file := self.folder / f"{digest(note)}.json").exists():
+            if not (file := self.folder / f"{kind}-{digest(note)}.json").exists():
                 write_json(file, note)
 
     def _notes(self) -> list[Path]:
         return sorted(self.folder.glob("*.json"))
 
     def _state(self, kind: str, name: str, compute: Compute) -> str | None:
+        if kind == _SEAL:
+            return "whole" if all((self.folder / each).exists() for each in name.split()) else None
         path = Path(os.path.normpath(self.home / name))
         try:
             if kind == "library":

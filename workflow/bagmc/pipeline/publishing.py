@@ -52,7 +52,7 @@ class Manifest:
                 return cls(folder, checksums, stored["version"])
             files = {name: folder / name for name in stored if (folder / name).is_file()}
         except (TypeError, KeyError, ValueError):
-            return cls(folder, is_lost=records.is_dir())
+            return cls(folder, is_lost=records.is_dir() or _has_our_provenance(folder))
         # Version 0.1 kept the names alone. What has not changed since it finished is ours.
         finished = max(path.stat().st_mtime for path in records.iterdir()) + 1
         unchanged = {name for name, path in files.items() if path.stat().st_mtime < finished}
@@ -83,6 +83,14 @@ class Manifest:
         ]
         if theirs:
             raise refusal_to_overwrite(*theirs)
+
+
+def _has_our_provenance(folder: Path) -> bool:
+    """A report may have been copied without its hidden records."""
+    match read_json(file) if (file := folder / "provenance.json").is_file() else None:
+        case {"versions": {"bagmc": _}}:
+            return True
+    return False
 
 
 def refusal_to_overwrite(*paths: Path) -> InputError:

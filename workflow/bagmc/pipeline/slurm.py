@@ -4,6 +4,7 @@ import asyncio
 import re
 import shutil
 import subprocess
+import sys
 import time
 from functools import partial
 from math import ceil
@@ -22,6 +23,10 @@ _CAUSES = {
     "OUT_OF_MEMORY": "it ran out of memory. Give it more, with --set-resources {rule}:mem_mb=N",
     "TIMEOUT": "it ran out of time. Give it more, with --set-resources {rule}:runtime=MINUTES",
 }
+_PARTS_OF_THE_EXECUTOR = (
+    *("run_jobs", "report_job_error", "sleep"),
+    *("wait", "active_jobs", "next_seconds_between_status_checks"),
+)
 _SECONDS_IF_ALL_ARE_DONE = 2
 _SECONDS_IF_SOME_ARE_DONE = 10
 
@@ -44,7 +49,12 @@ def cancel_survivors() -> None:
 
 
 def adapt(workflow: Any) -> None:
+    """This uses parts of the plugin that are not public, so pyproject.toml caps its version."""
     executor = workflow.scheduler._executor
+    if not all(hasattr(executor, part) for part in _PARTS_OF_THE_EXECUTOR):
+        advice = "Install the versions in bagmc's requirements.txt."
+        print(f"notice: this Slurm plugin is unknown, and runs as it is. {advice}", file=sys.stderr)
+        return
     submit, report = executor.run_jobs, executor.report_job_error
 
     def run_jobs(jobs: list) -> None:
@@ -65,10 +75,17 @@ def _members(job: Any) -> list:
     return [member for layer in job.toposorted for member in layer] if job.is_group() else [job]
 
 
+def _our_log(job: Any) -> Path | None:
+    """Return None for the job of a user's own rule."""
+    logs = map(Path, job.log)
+    return next((log for log in logs if log.is_relative_to(WORK) and log.name == LOG), None)
+
+
 def _share_memory_among_cpus(job: Any, set_by_user: Any) -> None:
     """A site's default `mem_mb_per_cpu` would win over our estimate. Some sites allow no other."""
-    if any("mem_mb_per_cpu" in set_by_user.get(each.rule.name, ()) for each in _members(job)):
-        return
+    for member in _members(job):
+        if not _our_log(member) or "mem_mb_per_cpu" in set_by_user.get(member.rule.name, ()):
+            return
     if job.resources.get("mem_mb_per_cpu") and (megabytes := job.resources.get("mem_mb")):
         share = ceil(megabytes / max(1, job.resources.get("cpus_per_task") or job.threads))
         if job.is_group():
@@ -81,10 +98,9 @@ def _log_cause(submitted: Any, message: str) -> None:
     """End the log of a job that could not say why it failed, as a job ends its own."""
     cause = None  # The later jobs of a group share the cause of the first to fail.
     for job in _members(submitted.job):
-        logs = [log for log in map(Path, job.log) if log.is_relative_to(WORK) and log.name == LOG]
-        if not logs or (submitted.external_jobid and not _has_no_output(job)):
+        if not (path := _our_log(job)) or (submitted.external_jobid and not _has_no_output(job)):
             continue
-        with logs[0].open("a+", encoding="utf-8", errors="replace") as log:
+        with path.open("a+", encoding="utf-8", errors="replace") as log:
             log.seek(0)
             own = error_in(log.read())
             cause = cause or own or _cause(submitted, message, job.rule.name)

@@ -9,7 +9,7 @@ import os
 import shutil
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -127,7 +127,7 @@ class LiveRun(RecordedStudy):
             jobs = self.jobs.of_dataset(dataset, with_guesses=not self.is_running)
         return [str(job.output) for job in jobs if job.step in steps]
 
-    def begin(self) -> None:
+    def _begin(self) -> None:
         if not self._is_launched:
             print(*cost_lines(self.jobs), sep="\n", file=sys.stderr)
         if self._workflow.executor_plugin.name == "slurm":
@@ -137,28 +137,24 @@ class LiveRun(RecordedStudy):
             start_server()
             _drop_default_rate_limit(self._workflow)
 
-    def end(self) -> None:
-        pass
-
     def _note_start(self) -> None:
         if self._workflow.executor_plugin.name == "slurm":
-            with _without_traceback():
-                slurm.require_slurm()
+            slurm.require_slurm()
         shutil.rmtree(_BACKUPS, ignore_errors=True)
+        _add_handler(self._workflow, "onstart", self._begin)
 
     def _known_jobs(self) -> dict[Path, Job]:
-        if self.is_running and not self._by_folder:
-            # Not in `begin`, which Snakemake does not call for a module.
-            self._note_start()
-        if self.jobs.refresh() or not self._by_folder:
-            known = self.jobs.all(with_guesses=not self.is_running)
-            for job in known:
-                is_new = self._by_folder.get(job.folder) is not job
-                is_guess = job.step == "aggregate" and self.jobs.unread
-                if self.is_running and is_new and not is_guess:
-                    with _without_traceback():
+        with _without_traceback():
+            if self.is_running and not self._by_folder:
+                self._note_start()
+            if self.jobs.refresh() or not self._by_folder:
+                known = self.jobs.all(with_guesses=not self.is_running)
+                for job in known:
+                    is_new = self._by_folder.get(job.folder) is not job
+                    is_guess = job.step == "aggregate" and self.jobs.unread
+                    if self.is_running and is_new and not is_guess:
                         job.save()
-            self._by_folder = {job.folder: job for job in known}
+                self._by_folder = {job.folder: job for job in known}
         return self._by_folder
 
 
@@ -181,7 +177,7 @@ class LiveStudy(LiveRun):
     def final_folder(self, step: str) -> Path:
         return next(job.folder for job in self.jobs.all() if job.step == step)
 
-    def end(self) -> None:
+    def _end(self) -> None:
         if self.jobs.is_published() and not self.is_published:
             sys.stderr.writelines(f"{notice}\n" for notice in self.jobs.kept_notices())
 
@@ -193,6 +189,7 @@ class LiveStudy(LiveRun):
 
     def _note_start(self) -> None:
         record_run(self.jobs)
+        _add_handler(self._workflow, "onsuccess", self._end)
         super()._note_start()
 
 
@@ -204,6 +201,17 @@ def _without_traceback() -> Iterator[None]:
         # Snakemake would wrap any exception in a traceback.
         print(f"bagmc: {error}", file=sys.stderr, flush=True)
         os._exit(2)
+
+
+def _add_handler(workflow: Any, event: str, handler: Callable[[], None]) -> None:
+    """Snakemake keeps one `onstart:` and one `onsuccess:`, and none that a module declares."""
+    users = getattr(workflow, f"_{event}")
+
+    def both(log: Any) -> None:
+        handler()
+        users(log)
+
+    setattr(workflow, f"_{event}", both)
 
 
 def _is_module(workflow: Any) -> bool:
