@@ -145,8 +145,8 @@ def test_the_finding_on_variances_names_the_cases_that_fail_and_counts_as_the_ta
     data = ReportData(results, paper.study)
     assert findings(data)[1].detail == (
         "Bagging's variance is the larger where rows err together. That is so in 9 of 12 cases, "
-        "at every size that can be decided. It is the smaller, at some sizes or all, for “tree”; "
-        "and for 0. The evidence leaves 1 case undecided."
+        "at every size that can be decided. It is the smaller for 0. It depends on T for “tree”. "
+        "The evidence leaves 1 case undecided."
     )
     assert [cell.text for cell in claim_tables.overall(data).cells[2][1:]] == [
         "true in part",
@@ -197,7 +197,14 @@ def test_a_sweep_and_a_table_of_votes_come_first_and_soft_votes_are_scored(swept
     page, results = Page(swept.page), swept.results
     assert page.sections[:3] == ["findings", "sweep", "votes"]
     best = results.sweeps.sort_values("bagged_error", kind="stable").iloc[0]
-    assert swept.findings.startswith(f"- The bagged error is lowest at max depth {best.value}.")
+    for better, lead in [
+        ("", "The test rows cannot tell which max depth gives the lowest error."),
+        (best.recipe, f"The bagged error is lowest at max depth {best.value}."),
+    ]:
+        results.comparisons["better"] = better
+        assert findings(ReportData(results, swept.study))[0].lead == lead
+    lowest = results.summary.query("dataset == 't'").sort_values("log_loss").recipe.iloc[0]
+    assert f"Recipe “{lowest}” has the lowest measured log loss." in swept.findings
     (asked,) = results.records("gains", dataset="asked")
     assert f"one member has an error of {asked['single_error']:.1%}" in page.text
     assert "so AmpMC's variance applies" in page.text

@@ -88,9 +88,11 @@ def _variance(data: ReportData) -> Finding:
             f"Bagging's variance is the larger where rows err together. That is so in {larger} of "
             f"{len(rows)} cases, at every size that can be decided."
         )
-    if failing := _failing(cases):
-        named = named_cases(data.results, failing)
-        sentences.append(f"It is the smaller, at some sizes or all, for {named}.")
+    if smaller := cases[ClaimVerdict.NOT_SUPPORTED]:
+        subject = "It" if sentences else "Bagging's"
+        sentences.append(f"{subject} is the smaller for {named_cases(data.results, smaller)}.")
+    if mixed := cases[ClaimVerdict.PARTLY]:
+        sentences.append(f"It depends on T for {named_cases(data.results, mixed)}.")
     if undecided := len(cases[ClaimVerdict.TOO_LITTLE_EVIDENCE]):
         sentences.append(f"The evidence leaves {counted(undecided, 'case')} undecided.")
     return Finding(lead, " ".join(sentences))

@@ -212,8 +212,8 @@ def _published(data: ReportData) -> Iterator[Finding]:
 def _scores(data: ReportData) -> Iterator[Finding]:
     if not data.has_soft_votes:
         return
-    best = {}
-    for row in sorted(data.summaries, key=lambda row: -row.log_loss.value):
+    best, trained = {}, [row for row in data.summaries if row.dataset in data.natural_datasets]
+    for row in sorted(trained, key=lambda row: -row.log_loss.value):
         best[row.dataset] = row
     if len(best) == 1:
         (row,) = best.values()
@@ -221,15 +221,11 @@ def _scores(data: ReportData) -> Iterator[Finding]:
             f"Its log loss is {ranged(row.log_loss, decimal)}, its Brier score "
             f"{ranged(row.brier, decimal)} and its AUC {ranged(row.roc_auc, decimal)}."
         )
-        verb = (
-            "has the lowest measured log loss"
-            if len(data.summaries) > 1
-            else "votes with probabilities"
-        )
+        verb = "has the lowest measured log loss" if trained[1:] else "votes with probabilities"
         yield Finding(f"Recipe {named(row.recipe)} {verb}.", detail)
-    elif len(best) < len(data.summaries):
+    elif len(best) < len(trained):
         cases = named_cases(
-            data.results, [(name, best[name].recipe) for name in data.tested_datasets]
+            data.results, [(name, best[name].recipe) for name in data.natural_datasets]
         )
         yield Finding(f"The measured log loss is lowest for {cases}.", "")
 

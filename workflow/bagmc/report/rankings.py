@@ -64,7 +64,13 @@ def _ranking(data: ReportData) -> Finding:
             lead = f"Recipe {winner} beats {others} {where}."
     sentences = [_mean_ranks(data) if several else _errors(errors.iloc[0], size)]
     if len(pairs) > 1 and beaten:
-        wins = [f"{winner} beats {listed(losers)}" for winner, losers in beaten.items()]
+        winners_over: dict[str, list[str]] = {}
+        for winner, losers in beaten.items():
+            winners_over.setdefault(listed(losers), []).append(winner)
+        wins = [
+            f"{listed(winners)} {'beat' if winners[1:] else 'beats'} {losers}"
+            for losers, winners in winners_over.items()
+        ]
         more = ", among more," if len(wins) > _MOST_WINNERS else ""
         sentences.append(f"The evidence shows{more} that {'; '.join(wins[:_MOST_WINNERS])}.")
     return Finding(lead, " ".join(sentences))

@@ -19,6 +19,7 @@ class Sweep:
     setting: str
     rows: pd.DataFrame
     """Its rows of sweeps.csv."""
+    has_clear_difference: bool
 
     @property
     def name(self) -> str:
@@ -36,10 +37,12 @@ class Sweep:
         return self.rows.loc[self.rows.groupby("dataset", sort=False)[column].agg(f"idx{end}")]
 
     def lowest_error(self) -> str:
+        if not self.has_clear_difference:
+            return f"The test rows cannot tell which {self.name} gives the lowest error."
         return f"The bagged error is lowest {self._where(self.extremes('bagged_error', 'min'))}."
 
     def lowest_log_loss(self) -> str:
-        return f"The log loss is lowest {self._where(self.extremes('log_loss', 'min'))}."
+        return f"The measured log loss is lowest {self._where(self.extremes('log_loss', 'min'))}."
 
     def largest_gain(self) -> str:
         if not (self.rows.gain_low > 0).any():
@@ -65,7 +68,10 @@ def all_sweeps(results: Results) -> list[Sweep]:
             setting = str(values.idxmax())
             along = rows[rows.setting == setting]
             others = along.others.str.replace(_PREFIXES, "", regex=True).str.replace("_", " ")
-            found.append(Sweep(str(series), setting, along.assign(others=others)))
+            pairs = results.comparisons
+            within = pairs[pairs["first"].isin(along.recipe) & pairs["second"].isin(along.recipe)]
+            is_clear = bool(within.better.isin(along.recipe).any())
+            found.append(Sweep(str(series), setting, along.assign(others=others), is_clear))
     return found
 
 
@@ -73,8 +79,8 @@ def sweep_findings(results: Results) -> Iterator[Finding]:
     for sweep in all_sweeps(results):
         ends = (sweep.extremes("bagged_error", end)[:_FEW_DATASETS] for end in ("min", "max"))
         sentences = [
-            f"On {best.dataset} it runs from {percent(best.bagged_error)} to "
-            f"{percent(worst.bagged_error)} at {sweep.place(worst)}, "
+            f"On {best.dataset} it runs from {percent(best.bagged_error)} ({sweep.place(best)}) to "
+            f"{percent(worst.bagged_error)} ({sweep.place(worst)}), "
             f"{_certainty(results, best, worst)}."
             for (_, best), (_, worst) in zip(*(end.iterrows() for end in ends), strict=True)
         ]
