@@ -30,8 +30,6 @@ _STRAINED, _LOOSENING, _CLEAR_EVIDENCE = 1, 4, 3
 """Where coefficients exceed those spreads, as for a narrow peak of margins, wider ones are tried.
 They are kept if the log of the marginal likelihood gains this much, or more if rows correlate."""
 _DEFAULT_EXPONENT = -0.5
-_REACHABLE_EXPONENT = 10
-"""Those spreads let the fit find a Beta density this narrow by itself."""
 _CELLS_PER_SE = 8
 
 
@@ -55,8 +53,7 @@ class Margins:
         self.row_weights, self.leads = weights / weights.sum(), leads
         self._grid, log_widths = _grid(math.ceil(math.sqrt(max(members.max(), 1))))
         self._features, self._spreads = _features(self._grid, symmetric)
-        exponent = _DEFAULT_EXPONENT + _narrowing(margins, members, self.row_weights)
-        self._log_default = log_widths + exponent * np.log1p(-(self._grid**2))
+        self._log_default = log_widths + _DEFAULT_EXPONENT * np.log1p(-(self._grid**2))
 
         # Rows that the pool cannot tell apart share a cell, which is all that most steps see.
         steps = np.rint(np.arcsin(margins) * np.sqrt(members) * _CELLS_PER_SE).astype(np.int64)
@@ -233,20 +230,6 @@ def read_size(tolerance: float, sizes: np.ndarray, curve: np.ndarray) -> int:
     beyond = 2 * max(falling[-1] - math.log(tolerance), 0)
     log_size = np.interp(-math.log(tolerance), -falling, np.log(sizes)) + beyond
     return math.ceil(min(math.exp(min(log_size, 40)), MAX_NEW_SIZE) - 1e-9) | 1
-
-
-def _narrowing(margins: np.ndarray, members: np.ndarray, weights: np.ndarray) -> float:
-    """Return what to add to the default exponent if nearly all rows are toss-ups, and otherwise 0.
-
-    The density (1 - margin²) ** exponent has the variance 1 / (2 exponent + 3). That of the true
-    margins is estimated by moments, as no less than half its standard error.
-    """
-    weights = weights * (members > 1)
-    if not (pairs := weights @ (members - 1)):
-        return 0.0
-    excess = weights @ (members * margins**2 - 1)
-    variance = max(excess, math.sqrt(weights @ weights / 2)) / pairs
-    return max(0.0, (1 / variance - 3) / 2 - _REACHABLE_EXPONENT)
 
 
 @cache
