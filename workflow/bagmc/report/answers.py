@@ -157,8 +157,8 @@ class DatasetAnswers:
             where = "the test file" if self._facts.own_test_rows else "the file"
             sentences.append(
                 f"On each, it is at least {UNDECIDED_CHANCES[1]:.0%} likely that a wrong class "
-                "leads however many vote. Most such rows are merely hard, and some are "
-                f"mislabelled. The worst in {where} are at {listed(worst)}."
+                "leads however many vote. Such rows may be merely hard, or mislabelled. "
+                f"The worst in {where} are at {listed(worst)}."
             )
         if undecided := len(self._data.records("undecided_rows", **self._key)):
             count_text = f"{whole(undecided)} more" if classes else whole(undecided)

@@ -107,8 +107,9 @@ def extreme_ratios(data: ReportData) -> str:
     )
     above = [row for row in rows if row.variance_ratio.low > 1]
     below = [row for row in rows if row.variance_ratio.high < 1]
+    how = "furthest" if rows[1:] else "clearly"
     return " ".join(
-        f"At T = {size} the ratio is clearly {word} 1 {_ratio_of(data, row)}."
+        f"At T = {size} the ratio is {how} {word} 1 {_ratio_of(data, row)}."
         for word, found in [("above", above[-1:]), ("below", below[:1])]
         for row in found
     )

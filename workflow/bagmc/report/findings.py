@@ -69,7 +69,7 @@ def _gains(data: ReportData) -> Iterator[Finding]:
             for effect in (Effect.HELPS, Effect.HARMS)
         )
         cases = f"{len(gains)} cases"
-        if len(gains) < len(data.summaries):
+        if len(gains) < len(data.results.summary):
             cases = f"the {len(gains)} trained cases"
         lead = f"Bagging clearly beats one model in {len(helped) or 'none'} of {cases}."
         if not helped and not harmed:
