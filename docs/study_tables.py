@@ -1,6 +1,7 @@
-"""Rewrite the default study's tables in studies.md: `python docs/study_tables.py reports/paper`."""
+"""Rewrite the docs' figures of the default study: `python docs/study_tables.py reports/paper`."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -10,6 +11,8 @@ import bagmc
 from bagmc.results.loading import Results
 
 PAGE = Path(__file__).with_name("studies.md")
+SUMMARY = PAGE.with_name("paper-summary.csv")
+FIGURE = PAGE.with_name("variance-ratio.svg")
 
 
 def claims(results: Results) -> pd.DataFrame:
@@ -18,7 +21,6 @@ def claims(results: Results) -> pd.DataFrame:
         {
             "claim": overall.claim.astype(str) + ". " + overall.statement,
             "verdict": overall.verdict,
-            "evidence": overall.evidence,
         }
     )
 
@@ -48,20 +50,6 @@ def ratios(results: Results) -> pd.DataFrame:
     return pd.DataFrame(columns).reset_index()
 
 
-def summary(results: Results) -> pd.DataFrame:
-    rows = results.summary
-    columns = {
-        "one model": 100 * rows.single_error,
-        "member": 100 * rows.member_error,
-        "101 bagged": 100 * rows.ensemble_error,
-        "expected limit": 100 * rows.limit_error,
-        "variance ratio": rows.variance_ratio,
-    }
-    written = pd.DataFrame(columns).map("{:.2f}".format, na_action="ignore").fillna("")
-    written["members needed"] = rows.members_needed.map("{:,.0f}".format)
-    return rows[["dataset", "recipe"]].join(written)
-
-
 def markdown(table: pd.DataFrame) -> list[str]:
     rows = [table.columns, ["---"] * table.shape[1], *table.astype(str).to_numpy()]
     return [f"| {' | '.join(cells)} |\n" for cells in rows]
@@ -69,7 +57,7 @@ def markdown(table: pd.DataFrame) -> list[str]:
 
 def rewritten(page: str, results: Results) -> str:
     """Replace the table that has each one's heading."""
-    for make in (claims, gains, ratios, summary):
+    for make in (claims, gains, ratios):
         lines = markdown(make(results))
         (old,) = re.findall(re.escape(lines[0]) + r"(?:\|.*\n)*", page)
         page = page.replace(old, "".join(lines))
@@ -77,4 +65,7 @@ def rewritten(page: str, results: Results) -> str:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(rewritten(PAGE.read_text("utf-8"), bagmc.load(sys.argv[1])), "utf-8")
+    report = Path(sys.argv[1])
+    PAGE.write_text(rewritten(PAGE.read_text("utf-8"), bagmc.load(report)), "utf-8")
+    shutil.copyfile(report / "tables/summary.csv", SUMMARY)
+    shutil.copyfile(report / "figures/ratio-rows.svg", FIGURE)

@@ -5,6 +5,7 @@ If a change moves them rightly, run the study and then docs/study_tables.py.
 
 import runpy
 
+import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
@@ -28,20 +29,20 @@ def test_trees_and_stumps_match_the_published_summary(tmp_path):
     """Logistic models are left out, since BLAS rounds differently on other CPUs."""
     part = {"datasets": ["haberman"], "recipes": PAPER["recipes"][:2]}
     results = finish(tmp_path, **PAPER | part).results
-    written = TABLES["summary"](results).to_numpy().tolist()
-    assert len(written) == 2
-    for cells, row in zip(written, results.summary.itertuples(), strict=True):
-        *measured, limit, ratio, needed = published(row.dataset, row.recipe)
-        assert measured == cells[2:5]
-        assert row.limit_error_low <= float(limit) / 100 <= row.limit_error_high
-        assert row.variance_ratio_low <= float(ratio) <= row.variance_ratio_high
-        assert row.members_needed_low <= int(needed.replace(",", "")) <= row.members_needed_high
+    summary = pd.read_csv(TABLES["SUMMARY"]).set_index(["dataset", "recipe"])
+    assert len(results.summary) == 2
+    for _, row in results.summary.iterrows():
+        theirs = summary.loc[row.dataset, row.recipe]
+        for measured in ("single_error", "member_error", "ensemble_error"):
+            assert row[measured] == pytest.approx(theirs[measured], abs=5e-5)
+        for forecast in ("limit_error", "variance_ratio", "members_needed"):
+            assert row[f"{forecast}_low"] <= theirs[forecast] <= row[f"{forecast}_high"]
 
 
 @pytest.mark.slow
 def test_the_whole_study_gives_the_published_findings(tmp_path):
     results = finish(tmp_path, **PAPER).results
-    for claim, verdict, _ in TABLES["claims"](results).to_numpy():
+    for claim, verdict in TABLES["claims"](results).to_numpy():
         assert published(claim)[0].split()[:2] == verdict.split()[:2]  # All but the counts.
     for recipe, *cells in TABLES["gains"](results).astype(str).to_numpy().tolist():
         exact = 1 if recipe == "logistic" else len(cells)
