@@ -87,6 +87,9 @@ class Project:
         snakemake(*files, "--cores", 2, *options, status=status, **self.process)
         return jobs_since(before, self.folder)
 
+    def results_of(self, jobs):
+        return next(self.folder / job.output for job in jobs if job.step == "aggregate")
+
     def plan(self, **changes):
         """Return the jobs that a run would ask of Snakemake."""
         command = [sys.executable, "-P", "-c", PLAN, self.study(**changes)]
@@ -203,17 +206,21 @@ def test_the_same_table_saved_another_way_retrains_nothing_but_has_new_lines(pro
     table = project.folder / "table.csv"
     lines = pd.read_csv(project.report / "tables/hard_rows.csv").line
     table.write_text("\n\n" + table.read_text().replace(",", ";"))
-    assert set(steps_of(project.run())) == {"read"} | ONWARD
-    assert pd.read_csv(project.report / "tables/hard_rows.csv").line.equals(lines + 2)
-    assert tables(project.report)["curves.csv"] == curves
+    jobs = project.run("aggregate")
+    assert set(steps_of(jobs)) == {"read", "aggregate"}
+    results = project.results_of(jobs)
+    assert pd.read_csv(results / "tables/hard_rows.csv").line.equals(lines + 2)
+    assert tables(results)["curves.csv"] == curves
 
 
 def test_a_study_grows_by_its_new_members_alone_and_equals_a_clean_run_on_one_core(project):
     assert members_trained(project.plan(repetitions=6)) == {"mine, nearest": 10, "mine, tree": 10}
     larger = {"repetitions": 6, "max_size": 7}
-    assert members_trained(project.run(**larger)) == {"mine, nearest": 22, "mine, tree": 22}
-    project.run("--directory", "clean", "--cores", "1", **larger)
-    assert tables(project.report) == tables(project.folder / "clean/reports/small")
+    jobs = project.run("aggregate", **larger)
+    assert members_trained(jobs) == {"mine, nearest": 22, "mine, tree": 22}
+    project.run("aggregate", "--directory", "clean", "--cores", "1", **larger)
+    (clean,) = project.folder.glob("clean/data/work/*/results")
+    assert tables(project.results_of(jobs)) == tables(clean)
 
 
 def test_the_builders_code_retrains_only_trees(project):
