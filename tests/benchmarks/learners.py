@@ -52,7 +52,7 @@ def compare(name, split, members, cores, rounds):
         bag = BaggingClassifier(estimator, members, n_jobs=cores, random_state=SEED)
         return bag.fit(split.train_x, split.train_y).predict(split.test_x)
 
-    estimator = trainer().factory.build(0)
+    estimator = trainer().factory.build(0, split.train_y)
     if name == "linear":
         estimator.set_params(copy_X=True)  # The peer's members share one table.
     if name == "mlp":
