@@ -20,6 +20,7 @@ _START_SECONDS = 0.5
 _MOST_THREADS = 4
 _BLOCK_SECONDS = 120
 _BLOCK_VOTES = 2**24
+_FORECAST_VOTES = 200_000_000
 _MEGABYTE = 1e6
 
 COPYING = Cost(0.1, 200)
@@ -133,15 +134,23 @@ def _plurality_seconds(shape: Shape) -> float:
     return 1.5e-4 * shape.splits * shape.test_rows * shape.classes if shape.classes > 2 else 0
 
 
+def _aggregating_megabytes(shape: Shape, members: int) -> float:
+    """A forecast holds the votes of all splits at once, but only so many of a large pool's."""
+    tests = shape.test_rows * shape.splits
+    forecast_votes = min(tests * members, max(_FORECAST_VOTES, 101 * tests))
+    votes = max(6 * shape.test_rows * members, 8 * forecast_votes)
+    return 3 * shape.megabytes + (votes + 400 * tests) / _MEGABYTE
+
+
 def summarising(step: str, shapes: list[Shape], members: int, study: Study) -> Cost:
     """Estimate one of the aggregate, figures and report jobs."""
     pools = len(study.recipes) * sum(shape.splits for shape in shapes)
     runs = pools * study.repetitions * study.max_size
-    largest = max(3 * s.megabytes + 6 * s.test_rows * members / _MEGABYTE for s in shapes)
     megabytes = 500 + 200 * runs / _MEGABYTE
     if step == "figures":
         return _parallel(4 + 0.4 * len(shapes), megabytes, 200)
     if step == "report":
         return Cost(1, megabytes)
+    largest = max(_aggregating_megabytes(shape, members) for shape in shapes)
     answers = sum(map(_plurality_seconds, shapes)) if study.focus == "answers" else 0
     return _parallel(1 + 0.1 * len(shapes) + 0.01 * largest + answers, megabytes + largest)
