@@ -12,9 +12,10 @@ from sklearn.metrics import (
 
 import bagmc
 from bagmc.report.answers import all_answers
+from bagmc.report.column_answer import columns_that_matter
 from bagmc.report.data_warnings import warnings
 from bagmc.report.report_data import ReportData
-from bagmc.stats.intervals import Estimate
+from bagmc.stats.intervals import UNKNOWN, Estimate
 from finished_studies import finish, noisy_table, saved
 
 HELPS, HARMS, UNCLEAR = Estimate(0.2, 0.1, 0.3), Estimate(-0.2, -0.3, -0.1), Estimate(0, -0.1, 0.1)
@@ -158,6 +159,20 @@ def test_a_class_that_is_not_shown_to_be_neglected_gets_a_no(uneven, error, open
     for each in dataset.classes:
         each.neglected, each.bagged_error = False, error
     assert dataset.answers()[4].short.startswith(opening)
+
+
+def test_no_auc_is_quoted_where_the_classes_are_too_many_to_have_one(uneven):
+    (dataset,) = all_answers(ReportData(uneven[0].results, uneven[0].study))
+    for scope in dataset.scopes:
+        scope.roc_auc = scope.average_precision = UNKNOWN
+    assert "AUC" not in dataset.answers()[4].detail
+
+
+def test_the_answer_on_columns_says_when_some_were_not_shuffled(uneven, monkeypatch):
+    data = ReportData(uneven[0].results, uneven[0].study)
+    assert "only the" not in columns_that_matter(data, "t").detail
+    monkeypatch.setattr("bagmc.report.column_answer.MOST_SHUFFLED_COLUMNS", 3)
+    assert "Of the 4 columns, only the 3" in columns_that_matter(data, "t").detail
 
 
 def test_noise_with_a_rare_class_is_not_praised(tmp_path):

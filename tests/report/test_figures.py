@@ -150,6 +150,11 @@ def test_a_curve_of_one_point_is_a_marker(answers, drawn):
     assert [label.get_text() for label in axes.get_xticklabels()] == ["1"]
 
 
+def test_one_run_is_not_said_to_follow_the_theory(answers, paper):
+    assert "too few to check" in next(curves.errors(answers.results)).conclusion
+    assert "too few to check" not in next(curves.errors(paper.results)).conclusion
+
+
 def test_a_long_series_becomes_a_map(paper, drawn):
     (chart,) = artificial.maps(paper.results)
     axes = drawn(chart).axes[0]

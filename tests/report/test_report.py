@@ -17,6 +17,7 @@ from bagmc.report.rankings import recipe_findings
 from bagmc.report.report_data import ReportData
 from bagmc.report.tables import claims as claim_tables
 from bagmc.report.tables.recipes import selection_grids
+from bagmc.stats.records import Record
 from finished_studies import MARKUP, ODD_NAME
 
 
@@ -181,6 +182,34 @@ def test_selections_are_set_against_keeping_every_column(swept, better, lead):
     data.comparisons = data.records("comparisons", first=plain.name, second="soft")
     data.comparisons[0].better = better
     assert next(recipe_findings(data)).lead == lead
+
+
+def test_selection_gets_no_credit_where_something_else_differs_too(swept):
+    plain, *_, soft = swept.study.recipes
+    recipes = [plain, replace(soft, learner=plain.learner, voting="hard")]
+    data = ReportData(swept.results, replace(swept.study, recipes=recipes))
+    assert "election" not in next(recipe_findings(data)).lead
+
+
+def test_a_loss_across_the_datasets_is_told_as_a_win_is(paper, monkeypatch):
+    data = ReportData(paper.results, paper.study)
+    lost = Record(recipe="few", bagging_lower=1, single_lower=8, datasets=9)
+    records = data.records
+    monkeypatch.setattr(
+        data,
+        "records",
+        lambda table, **equal: [lost] if equal == {"verdict": "harms"} else records(table, **equal),
+    )
+    details = " ".join(finding.detail for finding in findings(data))
+    assert "bagging loses with “few” (ahead on 1 of 9, behind on 8)." in details
+
+
+def test_the_grid_says_where_only_the_flag_for_a_missing_value_was_kept(paper):
+    results = paper.results
+    assert next(selection_grids(ReportData(results, paper.study))).note == ""
+    results.features.loc[results.features.feature == "c", "feature"] = "c (missing)"
+    (grid,) = selection_grids(ReportData(results, paper.study))
+    assert grid.note.startswith("Only the flag for a missing value was kept of c under “tree”")
 
 
 def test_the_grid_counts_the_splits_on_which_each_recipe_kept_each_column(paper):

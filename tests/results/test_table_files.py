@@ -47,6 +47,16 @@ def test_what_is_undefined_is_empty_and_whole_numbers_stay_whole(tmp_path):
     assert (tmp_path / "tables/t.csv").read_text().split() == ["n,x", "1,", ",0.5"]
 
 
+@pytest.mark.parametrize("name", ["t.csv", "runs.parquet"])
+@pytest.mark.parametrize("content", ["", "coun", "count\nmany\n"])
+def test_a_damaged_table_is_named(tmp_path, name, content):
+    table = pd.DataFrame({"count": [1]})
+    write_tables(tmp_path / "tables", {"t": table, "runs": table})
+    (tmp_path / "tables" / name).write_text(content)
+    with pytest.raises(InputError, match=f"{name} is missing or damaged"):
+        load(tmp_path)[name.partition(".")[0]]
+
+
 def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / INDEX).write_text(json.dumps({"format_version": 99}))
     with pytest.raises(InputError, match=r"version 99.*Upgrade"):

@@ -13,9 +13,9 @@ from bagmc.learners.pool import vote_type
 from bagmc.learners.trees.forest import transposed
 from bagmc.learners.trees.trainer import Trainer
 from bagmc.preprocessing.prepared import PreparedSplit
+from bagmc.stats.records import MOST_SHUFFLED_COLUMNS
 
 TREES = 100
-MOST_SHUFFLED_COLUMNS = 30
 _MOST_TRAINING_ROWS = 50_000
 _MOST_TEST_ROWS = 2_000
 

@@ -1,6 +1,6 @@
 """The errors of ensembles that really average their members' probabilities.
 
-As in `theory.voting`, sizes rise and are nested, and a tie is settled by a fair draw.
+As in `theory.draws.voting`, sizes rise and are nested, and a tie is settled by a fair draw.
 """
 
 from collections.abc import Callable, Iterator

@@ -22,7 +22,6 @@ from bagmc.stats.intervals import Effect
 from bagmc.stats.records import NEGLECT, UNDECIDED_CHANCES, Record, Scope, is_uneven, rows_with
 
 _VISIBLE_UPTURN = 0.001
-_BY_CLASS = "Does the overall error hide a neglected class?"
 _AGAINST_GUESSING = {
     Effect.HELPS: "beats guessing the commonest class",
     Effect.HARMS: "is worse than guessing the commonest class",
@@ -57,6 +56,11 @@ class DatasetAnswers:
         self.overall, self.balanced, *self.classes = self.scopes
         self._class_rows = rows_with(data.results.classes, dataset=self.name).rows
         self.is_uneven = is_uneven(self._class_rows)
+
+    @property
+    def is_ranked(self) -> bool:
+        """With a great many classes there is no AUC."""
+        return defined(self.overall.roc_auc.value)
 
     def answers(self) -> list[Answer]:
         found = [
@@ -168,8 +172,6 @@ class DatasetAnswers:
 
     def _by_class(self) -> Answer:
         score = self.balanced
-        if not self.classes:
-            return Answer(_BY_CLASS, "No: the labels are too many to be judged as classes.", "")
         worst = max(self.classes, key=lambda each: (each.neglected, each.bagged_error))
         errors = (
             f"{percent(worst.bagged_error)} on the {counted(worst.tested_rows, 'row')} labelled "
@@ -196,34 +198,38 @@ class DatasetAnswers:
             sentences.append(f"Bagging is worse than one model on rows labelled {listed(harmed)}.")
         if self.is_uneven and len(self.classes) > 1:
             sentences += self._rare_class()
-        return Answer(_BY_CLASS, short, " ".join(sentences))
+        return Answer("Does the overall error hide a neglected class?", short, " ".join(sentences))
 
     def _rare_class(self) -> list[str]:
         """Tell how well the votes rank the rare class, and what balanced sampling does for it."""
         rare = min(self.classes, key=lambda each: (not each.neglected, each.tested_rows))
-        sentences = [
-            f"Ranked by their votes for {quoted(rare.label)}, the rows have an AUC of "
-            f"{ranged(rare.roc_auc, decimal)} and an average precision of "
-            f"{ranged(rare.average_precision, decimal)}, where chance gives 0.5 and "
-            f"{decimal(rare.tested_rows / self.overall.tested_rows)}."
-        ]
+        sentences = []
+        if self.is_ranked:
+            sentences.append(
+                f"Ranked by their votes for {quoted(rare.label)}, the rows have an AUC of "
+                f"{ranged(rare.roc_auc, decimal)} and an average precision of "
+                f"{ranged(rare.average_precision, decimal)}, where chance gives 0.5 and "
+                f"{decimal(rare.tested_rows / self.overall.tested_rows)}."
+            )
         for recipe in self._data.study.recipes:
             if recipe.sampling.balanced and recipe is not self.advice.recipe:
-                key = self._key | {"recipe": recipe.name}
-                (overall,) = self._data.records("answers", **key, scope=Scope.OVERALL)
-                (theirs,) = self._data.records(
-                    "answers", **key, scope=Scope.CLASS, label=rare.label
-                )
-                sentences.append(
-                    f"With balanced sampling (recipe {named(recipe.name)}), the error is "
-                    f"{percent(theirs.bagged_error)} on that class and "
-                    f"{percent(overall.bagged_error)} overall, with an AUC of "
-                    f"{decimal(theirs.roc_auc.value)} and an average precision of "
-                    f"{decimal(theirs.average_precision.value)}."
-                )
-                if theirs.bagged_error < rare.bagged_error:
-                    sentences.append(
-                        "Choose it if missing that class costs more than false alarms."
-                    )
-                break
+                return [*sentences, self._with_balanced_sampling(recipe.name, rare)]
         return sentences
+
+    def _with_balanced_sampling(self, recipe: str, rare: Record) -> str:
+        key = self._key | {"recipe": recipe}
+        (overall,) = self._data.records("answers", **key, scope=Scope.OVERALL)
+        (theirs,) = self._data.records("answers", **key, scope=Scope.CLASS, label=rare.label)
+        text = (
+            f"With balanced sampling (recipe {named(recipe)}), the error is "
+            f"{percent(theirs.bagged_error)} on rows labelled {quoted(rare.label)} and "
+            f"{percent(overall.bagged_error)} overall"
+        )
+        if self.is_ranked:
+            text += (
+                f", with an AUC of {decimal(theirs.roc_auc.value)} and an average precision of "
+                f"{decimal(theirs.average_precision.value)}"
+            )
+        if theirs.bagged_error < rare.bagged_error:
+            text += ". Choose it if missing that class costs more than false alarms"
+        return f"{text}."

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import pandas as pd
+
 from bagmc.phrases import listed
 from bagmc.report.wording import named
 from bagmc.results.loading import Results
@@ -13,6 +15,11 @@ _MOST_RECIPES, _MOST_DATASETS = 4, 6
 
 def datasets_of_kind(results: Results, kind: str) -> list[str]:
     return list(results.datasets.dataset[results.datasets.kind == kind])
+
+
+def claims_by_case(results: Results) -> pd.DataFrame:
+    """Return the table of claims without each claim's first row, which is its overall verdict."""
+    return results.claims[results.claims.duplicated("claim")]
 
 
 def has_own_draws(results: Results, dataset: str) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from bagmc.phrases import counted, listed
 from bagmc.report.cases import Case, named_cases
 from bagmc.report.claims import verdict_of
@@ -116,7 +118,8 @@ def extreme_ratios(data: ReportData) -> str:
 
 
 def _ratio_of(data: ReportData, row: Record) -> str:
-    correlation = f"{row.row_correlation.value:.2g}".replace("-", "−")
+    digits = np.format_float_positional(row.row_correlation.value, 2, fractional=False, trim="-")
+    correlation = digits.replace("-", "−")
     return (
         f"for {named_cases(data.results, [(row.dataset, row.recipe)])}: "
         f"{ranged(row.variance_ratio, ratio)}, from a correlation of {correlation} on "

@@ -253,9 +253,9 @@ CLAIMS = [
     Claim(
         "Voting improves the rows that members mostly get right, and worsens the others.",
         "Half of the members sort the rows into those that they mostly get right and the rest. "
-        "Ensembles of the other half "
-        "must beat their own members on the first group and lose to them on the second, by "
-        f"one-sided t-tests at {LEVEL:.0%}.",
+        "Ensembles of the other half must beat their own members on the first group and lose to "
+        f"them on the second, by one-sided t-tests at {LEVEL:.0%}. A group in which no vote "
+        "changed anything is left out.",
         _if_held_out("out of sample"),
         claim_tests.voting_amplifies,
         _amplification_evidence,

@@ -4,7 +4,7 @@ from bagmc.phrases import counted, listed, quoted
 from bagmc.report.report_data import ReportData
 from bagmc.report.wording import Answer, decimal, points, ranged
 from bagmc.stats.intervals import Effect
-from bagmc.stats.records import Record
+from bagmc.stats.records import MOST_SHUFFLED_COLUMNS, Record
 
 _QUESTION = "Which columns matter?"
 _MOST_NAMED = 5
@@ -15,9 +15,15 @@ def columns_that_matter(data: ReportData, dataset: str) -> Answer | None:
     if not columns:
         return None
     shown = [each for each in columns if each.importance.effect is Effect.HELPS]
+    untried = []
+    if len(columns) > MOST_SHUFFLED_COLUMNS:
+        untried.append(
+            f"Of the {counted(len(columns), 'column')}, only the {MOST_SHUFFLED_COLUMNS} that the "
+            "trees gain most from were shuffled on each split, and the rest count as 0."
+        )
     if not shown:
-        detail = "Shuffling any one column of the test rows does not clearly raise the error."
-        return Answer(_QUESTION, "None is shown to.", detail)
+        detail = "No column that was shuffled among the test rows clearly raised the error."
+        return Answer(_QUESTION, "None is shown to.", " ".join([detail, *untried]))
     names = listed([quoted(each.column) for each in shown[:_MOST_NAMED]])
     short = f"{names}."
     if len(shown) > _MOST_NAMED:
@@ -28,7 +34,7 @@ def columns_that_matter(data: ReportData, dataset: str) -> Answer | None:
     ]
     for row in data.records("importance_stability", dataset=dataset):
         sentences += [_over_seeds(row), _over_rows(columns)]
-    return Answer(_QUESTION, short, " ".join(sentences))
+    return Answer(_QUESTION, short, " ".join(sentences + untried))
 
 
 def _over_seeds(row: Record) -> str:

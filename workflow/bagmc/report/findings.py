@@ -61,7 +61,7 @@ def _gains(data: ReportData) -> Iterator[Finding]:
     gains = [row for row in data.gains if row.dataset in data.natural_datasets]
     if len(gains) == 1:
         (row,) = gains
-        detail = f"It gains {with_interval(row.gain)}. {_explain_gain(row)}"
+        detail = f"The gain is {with_interval(row.gain)}. {_explain_gain(row)}"
         yield Finding(f"{_OPENINGS[Effect(row.verdict)]}.", detail)
     elif gains:
         helped, harmed = (
@@ -82,14 +82,17 @@ def _gains(data: ReportData) -> Iterator[Finding]:
             sentences.append(f"It does for {named_cases(data.results, helped)}.")
         where = f"for {named_cases(data.results, harmed)}" if harmed else "in none"
         sentences += [f"It is clearly worse {where}."] if helped or harmed else []
-        if winners := data.records("gain_tests", verdict=Effect.HELPS):
-            wins = [
-                f"{named(row.recipe)} (ahead on {row.bagging_lower} of {row.datasets}"
-                + (f", behind on {row.single_lower})" if row.single_lower else ")")
-                for row in winners
-            ]
-            sentences.append(f"Taking the datasets together, bagging wins with {listed(wins, 3)}.")
-        yield Finding(lead, " ".join(sentences))
+        yield Finding(lead, " ".join([*sentences, *_across_datasets(data)]))
+
+
+def _across_datasets(data: ReportData) -> Iterator[str]:
+    for effect, verb in [(Effect.HELPS, "wins"), (Effect.HARMS, "loses")]:
+        if recipes := [
+            f"{named(row.recipe)} (ahead on {row.bagging_lower} of {row.datasets}"
+            + (f", behind on {row.single_lower})" if row.single_lower else ")")
+            for row in data.records("gain_tests", verdict=effect)
+        ]:
+            yield f"Taking the datasets together, bagging {verb} with {listed(recipes, 3)}."
 
 
 def _explain_gain(gain: Record) -> str:
@@ -190,11 +193,12 @@ def _published(data: ReportData) -> Iterator[Finding]:
             for row in figures
             if row.flagged
         ]
-        near = (len(figures) - len(far) or "none") if far else "all"
-        lead = (
-            f"Of {counted(len(figures), 'published figure')}, ours are within "
-            f"{points(PUBLISHED_TOLERANCE)} points of {near}."
-        )
+        within = f"within {points(PUBLISHED_TOLERANCE)} points of"
+        if len(figures) == 1:
+            lead = f"Our figure is {'not ' if far else ''}{within} the published one."
+        else:
+            near = f"{len(figures) - len(far) or 'none'} of the" if far else "all"
+            lead = f"Our figures are {within} {near} {len(figures)} published ones."
         detail = f"Ours less theirs is {span([row.difference for row in figures], signed)} points."
         yield Finding(lead, f"{detail} We are further off on {listed(far)}." if far else detail)
     for row in data.records("published", quantity="gain"):
@@ -232,8 +236,7 @@ def _scores(data: ReportData) -> Iterator[Finding]:
 
 def _text(data: ReportData) -> Iterator[Finding]:
     for dataset, scores in data.by_dataset("text_controls").items():
-        probes = [score for score in scores if score.control == Control.PROBE]
-        best = min(probes, key=lambda probe: probe.error.value)
+        best = data.best_probe(dataset)
         errors = {(each.control, each.recipe): percent(each.error.value) for each in scores}
         lead = (
             f"On {dataset}, the probe {named(best.recipe)} has an error of "

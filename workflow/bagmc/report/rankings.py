@@ -1,9 +1,11 @@
 """Which recipes the evidence sets apart, in words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
+from bagmc.config.study import Recipe
 from bagmc.phrases import counted, listed
 from bagmc.report.cases import named_cases
 from bagmc.report.report_data import ReportData
@@ -26,10 +28,12 @@ def worse_recipe(pair: Record) -> str:
 
 
 def _selection(data: ReportData) -> Finding | None:
-    """Set selections against keeping every column, if one recipe with their learner does."""
+    """Set selections against keeping every column, if one recipe does and nothing else differs."""
     recipes = data.study.recipes
     keeping = [each.name for each in recipes if not each.selection]
-    if len(keeping) != 1 or any(each.learner != recipes[0].learner for each in recipes):
+    if len(keeping) != 1 or any(
+        _but_selection(each) != _but_selection(recipes[0]) for each in recipes
+    ):
         return None
     pairs = [pair for pair in data.comparisons if keeping[0] in (pair.first, pair.second)]
     lost = [(pair.dataset, worse_recipe(pair)) for pair in pairs if pair.better == keeping[0]]
@@ -46,6 +50,11 @@ def _selection(data: ReportData) -> Finding | None:
     if unclear := len(pairs) - len(won) - len(lost):
         detail = f"In {unclear} of {counted(len(pairs), 'comparison')}, the test rows cannot tell."
     return Finding(lead, detail)
+
+
+def _but_selection(recipe: Recipe) -> Recipe:
+    """Recipes are compared at one size, so that of their pools makes no difference either."""
+    return replace(recipe, name="", series=None, swept={}, selection=[], members=None)
 
 
 def _ranking(data: ReportData) -> Finding:

@@ -5,7 +5,7 @@ from statistics import mode
 
 from bagmc.config.study import Study
 from bagmc.results.loading import Results
-from bagmc.stats.records import Record
+from bagmc.stats.records import Control, Record
 
 
 class ReportData:
@@ -37,6 +37,10 @@ class ReportData:
     def records(self, table: str, **equal: object) -> list[Record]:
         """Return the rows that have the given values; none if there is no such table."""
         return list(map(Record.from_cells, self.results.records(table, **equal)))
+
+    def best_probe(self, dataset: str) -> Record:
+        probes = self.records("text_controls", dataset=dataset, control=Control.PROBE)
+        return min(probes, key=lambda probe: probe.error.value)
 
     def by_dataset(self, table: str) -> dict[str, list[Record]]:
         groups = groupby(self.records(table), key=lambda row: row.dataset)

@@ -1,6 +1,5 @@
 """Whether two reports agree: exactly, within seed error, or not at all."""
 
-import json
 from statistics import NormalDist
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bagmc.results.loading import Results
-from bagmc.results.table_files import existing
+from bagmc.results.table_files import read_json
 from bagmc.stats.records import rows_with
 
 _LEVEL = 0.01
@@ -70,4 +69,4 @@ def _error(
 
 
 def read_provenance(report: Results) -> dict[str, Any]:
-    return json.loads(existing(report.folder / "provenance.json").read_bytes())
+    return read_json(report.folder / "provenance.json")

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from bagmc.stats.pool_results import PoolResults
+from bagmc.stats.records import estimate_columns
 
 _SMALLEST_SHOWN_PROBABILITY = 1e-9
-_SCORES = [name + end for name in ("roc_auc", "log_loss", "brier") for end in ("", "_low", "_high")]
+_SCORES = estimate_columns("roc_auc", "log_loss", "brier")
 _ROW_LADDER = np.outer(10 ** np.arange(9), [1, 2, 5]).ravel()
 
 
@@ -163,7 +164,7 @@ def summary(tables: dict[str, pd.DataFrame], pooled: pd.DataFrame | None) -> pd.
 
 def _with_ends(name: str, *values: np.ndarray) -> dict[str, np.ndarray]:
     """Name the columns of a value and of its interval's two ends."""
-    return dict(zip([name, f"{name}_low", f"{name}_high"], values, strict=True))
+    return dict(zip(estimate_columns(name), values, strict=True))
 
 
 def _lines(pool: PoolResults, **columns: Any) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from bagmc.preprocessing.prepared import FeatureRecord, Prepared
 
-FEATURE_COLUMNS = ["dataset", "recipe", "split", "feature", "selected", "score", "reason", "method"]
+FEATURE_COLUMNS = ["dataset", "recipe", *FeatureRecord._fields]
 """Those of the empty table that a study of artificial matrices alone gets."""
 _STEP_COLUMNS = ["split", "step", "method", "position", "feature", "score", "chosen"]
 _CORRELATION_COLUMNS = ["split", "step", "method", "feature", "kept", "other", "r"]

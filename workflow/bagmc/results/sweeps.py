@@ -4,11 +4,11 @@ import pandas as pd
 
 from bagmc.config.expansion import shown_value
 from bagmc.config.study import Recipe
+from bagmc.stats.records import estimate_columns
 
 _KEYS = ["dataset", "recipe"]
 _OF_GAINS = ["size", "single_error", "member_error", "bagged_error", "sampling_se"]
 _OF_SUMMARY = ["member_disagreement", "tandem_loss"]
-_ENDS = ("", "_low", "_high")
 
 
 def sweep_table(recipes: list[Recipe], gains: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
@@ -29,11 +29,7 @@ def sweep_table(recipes: list[Recipe], gains: pd.DataFrame, summary: pd.DataFram
         for recipe in recipes
         for setting, value in recipe.swept.items()
     )
-    measured = [*_OF_GAINS, *_with_ends("gain", "roc_auc", "log_loss", "brier")]
-    of_members = [*_OF_SUMMARY, *_with_ends("variance_ratio", "members_needed")]
+    measured = [*_OF_GAINS, *estimate_columns("gain", "roc_auc", "log_loss", "brier")]
+    of_members = [*_OF_SUMMARY, *estimate_columns("variance_ratio", "members_needed")]
     results = gains[_KEYS + measured].merge(summary[_KEYS + of_members])
     return results[_KEYS].merge(points).merge(results)
-
-
-def _with_ends(*names: str) -> list[str]:
-    return [name + end for name in names for end in _ENDS]

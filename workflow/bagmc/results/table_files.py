@@ -62,10 +62,15 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 def read_result_table(folder: Path, entry: TableEntry) -> pd.DataFrame:
     """Read a table back. Empty text is '', and other gaps are NaN."""
     path = existing(folder / entry.file)
-    if path.suffix == ".parquet":
-        return pd.read_parquet(path)
     gaps = {column: [""] for column, kind in entry.columns.items() if kind != "str"}
-    table = pd.read_csv(path, dtype=entry.columns, keep_default_na=False, na_values=gaps)
+    try:
+        if path.suffix == ".parquet":
+            return pd.read_parquet(path)
+        table = pd.read_csv(path, dtype=entry.columns, keep_default_na=False, na_values=gaps)
+    except ValueError:
+        raise _damaged(path) from None
+    if entry.columns.keys() - set(table):
+        raise _damaged(path)
     for column in table.select_dtypes("str"):
         table[column] = table[column].str.removeprefix("'")
     return table
@@ -83,12 +88,20 @@ def write_index(folder: Path, content: dict[str, Any]) -> None:
     (folder / INDEX).write_text(text + "\n", encoding="utf-8")
 
 
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        raise _damaged(path) from None
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is missing or damaged. Run the study again to restore it.")
+
+
 def read_index(folder: Path) -> dict[str, Any]:
     path = folder / INDEX
-    try:
-        index = json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
-        raise InputError(f"{path} is missing or damaged. Run the study again.") from None
+    index = read_json(path)
     if index["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"{path}: these results have format version {index['format_version']}, and this bagmc "

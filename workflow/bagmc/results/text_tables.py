@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bagmc.stats.evaluation import Evaluation
-from bagmc.stats.intervals import Estimate
+from bagmc.stats.intervals import UNKNOWN, Estimate
 from bagmc.stats.records import Control, Record, to_table
 
 _DISPUTED_PER_RECIPE = 25
@@ -58,7 +58,7 @@ def _scores(evaluation: Evaluation, sentences: list[str]) -> Iterator[Record]:
 
 def _error_rate(evaluation: Evaluation, errors: pd.Series, chosen: np.ndarray) -> Estimate:
     if not chosen.any():
-        return Estimate(np.nan, np.nan, np.nan)
+        return UNKNOWN
     return evaluation.sample(chosen).error_rate(errors[chosen])
 
 

@@ -17,6 +17,8 @@ NEGLECT = 0.1
 """A class is neglected if its error is this far above the overall error, and shown to be above."""
 MOST_SCORED_CLASSES = 100
 """With more classes, as free-form answers have, there is no AUC."""
+MOST_SHUFFLED_COLUMNS = 30
+"""So many columns have their importance measured on a split."""
 _UNEVEN_RATIO = 1.5
 
 
@@ -43,7 +45,7 @@ class Record(SimpleNamespace):
         cells = {}
         for name, value in vars(self).items():
             if isinstance(value, Estimate):
-                cells[name], cells[f"{name}_low"], cells[f"{name}_high"] = value
+                cells |= zip(estimate_columns(name), value, strict=True)
             else:
                 cells[name] = value
         return cells
@@ -56,6 +58,11 @@ class Record(SimpleNamespace):
                 low, high = values.pop(f"{name}_low"), values.pop(f"{name}_high")
                 values[name] = Estimate(value, low, high)
         return cls(**values)
+
+
+def estimate_columns(*names: str) -> list[str]:
+    """Return for each estimate the column of its value, and those of its interval's two ends."""
+    return [name + end for name in names for end in ("", "_low", "_high")]
 
 
 def is_uneven(class_counts: Collection[int]) -> bool:

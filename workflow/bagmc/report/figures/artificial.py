@@ -58,7 +58,12 @@ def _value(value: float) -> str:
 
 
 def _settings(row: pd.Series, columns: list[str]) -> str:
-    return ", ".join(f"{_short_name(column)} = {_value(row[column])}" for column in columns)
+    return ", ".join(_setting(column, row[column]) for column in columns)
+
+
+def _setting(column: str, value: float) -> str:
+    is_error = column == f"{series.SETTING_PREFIX}accuracy" and not np.isnan(value)
+    return f"{_short_name(column)} = {_value(value)}{'%' if is_error else ''}"
 
 
 def _shared_settings(matrices: pd.DataFrame) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from bagmc.report.cases import datasets_of_kind, named_cases
+from bagmc.report.cases import claims_by_case, datasets_of_kind, named_cases
 from bagmc.report.figures.axes import MEMBERS, label_members, limit_errors, log_ticks
 from bagmc.report.figures.chart import Basis, Chart, Panel
 from bagmc.report.figures.pools import PoolCurves, all_pools, example_pools
@@ -35,14 +35,15 @@ def errors(results: Results) -> Iterator[Chart]:
     )
     if recipe:
         caption = f"The recipe is {named(recipe)}. {caption}"
-    conclusion = (
-        _departures(results) or "Both methods follow the one curve that the theory predicts."
-    )
+    conclusion = "Both methods follow the one curve that the theory predicts."
+    if not (claims_by_case(results).check == "passed").any():
+        conclusion = "One run of each method is too few to check against the theory."
+    conclusion = _departures(results) or conclusion
     yield Chart(conclusion, caption, Basis.POOL, panels)
 
 
 def _departures(results: Results) -> str:
-    claims = results.claims[results.claims.duplicated("claim")]
+    claims = claims_by_case(results)
     failed = claims[claims.check == "failed"].drop_duplicates(["dataset", "recipe"])
     cases = named_cases(results, zip(failed.dataset, failed.recipe, strict=True))
     return cases and f"The runs depart from the theory for {cases}."
@@ -76,7 +77,8 @@ def _half_of_the_fall(curves: list[pd.Series]) -> str:
     """Conclude from curves of error by size how soon voting pays."""
     falls = [curve.iloc[0] - curve for curve in curves]
     if not falls or any(fall.iloc[-1] < NO_CHANGE for fall in falls):
-        return f"More votes {'do not always' if len(falls) > 1 else 'do not'} lower the error."
+        where = " in some panels" if len(falls) > 1 else ""
+        return f"The error ends about where it starts, or higher{where}."
     enough = max((fall >= fall.iloc[-1] / 2).idxmax() for fall in falls)
     return f"The first {enough} votes bring at least half of the fall in error."
 

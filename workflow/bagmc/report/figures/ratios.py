@@ -31,8 +31,8 @@ def against_rows(results: Results) -> Iterator[Chart]:
         conclusion = f"At T = {size}, neither method's variance is shown to be the larger."
     caption = (
         f"The ratio of the variances at T = {size}; above the dotted line, "
-        "bagging's is the larger. A line is one case on N of its test rows, drawn at random, and "
-        "ends on all of them with a 95% interval."
+        "bagging's is the larger. A line is what one case's ratio implies for N of its test rows, "
+        "taken at random, and ends on all of them with a 95% interval."
     )
     panels = _panels(table, "test_rows")
     yield Chart(conclusion, caption, Basis.NEW_MEMBERS, panels, across=3)

@@ -14,6 +14,7 @@ from bagmc.report.figures.style import BAGGING, GREY, ONE_MODEL, REFERENCE, seri
 from bagmc.report.sweeps import Sweep, all_sweeps
 from bagmc.report.wording import shortened
 from bagmc.results.loading import Results
+from bagmc.stats.records import estimate_columns
 
 _MOST_TICKS = 7
 _LOG_FROM = 8
@@ -83,7 +84,7 @@ def _draw_estimates(
     lines = _lines(sweep, rows, axes)
     for number, (name, line) in enumerate(lines):
         style = series_style(number) if len(lines) > 1 else {"color": BAGGING}
-        value, low, high = (scale * line[column + end] for end in ("", "_low", "_high"))
+        value, low, high = (scale * line[each] for each in estimate_columns(column))
         axes.plot(line.x, value, marker="o", label=name, **style)
         axes.vlines(line.x, low, high, style["color"], lw=0.7)
     if column == "gain":

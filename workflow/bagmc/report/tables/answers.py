@@ -29,6 +29,9 @@ def _shown_classes(dataset: DatasetAnswers) -> tuple[list[Record], str]:
 
 def hard_rows(dataset: DatasetAnswers) -> Table:
     classes = sorted(dataset.hard_rows_by_class(), key=lambda each: -len(each[1]))
+    note = "Lines count from the top of the file, header included."
+    if len(classes) > _MOST_CLASSES:
+        note = f"The {_MOST_CLASSES} of {whole(len(classes))} classes with most such rows. {note}"
     return Table(
         "hard-rows",
         "The rows that voting cannot fix, by class.",
@@ -37,7 +40,7 @@ def hard_rows(dataset: DatasetAnswers) -> Table:
             [shortened(label, 40), whole(len(rows)), ", ".join(map(str, rows.line[:_MOST_LINES]))]
             for label, rows in classes[:_MOST_CLASSES]
         ],
-        "Lines count from the top of the file, header included.",
+        note,
         source="hard_rows",
         words=(2,),
     )
@@ -69,7 +72,7 @@ def errors(dataset: DatasetAnswers) -> Table:
 
 def ranking(dataset: DatasetAnswers) -> Table | None:
     """With two classes, the answer has said it all."""
-    if not dataset.is_uneven or len(dataset.classes) <= 2:
+    if not dataset.is_uneven or not dataset.is_ranked or len(dataset.classes) <= 2:
         return None
     classes, cut = _shown_classes(dataset)
     rows: Rows = [
@@ -100,13 +103,16 @@ def columns(dataset: DatasetAnswers) -> Table:
     )
 
 
-def left_to_gain(dataset: DatasetAnswers) -> Table:
+def left_to_gain(dataset: DatasetAnswers) -> Table | None:
+    """A pool of one has no forecasts."""
+    if dataset.overall.members < 2:
+        return None
     rows: Rows = [
         [
             _scope_name(row),
             *(estimate(left, points) for left in (row.left_25, row.left_101, row.left_501)),
         ]
-        for row in dataset.scopes * (dataset.overall.members > 1)
+        for row in dataset.scopes
     ]
     return Table(
         "left-to-gain",

@@ -5,7 +5,7 @@ from bagmc.report.report_data import ReportData
 from bagmc.report.tables.table import Rows, Table, effect, estimate, sized
 from bagmc.report.wording import decimal, p_value, percent, points, ratio, signed, whole
 from bagmc.results.artificial_series import NO_CHANGE
-from bagmc.stats.intervals import LEVEL
+from bagmc.stats.intervals import LEVEL, Effect
 from bagmc.stats.records import Record
 from bagmc.theory.votes import ENOUGH_DISAGREEMENT
 
@@ -26,12 +26,13 @@ def errors(data: ReportData) -> Table:
         ]
         for row in data.gains
     ]
+    note = "“Cannot tell” means that the 95% interval includes zero, not that there is no gain."
     return Table(
         "errors",
         f"Measured error of {baseline} and of ensembles of {whole(size)}.",
         ["Case", baseline.capitalize(), "Ensemble", "Gain in points", "Voting"],
         rows,
-        "“Cannot tell” means that the 95% interval includes zero, not that there is no gain.",
+        note if any(row.verdict == Effect.UNCLEAR for row in data.gains) else "",
         source="gains",
         words=(4,),
     )

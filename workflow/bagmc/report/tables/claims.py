@@ -1,6 +1,6 @@
 """The verdicts on the paper's claims."""
 
-from bagmc.report.cases import case_label
+from bagmc.report.cases import case_label, claims_by_case
 from bagmc.report.claim_findings import VERDICT_WORDS, cases_by_verdict
 from bagmc.report.claims import verdict_of
 from bagmc.report.report_data import ReportData
@@ -18,7 +18,7 @@ def overall(data: ReportData) -> Table:
     claims, title = data.overall_claims, "The verdict on each claim."
     rows: Rows = [[f"{row.claim}. {row.statement}", _verdict(row.verdict)] for row in claims]
     if len(data.results.summary) == 1:
-        evidence = data.results.claims.drop_duplicates("claim", keep="last").evidence
+        evidence = claims_by_case(data.results).evidence
         rows = [[*row, text] for row, text in zip(rows, evidence, strict=True)]
         headings = ["Claim", "Verdict", "Evidence"]
         return Table("claims", title, headings, rows, source="claims", words=(1, 2), layout="prose")
@@ -29,7 +29,8 @@ def overall(data: ReportData) -> Table:
         title,
         ["Claim", "Verdict", "Cases for", "Cases mixed", "Cases against", "Cases undecided"],
         rows,
-        "In a mixed case the claim holds at some sizes and fails at others.",
+        "In a mixed case the claim holds at some sizes and fails at others. Support needs every "
+        "decided case to be for it, and at least half to be decided.",
         source="claims",
         words=(1,),
         layout="prose",
@@ -43,8 +44,7 @@ def tests(data: ReportData) -> Table:
 
 
 def by_case(data: ReportData) -> Table | None:
-    claims = data.results.claims
-    cases = claims[claims.duplicated("claim")].groupby(["dataset", "recipe"], sort=False)
+    cases = claims_by_case(data.results).groupby(["dataset", "recipe"], sort=False)
     if cases.ngroups == 1:
         return None
     rows: Rows = [

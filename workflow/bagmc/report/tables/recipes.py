@@ -5,7 +5,7 @@ from itertools import islice
 
 import pandas as pd
 
-from bagmc.phrases import counted
+from bagmc.phrases import counted, listed
 from bagmc.report.cases import case_label
 from bagmc.report.rankings import worse_recipe
 from bagmc.report.report_data import ReportData
@@ -135,7 +135,20 @@ def selection_grids(data: ReportData) -> Iterator[Table]:
             for column, counts in times[:_MOST_COLUMNS].iterrows()
         ]
         title = f"{dataset}: how many of {counted(splits, 'split')} kept each column."
-        note = f"The {_MOST_COLUMNS} most kept of {whole(len(times))} columns." * (
-            len(times) > _MOST_COLUMNS
-        )
+        note = _kept_as_flags(rows)
+        if len(times) > _MOST_COLUMNS:
+            note = f"The {_MOST_COLUMNS} most kept of {whole(len(times))} columns. {note}".strip()
         yield Table("selection", title, ["Column", *times.columns], cells, note, layout="grid")
+
+
+def _kept_as_flags(features: pd.DataFrame) -> str:
+    """Name the columns whose values were dropped, though they count as kept."""
+    kept = features[features.selected]
+    is_flag = kept.feature == kept.column + " (missing)"
+    only_flags = is_flag.groupby([kept.column, kept.recipe, kept.split], sort=False).all()
+    splits = only_flags[only_flags].groupby(["column", "recipe"], sort=False).size()
+    places = [
+        f"{shortened(column, 24)} under {named(recipe)} ({counted(count, 'split')})"
+        for column, recipe, count in splits.reset_index().to_numpy()
+    ]
+    return f"Only the flag for a missing value was kept of {listed(places)}." if places else ""

@@ -8,7 +8,6 @@ from bagmc.report.descriptions import probe_name
 from bagmc.report.report_data import ReportData
 from bagmc.report.tables.table import Rows, Table, estimate
 from bagmc.report.wording import percent, shortened, whole
-from bagmc.stats.records import Control
 
 _MOST_SENTENCES = 6
 
@@ -26,22 +25,24 @@ def controls(data: ReportData) -> Iterator[Table]:
             ]
             for row in scores
         ]
+        note = (
+            "Negated means holding an English word such as not, never or -n't, as in "
+            f"{counted(negated, 'test sentence')}."
+        )
         yield Table(
             "controls",
             f"Measured error of the probes and their controls on {dataset}.",
             ["", "Members", *shown],
             rows,
-            "Negated means holding an English word such as not, never or -n't, as in "
-            f"{counted(negated, 'test sentence')}.",
+            note if negated else "",
             source="text_controls",
         )
 
 
 def disputed(data: ReportData) -> Iterator[Table]:
     """List them for each dataset's best probe."""
-    for dataset, scores in data.by_dataset("text_controls").items():
-        probes = [score for score in scores if score.control == Control.PROBE]
-        recipe = min(probes, key=lambda probe: probe.error.value).recipe
+    for dataset in data.by_dataset("text_controls"):
+        recipe = data.best_probe(dataset).recipe
         label = case_label(data.results, dataset, recipe)
         yield Table(
             "disputed",
