@@ -42,7 +42,7 @@ class Record(SimpleNamespace):
     """
 
     def cells(self) -> dict[str, Any]:
-        cells = {}
+        cells: dict[str, Any] = {}
         for name, value in vars(self).items():
             if isinstance(value, Estimate):
                 cells |= zip(estimate_columns(name), value, strict=True)

@@ -71,7 +71,7 @@ def name_rows(axes: Axes, names: Iterable[str]) -> None:
     """Name the rows at y = 0, 1, 2… from the top down, and rule the x axis instead of them."""
     grid = axes.get_gridspec()
     is_narrow = grid is not None and grid.ncols > 2
-    labels = [shortened(name, 16 if is_narrow else 26) for name in names]
+    labels = [shortened(name, 16 if is_narrow else 28) for name in names]
     axes.grid(False, axis="y")
     axes.grid(True, axis="x")
     axes.tick_params(axis="y", labelcolor=ink())

@@ -128,7 +128,11 @@ def controls(results: Results) -> Iterator[Chart]:
     table = results.text_controls
     datasets = table.groupby("dataset", sort=False)
     panels = [
-        Panel(sentences, partial(_draw_controls, rows.reset_index(), column), str(dataset))
+        Panel(
+            sentences,
+            partial(_draw_controls, rows.reset_index(), column),
+            str(dataset) if datasets.ngroups > 1 else "",
+        )
         for dataset, rows in datasets
         for column, sentences in (("error", "All sentences"), ("negated", "Negated sentences"))
         if rows[column].notna().any()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from bagmc.phrases import counted
 from bagmc.report.cases import datasets_of_kind
 from bagmc.report.figures.axes import MEMBERS, log_ticks, ticks_in_view
 from bagmc.report.figures.chart import Basis, Chart, Panel
@@ -44,11 +45,10 @@ def against_members(results: Results) -> Iterator[Chart]:
     ends = table.groupby(["dataset", "recipe"]).variance_ratio.agg(["first", "last"]).dropna()
     if table["size"].nunique() < 2:
         return
-    nearer = (np.log(ends.clip(lower=1e-9)).abs().diff(axis=1)["last"] < 0).mean()
+    nearer = (np.log(ends.clip(lower=1e-9)).abs().diff(axis=1)["last"] < 0).sum()
     conclusion = (
-        "With more members, the two variances mostly draw closer."
-        if nearer > 0.5
-        else "More members do not generally bring the two variances closer."
+        f"More members bring the two variances closer in {nearer or 'none'} of "
+        f"{counted(len(ends), 'case')}."
     )
     caption = "Each case is a line, with its 95% interval at the largest size that has a ratio."
     yield Chart(conclusion, caption, Basis.NEW_MEMBERS, _panels(table, "size"), across=3)
