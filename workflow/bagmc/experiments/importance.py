@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bagmc.experiments.protocol import MOST_SHUFFLED_COLUMNS
 from bagmc.learners.bootstrap import balanced_weights, member_seeds
 from bagmc.learners.pool import vote_type
 from bagmc.learners.trees.forest import transposed
 from bagmc.learners.trees.trainer import Trainer
 from bagmc.preprocessing.prepared import PreparedSplit
-from bagmc.stats.records import MOST_SHUFFLED_COLUMNS
 
 TREES = 100
 _MOST_TRAINING_ROWS = 50_000

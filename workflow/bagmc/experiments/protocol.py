@@ -10,6 +10,8 @@ from bagmc.learners.pool import Pool, SplitVotes
 from bagmc.seeds import derive_seed
 from bagmc.theory.votes import VoteMatrix
 
+MOST_SHUFFLED_COLUMNS = 30
+"""So many columns have their importance measured on a split. The report quotes it."""
 _FEWEST_HELD_OUT_ENSEMBLES = 4
 
 

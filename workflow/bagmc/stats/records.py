@@ -17,8 +17,6 @@ NEGLECT = 0.1
 """A class is neglected if its error is this far above the overall error, and shown to be above."""
 MOST_SCORED_CLASSES = 100
 """With more classes, as free-form answers have, there is no AUC."""
-MOST_SHUFFLED_COLUMNS = 30
-"""So many columns have their importance measured on a split."""
 _UNEVEN_RATIO = 1.5
 
 
