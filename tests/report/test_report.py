@@ -209,6 +209,7 @@ def test_the_grid_says_where_only_the_flag_for_a_missing_value_was_kept(paper):
     assert next(selection_grids(ReportData(results, paper.study))).note == ""
     results.features.loc[results.features.feature == "c", "feature"] = "c (missing)"
     (grid,) = selection_grids(ReportData(results, paper.study))
+    assert {row[0]: row[1].text for row in grid.rows}["c"] == "0"
     assert grid.note.startswith("Only the flag for a missing value was kept of c under “tree”")
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bagmc.experiments.importance import ColumnImportances
+from bagmc.experiments.protocol import MOST_SHUFFLED_COLUMNS
 from bagmc.experiments.storage import read_measures
 from bagmc.stats.evaluation import Evaluation
 from bagmc.stats.intervals import LEVEL
@@ -25,7 +26,11 @@ def ranking_tables(evaluation: Evaluation) -> dict[str, pd.DataFrame]:
     tests_per_row = len(evaluation.tests) / evaluation.full_sample.row_count
     of_rows = shares**2 @ found.variance * tests_per_row * (1 + evaluation.is_cross_validated)
     standard_errors = np.sqrt(of_rows + by_member.var(axis=0, ddof=1) / members)
-    tables = {"importances": rank_columns(found.columns, by_member.mean(axis=0), standard_errors)}
+    ranked = rank_columns(found.columns, by_member.mean(axis=0), standard_errors)
+    if len(found.columns) > MOST_SHUFFLED_COLUMNS:
+        unshuffled = np.flatnonzero(~found.by_member.any(axis=(0, 1)))
+        ranked.loc[unshuffled, ["importance", "importance_low", "importance_high"]] = np.nan
+    tables = {"importances": ranked}
     if len(found.columns) > 1:
         stability = rank_stability(by_member, [members], min(_TOP, len(found.columns) // 2))
         tables["importance_stability"] = stability.drop(columns="extrapolated")

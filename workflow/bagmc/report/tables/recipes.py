@@ -122,7 +122,8 @@ def selection_grids(data: ReportData) -> Iterator[Table]:
     features = features[features.dataset.isin(features.dataset[~features.selected.astype(bool)])]
     for dataset, rows in islice(features.groupby("dataset", sort=False), _MOST_GRIDS):
         splits = rows.split.nunique()
-        kept = rows.groupby(["column", "recipe", "split"], sort=False).selected.any()
+        has_values = rows.selected & ~_is_flag(rows)
+        kept = has_values.groupby([rows.column, rows.recipe, rows.split], sort=False).any()
         times = (
             kept.groupby(["column", "recipe"], sort=False).sum().unstack(fill_value=0, sort=False)
         )
@@ -141,11 +142,14 @@ def selection_grids(data: ReportData) -> Iterator[Table]:
         yield Table("selection", title, ["Column", *times.columns], cells, note, layout="grid")
 
 
+def _is_flag(features: pd.DataFrame) -> pd.Series:
+    return features.feature == features.column + " (missing)"
+
+
 def _kept_as_flags(features: pd.DataFrame) -> str:
-    """Name the columns whose values were dropped, though they count as kept."""
+    """Name the columns whose values were dropped, and whose flag was not."""
     kept = features[features.selected]
-    is_flag = kept.feature == kept.column + " (missing)"
-    only_flags = is_flag.groupby([kept.column, kept.recipe, kept.split], sort=False).all()
+    only_flags = _is_flag(kept).groupby([kept.column, kept.recipe, kept.split], sort=False).all()
     splits = only_flags[only_flags].groupby(["column", "recipe"], sort=False).size()
     places = [
         f"{shortened(column, 24)} under {named(recipe)} ({counted(count, 'split')})"
