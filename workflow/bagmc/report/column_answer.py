@@ -20,7 +20,8 @@ def columns_that_matter(data: ReportData, dataset: str) -> Answer | None:
     if len(columns) > MOST_SHUFFLED_COLUMNS:
         untried.append(
             f"Of the {counted(len(columns), 'column')}, only the {MOST_SHUFFLED_COLUMNS} that the "
-            "trees gain most from were shuffled on each split, and the rest are ranked as if they did not matter."
+            "trees gain most from were shuffled on each split, and the rest are ranked as if they "
+            "did not matter."
         )
     if not shown:
         detail = "No column that was shuffled among the test rows clearly raised the error."
