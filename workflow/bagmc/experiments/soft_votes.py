@@ -7,10 +7,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from bagmc.learners.bootstrap import member_seeds
-from bagmc.seeds import derive_seed
 from bagmc.theory.decisions import SOFT_TIE
-from bagmc.theory.draws.voting import loses_tie
+from bagmc.theory.draws.voting import loses_tie, run_streams
 from bagmc.theory.votes import VoteMatrix
 from bagmc.threads import in_order, spans
 
@@ -31,7 +29,7 @@ def soft_errors(
 ) -> np.ndarray:
     """Return the errors [run, size]. With the mask `among`, only those rows' are added up."""
     weights = np.ones(matrix.rows) if matrix.equal_rows else matrix.row_weights
-    tie_streams = member_seeds(derive_seed(seed, "ties"), range(runs), range(1))
+    tie_streams = run_streams(seed, "ties", runs)
 
     def vote(rows: np.ndarray) -> np.ndarray:
         leads = _leads(matrix, rows)

@@ -15,12 +15,12 @@ from bagmc.learners.settings import Learner
 from bagmc.pipeline.jobs import Cost
 from bagmc.preprocessing import costs
 from bagmc.preprocessing.settings import SelectionStep, TextEncoder
+from bagmc.stats.inputs import most_forecast_members
 
 _START_SECONDS = 0.5
 _MOST_THREADS = 4
 _BLOCK_SECONDS = 120
 _BLOCK_VOTES = 2**24
-_FORECAST_VOTES = 200_000_000
 _MEGABYTE = 1e6
 
 COPYING = Cost(0.1, 200)
@@ -137,7 +137,7 @@ def _plurality_seconds(shape: Shape) -> float:
 def _aggregating_megabytes(shape: Shape, members: int) -> float:
     """A forecast holds the votes of all splits at once, but only so many of a large pool's."""
     tests = shape.test_rows * shape.splits
-    forecast_votes = min(tests * members, max(_FORECAST_VOTES, 101 * tests))
+    forecast_votes = tests * min(members, most_forecast_members(tests))
     votes = max(6 * shape.test_rows * members, 8 * forecast_votes)
     return 3 * shape.megabytes + (votes + 400 * tests) / _MEGABYTE
 

@@ -6,6 +6,14 @@ from pathlib import Path
 from bagmc.datasets.settings import Dataset
 from bagmc.learners.pool import Pool
 
+_MOST_FORECAST_BYTES = 200_000_000
+_FEWEST_FORECAST_MEMBERS = 101
+
+
+def most_forecast_members(bytes_per_member: int) -> int:
+    """Return how many members of a pool a forecast over all splits holds in memory."""
+    return max(_MOST_FORECAST_BYTES // bytes_per_member, _FEWEST_FORECAST_MEMBERS)
+
 
 @dataclass
 class RecipeOutputs:

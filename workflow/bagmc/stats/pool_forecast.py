@@ -9,12 +9,10 @@ from bagmc.experiments.forecasts import members_needed
 from bagmc.experiments.protocol import matrix_of
 from bagmc.learners.pool import SplitVotes
 from bagmc.stats.evaluation import Evaluation
+from bagmc.stats.inputs import most_forecast_members
 from bagmc.stats.intervals import UNKNOWN, Estimate
 from bagmc.theory.forecasts.new_members import NewMembers
 from bagmc.theory.forecasts.uncertainty import Figure
-
-_MOST_VOTES = 200_000_000
-_FEWEST_MEMBERS = 101
 
 
 class PoolForecast:
@@ -39,7 +37,7 @@ class PoolForecast:
     @cached_property
     def _content(self) -> SplitVotes:
         pool, cells = self._pool, len(self._labels) * (4 * self._pool.classes if self._soft else 1)
-        members, parts = max(_MOST_VOTES // cells, _FEWEST_MEMBERS), defaultdict(list)
+        members, parts = most_forecast_members(cells), defaultdict(list)
         for split in range(pool.splits):
             for name, values in _by_member(pool.split(split)).items():
                 parts[name].append(values[:members].copy())

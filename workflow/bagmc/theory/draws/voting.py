@@ -45,6 +45,11 @@ def bagging_errors(
     return vote_errors(matrix, sizes, runs, ballots, blocks, seed, among)
 
 
+def run_streams(seed: int, purpose: str, runs: int) -> np.ndarray:
+    """Return each run's random stream for one purpose. More runs keep the earlier streams."""
+    return member_seeds(derive_seed(seed, purpose), range(runs), range(1))
+
+
 def in_turn(stride: int) -> MemberChoice:
     """Give each run `stride` members of its own, in the pool's order."""
     return lambda runs, position: np.arange(runs.start, runs.stop) * stride + position
@@ -52,7 +57,7 @@ def in_turn(stride: int) -> MemberChoice:
 
 def with_replacement(matrix: VoteMatrix, runs: int, seed: int) -> MemberChoice:
     """Draw each run's members by their weights. More runs or positions keep the earlier draws."""
-    streams = member_seeds(derive_seed(seed, "members"), range(runs), range(1))
+    streams = run_streams(seed, "members", runs)
     bounds = np.cumsum(matrix.member_weights)[:-1]
 
     def choose(some_runs: slice, position: int) -> np.ndarray:
@@ -85,7 +90,7 @@ def vote_errors(
     """Return the errors [run, size] of votes on the `row_blocks`, and on rows that always fail."""
     # Equal rows are counted in whole numbers, so that no grouping of them changes a digit.
     weights = np.ones(matrix.rows) if matrix.equal_rows else matrix.row_weights
-    tie_streams = member_seeds(derive_seed(seed, "ties"), range(runs), range(1))
+    tie_streams = run_streams(seed, "ties", runs)
 
     def total_weight(wrong: np.ndarray, rows: np.ndarray) -> np.ndarray:
         if matrix.equal_rows:
